@@ -1,0 +1,1 @@
+"""Numbers and expressions: parse, evaluate, print, compare."""

@@ -1,0 +1,67 @@
+"""Multiple-choice options: splitting MathQA's layout, reading values, choosing the nearest."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from string import ascii_lowercase
+
+from mwpbench.expr.answers import numbers_in_words
+from mwpbench.expr.numerals import DECIMAL, normalise, numeral_value
+
+LETTERS = ascii_lowercase
+
+# MathQA's options were tokenised, so spaces fall inside numbers: `- 7 / 2`, `1 , 400`, `20 000`.
+_SPACED_THOUSANDS = re.compile(r"(?<=[0-9])(?: ?, ?| )(?=[0-9]{3}(?![0-9]| ?/))")
+_LAKHS = re.compile(r"(?<=[0-9]) ?, ?(?=[0-9]{2} ?, ?[0-9]{3}(?![0-9]))")
+_NUMBER = re.compile(
+    rf"""(?:(?<![a-z]\ )(?<![a-z])-\ ?[$]?\ ?)?(?:
+        [0-9]+\ [0-9]+\ ?/\ ?[0-9]+
+      | [0-9]+\ ?[(\[]\ ?[0-9]+\ ?/\ ?[0-9]+\ ?[)\]]
+      | {DECIMAL}\ ?[/:]\ ?{DECIMAL}
+      | {DECIMAL}
+    )""",
+    re.VERBOSE,
+)
+
+
+def split_options(text: str) -> tuple[str, ...]:
+    """The options of `a ) 5 , b ) 6 , …`, or of the same written as a quoted list, unlabelled."""
+    options: list[str] = []
+    rest = text
+    for letter in LETTERS:
+        start = r"(?:,|\s)\s*" if options else r"^\s*\[?"
+        # Labels are sometimes doubled (`a ) a ) 5`).
+        label = re.search(rf"{start}['\"]?{letter} ?\)(?: ?{letter} ?\))?", rest, re.IGNORECASE)
+        if label is None:
+            break
+        options.append(rest[: label.start()])
+        rest = rest[label.end() :]
+    if not options:
+        return ()
+    rest = re.sub(r"['\"]\s*\]\s*$", "", rest)
+    return tuple(option.strip(" ,'\"") for option in [*options[1:], rest])
+
+
+def option_value(option: str) -> float | None:
+    """The first number, fraction, mixed number or ratio. Units and % are ignored."""
+    text = _SPACED_THOUSANDS.sub("", _LAKHS.sub("", normalise(option).lower()))
+    text = re.sub(r"^\. (?=[0-9])", ".", text)
+    found = _NUMBER.search(text)
+    if found:
+        return numeral_value(found[0])
+    return next(iter(numbers_in_words(text)), None)
+
+
+def choose_option(value: float | None, options: Sequence[str], key: str) -> str:
+    """The letter of the option nearest to `value`; the first, on a tie.
+
+    Without a value, or any option that has one, it is a guess that depends only on `key`.
+    """
+    distances = [
+        (abs(own - value), index)
+        for index, own in enumerate(map(option_value, options))
+        if own is not None and value is not None
+    ]
+    if distances:
+        return LETTERS[min(distances)[1]]
+    return LETTERS[int.from_bytes(hashlib.sha256(key.encode()).digest()) % len(options)]
