@@ -1,0 +1,77 @@
+"""Problems in a `datasets` folder, which `datasets.load_from_disk` opens."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from mwpbench.data.problem import Problem, Question
+from mwpbench.expr.tree import OPERATORS, Expr, Slot, Symbol
+
+_GOLD_TEXT = ("flaw", "correct", "group", "category")
+
+
+def save(problems: list[Problem], folder: Path) -> None:
+    import datasets
+
+    text, number = datasets.Value("string"), datasets.Value("float64")
+    features = {
+        "id": text,
+        "text": text,
+        "tokens": [text],
+        "numbers": [number],
+        "positions": [datasets.Value("int32")],
+        "options": [text],
+        "answer": number,
+        "equation": text,
+        **dict.fromkeys(_GOLD_TEXT, text),
+    }
+    table = datasets.Dataset.from_list(list(map(_row, problems)), datasets.Features(features))
+    had_bars = datasets.is_progress_bar_enabled()
+    datasets.disable_progress_bars()
+    try:
+        table.save_to_disk(str(folder))
+    finally:
+        if had_bars:
+            datasets.enable_progress_bars()
+
+
+def load(folder: Path) -> list[Problem]:
+    """Read the Arrow files directly: importing `datasets` would cost every job a second or two."""
+    import pyarrow
+
+    problems: list[Problem] = []
+    for entry in json.loads((folder / "state.json").read_bytes())["_data_files"]:
+        with pyarrow.OSFile(str(folder / entry["filename"])) as file:
+            for batch in pyarrow.ipc.open_stream(file):
+                problems += map(_problem, batch.to_pylist())
+    return problems
+
+
+def _row(problem: Problem) -> dict[str, Any]:
+    question, equation = problem.question, problem.equation
+    return {
+        **{name: getattr(question, name) for name in Question.__slots__},
+        "answer": problem.answer,
+        "equation": " ".join(map(_spell, equation.prefix)) if equation else None,
+        **{name: getattr(problem, name) for name in _GOLD_TEXT},
+    }
+
+
+def _problem(row: dict[str, Any]) -> Problem:
+    lists = (tuple(row[name]) for name in ("tokens", "numbers", "positions", "options"))
+    equation = Expr(tuple(map(_symbol, row["equation"].split()))) if row["equation"] else None
+    gold = {name: row[name] for name in _GOLD_TEXT}
+    return Problem(Question(row["id"], row["text"], *lists), row["answer"], equation, **gold)
+
+
+def _spell(symbol: Symbol) -> str:
+    if isinstance(symbol, Slot):
+        return "N" + "|".join(map(str, (symbol.index, *symbol.twins)))
+    return str(symbol)
+
+
+def _symbol(word: str) -> Symbol:
+    if word.startswith("N"):
+        index, *twins = map(int, word[1:].split("|"))
+        return Slot(index, tuple(twins))
+    return word if word in OPERATORS else float(word)

@@ -1,0 +1,67 @@
+"""Every public file that a dataset is read from."""
+
+from functools import partial
+
+from mwpbench.data.sources import Source
+
+_graph2tree = partial(Source, "2003pro/Graph2Tree", "05b48a1608b1ad8cd7a7246910d0ebfad63ff051")
+_mathqa = partial(Source, "shaigue/mathqa", "175079e579ae1948a80a948c4b00c43d082ddb2e")
+_svamp = partial(Source, "arkilpatel/SVAMP", "689d7ccac74b9983a2ac7cc3b264f441b99e7c53")
+
+MATH23K = _graph2tree(
+    "math23k/data/Math_23K.json",
+    "sha256:efe5e761b92c3329e3504e1e97e2f84abd9a409330448ad89f404d4b1f39e986",
+)
+MATH23K_VALID_IDS = _graph2tree(
+    "math23k/data/valid23k_processed.json",
+    "sha256:ac955ad4b84dcbc9670025c5fe1492cb3d38e8ea4b40a976d29802e0e163543e",
+)
+MATH23K_TEST_IDS = _graph2tree(
+    "math23k/data/test23k_processed.json",
+    "sha256:2bbcd8e3c8e63185adf129225c37fff24b48c81cf04117b4a3b4de87ef62d974",
+)
+MAWPS = _graph2tree(
+    "mawps/data/mawps_combine.json",
+    "sha256:8cf6dce668eac64588d531eb6db2dd27df93b5fa7d2667f3969f7c5c760d0901",
+)
+MATHQA_TRAIN = _mathqa(
+    "data/MathQA/train.json", "git-blob:76a236ea303f50cfb24042806c3269268990d0ff"
+)
+MATHQA_VALID = _mathqa(
+    "data/MathQA/dev.json",
+    "sha256:aeca12424fc8f32d0e35c09b7738986a446c12f110c8071f3cc8913712f04bf3",
+)
+MATHQA_TEST = _mathqa(
+    "data/MathQA/test.json",
+    "sha256:dfe7bc4691caf26842ccd4cf14e8f978327bab4f2989e0b076a4e6b38a9371d1",
+)
+SVAMP_TRAIN = _svamp(
+    "data/mawps-asdiv-a_svamp/train.csv",
+    "sha256:c761cdc6390a67a285c6c346a2931f61bc8f47430eceaeb123cc3d0263efa821",
+)
+SVAMP_TEST = _svamp(
+    "data/mawps-asdiv-a_svamp/dev.csv",
+    "sha256:978425fa0820a147a20d3cb305a571d77b8ba0d1ccec4a96dd1470bf0079c338",
+)
+ASDIV_FOLDS = (
+    _svamp(
+        "data/cv_asdiv-a/fold0/dev.csv",
+        "sha256:0813a90f336147b1229a6d1d133c29f7e585cb27cafd651976bb94449a4b81c0",
+    ),
+    _svamp(
+        "data/cv_asdiv-a/fold1/dev.csv",
+        "sha256:2432c24452fceb43c76f081342ebcd0e7b0f5776cb2908e621eeb4e2fad3cd17",
+    ),
+    _svamp(
+        "data/cv_asdiv-a/fold2/dev.csv",
+        "sha256:63da38010296031a123c0bd9cb80701870f1e31fdf06a88442b3ab6500b36b84",
+    ),
+    _svamp(
+        "data/cv_asdiv-a/fold3/dev.csv",
+        "sha256:7a45f3d18353e4ea8ffa2d1cb238e80068ad3bb5dbed4303231b3af0836d78e2",
+    ),
+    _svamp(
+        "data/cv_asdiv-a/fold4/dev.csv",
+        "sha256:b9fe1aacddc34ec2caed5e0c35faff2681198431b021d13e16dc2e7c61ec6ecb",
+    ),
+)

@@ -1,0 +1,1 @@
+"""One reader a published layout: files in, problems out."""

@@ -1,0 +1,41 @@
+"""What the readers share."""
+
+import re
+from collections.abc import Callable
+
+from mwpbench.data.problem import Question
+from mwpbench.data.records import Record
+from mwpbench.errors import excerpt
+from mwpbench.expr.answers import read_answer
+from mwpbench.expr.binding import bind
+from mwpbench.expr.parse import parse
+from mwpbench.expr.tree import Expr, ExpressionError, Slot
+
+
+def gold_equation(
+    written: str | None, question: Question, read: Callable[[str], Expr] = parse
+) -> tuple[Expr | None, str | None]:
+    """The equation over the question's numbers, or why there is none.
+
+    A flawed equation is no error: the problem is still tested by its answer.
+    """
+    if written is None:
+        return None, "no equation is given"
+    try:
+        expression = read(written)
+    except ExpressionError as error:
+        return None, f"{excerpt(written)}: {error}"
+    slots = [symbol.index for symbol in expression.prefix if isinstance(symbol, Slot)]
+    if max(slots, default=-1) >= len(question.numbers):
+        return None, f"{excerpt(written)}: the text has only {len(question.numbers)} numbers"
+    return bind(expression, question.numerals), None
+
+
+def gold_number(record: Record, name: str, written: str) -> float:
+    """A number that the record's field `name` must hold."""
+    if re.fullmatch(r"-?[0-9]+,([0-9]{1,2}|[0-9]{4,})%?|-?0,[0-9]+%?", written):
+        written = written.replace(",", ".")  # this comma cannot be separating thousands
+    value = read_answer(written)
+    if value is None:
+        raise record.fault(f"'{name}' should hold a number, not {excerpt(written)}")
+    return value

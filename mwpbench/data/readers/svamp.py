@@ -1,0 +1,56 @@
+"""The CSV layout of SVAMP and ASDiv-A: texts with `number0` slots, and prefix equations."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from mwpbench.data.problem import Problem, Question, masked_text
+from mwpbench.data.readers.common import gold_equation, gold_number
+from mwpbench.data.records import Record, read_records
+from mwpbench.expr.numerals import format_number
+from mwpbench.files import digest
+
+
+def read_train(path: Path) -> list[Problem]:
+    return _read(path, "train")
+
+
+def read_test(path: Path) -> list[Problem]:
+    """SVAMP's problems are variations on fewer stories, which their first sentence tells apart."""
+    return [replace(p, group=digest(_first_sentence(p.question))) for p in _read(path, "test")]
+
+
+def read_folds(*paths: Path) -> list[Problem]:
+    return [problem for fold, path in enumerate(paths) for problem in _read(path, f"fold{fold}")]
+
+
+def _read(path: Path, part: str) -> list[Problem]:
+    records = read_records(path, ["Question", "Numbers", "Answer"])
+    return [_problem(record, f"{part}-{row}") for row, record in enumerate(records, start=1)]
+
+
+def _problem(record: Record, problem_id: str) -> Problem:
+    question = _question(record, problem_id)
+    equation, flaw = gold_equation(record.optional_text("Equation"), question)
+    answer = gold_number(record, "Answer", record.text("Answer"))
+    return Problem(question, answer, equation, flaw, category=record.optional_text("Type"))
+
+
+def _question(record: Record, problem_id: str) -> Question:
+    written = (record.optional_text("Numbers") or "").split()
+    numbers = tuple(gold_number(record, "Numbers", number) for number in written)
+    tokens = record.text("Question").split()
+    positions = tuple(at for at, token in enumerate(tokens) if re.fullmatch(r"number[0-9]+", token))
+    if [tokens[at] for at in positions] != [f"number{index}" for index in range(len(numbers))]:
+        raise record.fault(
+            f"'Numbers' lists {len(numbers)}, so 'Question' should hold as many slots, "
+            "in the order number0, number1, …"
+        )
+    for position, number in zip(positions, numbers, strict=True):
+        tokens[position] = format_number(number)
+    return Question(problem_id, " ".join(tokens), tuple(tokens), numbers, positions)
+
+
+def _first_sentence(question: Question) -> str:
+    end = question.tokens.index(".") if "." in question.tokens else len(question.tokens)
+    return masked_text(replace(question, tokens=question.tokens[:end]))

@@ -1,0 +1,124 @@
+"""Preparing each part of a dataset once, and reading it back."""
+
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from mwpbench.data import arrow
+from mwpbench.data.catalog import Dataset, find_dataset
+from mwpbench.data.decoding import check_file
+from mwpbench.data.problem import Problem
+from mwpbench.data.sources import FetchError, cache_folder, fetch
+from mwpbench.errors import MwpbenchError
+from mwpbench.files import digest, file_sha256, staged
+
+MAX_TOKENS = 2_000
+MAX_NUMBERS = 200
+# Raise this when prepared problems change in any way, so that old caches are not read.
+_LAYOUT = 1
+
+
+@dataclass(frozen=True)
+class TrainFile:
+    """A user's replacement for a training file, as it was when the runs were planned."""
+
+    path: Path
+    sha256: str
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """A dataset, perhaps with its training file replaced. It is cheap to make and to send to jobs."""
+
+    name: str
+    train_file: TrainFile | None = None
+
+    @classmethod
+    def open(cls, name: str, train_file: str | Path | None = None) -> "Corpus":
+        dataset = find_dataset(name)
+        if train_file is None:
+            return cls(dataset.name)
+        if dataset.read_train_file is None:
+            raise MwpbenchError(
+                f"dataset.train_file: {dataset.name} has no training file to replace "
+                f"({dataset.protocol})"
+            )
+        path = Path(train_file).expanduser().absolute()
+        check_file(path)
+        return cls(dataset.name, TrainFile(path, file_sha256(path)))
+
+    @property
+    def dataset(self) -> Dataset:
+        return find_dataset(self.name)
+
+    def identity(self) -> dict[str, object]:
+        """All that decides which problems there are. It needs no download."""
+        parts = {part: self._pins(part) for part in self.dataset.parts}
+        return {"name": self.name, "version": self.dataset.version, "parts": parts}
+
+    def prepare(self, part: str) -> Path:
+        """Fetch, read and store a part, unless the cache has it; return its folder."""
+        key = digest([_LAYOUT, self.dataset.version, self._pins(part)])
+        folder = cache_folder() / "prepared" / f"{self.name}-{part}-{key}"
+        if not folder.is_dir():
+            problems = self._read(part)
+            try:
+                with staged(folder) as temporary:
+                    arrow.save(problems, temporary)
+            except OSError:
+                if not folder.is_dir():  # if it is, another process finished first
+                    raise
+        return folder
+
+    def load(self, part: str) -> list[Problem]:
+        folder = self.prepare(part)
+        try:
+            problems = arrow.load(folder)
+            if self._replacement(part) or len(problems) == self.dataset.parts[part].size:
+                return problems
+        except (KeyError, OSError, ValueError):
+            pass
+        shutil.rmtree(folder, ignore_errors=True)  # damaged, so make it again
+        return arrow.load(self.prepare(part))
+
+    def _replacement(self, part: str) -> tuple[TrainFile, Callable[[Path], list[Problem]]] | None:
+        read = self.dataset.read_train_file
+        return (self.train_file, read) if part == "train" and self.train_file and read else None
+
+    def _pins(self, part: str) -> list[str]:
+        if replacement := self._replacement(part):
+            return [f"train_file:{replacement[0].sha256}"]
+        return [source.pin for source in self.dataset.parts[part].sources]
+
+    def _read(self, name: str) -> list[Problem]:
+        if replacement := self._replacement(name):
+            return _read_replacement(*replacement)
+        part = self.dataset.parts[name]
+        try:
+            problems = part.read(*map(fetch, part.sources))
+        except FetchError as error:
+            if name == "train" and self.dataset.read_train_file:
+                raise FetchError(
+                    f"{error}\nOr train on a file of yours: dataset.train_file=PATH"
+                ) from None
+            raise
+        if len(problems) != part.size:
+            raise MwpbenchError(
+                f"{self.name}, part {name}: {len(problems)} problems were read, not {part.size}"
+            )
+        return problems
+
+
+def _read_replacement(file: TrainFile, read: Callable[[Path], list[Problem]]) -> list[Problem]:
+    problems = read(file.path)
+    if file_sha256(file.path) != file.sha256:
+        raise MwpbenchError(f"{file.path}: it changed after the runs were planned; start again")
+    for row, problem in enumerate(problems, start=1):
+        question = problem.question
+        if len(question.tokens) > MAX_TOKENS or len(question.numbers) > MAX_NUMBERS:
+            raise MwpbenchError(
+                f"{file.path}, record {row}: the text is past the limit of "
+                f"{MAX_TOKENS} tokens or {MAX_NUMBERS} numbers"
+            )
+    return problems
