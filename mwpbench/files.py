@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import shutil
 import uuid
 from collections.abc import Iterator
@@ -24,13 +25,18 @@ def staged(target: Path) -> Iterator[Path]:
             temporary.unlink(missing_ok=True)
 
 
-def write_text(target: Path, text: str) -> None:
-    with staged(target) as temporary:
-        temporary.write_text(text, encoding="utf-8", newline="\n")
+def write_text(target: Path, text: str, *, durable: bool = False) -> None:
+    """With `durable`, the file is whole even after a power cut."""
+    with staged(target) as temporary, temporary.open("wb") as file:
+        file.write(text.encode(errors="backslashreplace"))  # a file's name may not be Unicode
+        if durable:
+            file.flush()
+            os.fsync(file.fileno())
 
 
-def write_json(target: Path, document: object) -> None:
-    write_text(target, json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False) + "\n")
+def write_json(target: Path, document: object, *, durable: bool = False) -> None:
+    text = json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False)
+    write_text(target, text + "\n", durable=durable)
 
 
 def json_line(record: object) -> str:

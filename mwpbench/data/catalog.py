@@ -51,6 +51,11 @@ class Dataset:
     def folds(self) -> int:
         return len(self.fold_sizes) or 1
 
+    @property
+    def legacy_encoding(self) -> str:
+        """What a file about these problems is most likely in, if it is not Unicode."""
+        return "gb18030" if self.language == "zh" else "cp1252"
+
 
 _CROSS_VALIDATION = "5-fold cross-validation"
 _math23k = partial(

@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from mwpbench.data.decoding import read_text
@@ -23,9 +24,13 @@ class Record:
     path: Path
     place: str
     fields: Mapping[str, object]
+    delimiter: str | None = None
 
     def fault(self, cause: str) -> MwpbenchError:
         return MwpbenchError(f"{self.path}, {self.place}: {cause}")
+
+    def has(self, name: str) -> bool:
+        return _canonical(name) in self.fields
 
     def get(self, name: str) -> object:
         return self.fields.get(_canonical(name))
@@ -62,6 +67,7 @@ def read_records(path: Path, required: Sequence[str], *, legacy: str = "cp1252")
     return records
 
 
+@lru_cache(maxsize=1024)
 def _canonical(name: str) -> str:
     return re.sub(r"[\s_-]+", "", name).lower()
 
@@ -97,7 +103,7 @@ def _delimited_records(path: Path, text: str, required: Sequence[str]) -> Iterat
     line = start + 2
     try:
         for row in reader:
-            record = Record(path, f"line {line}", dict(zip(header, row, strict=False)))
+            record = Record(path, f"line {line}", dict(zip(header, row, strict=False)), delimiter)
             line = start + 2 + reader.line_num
             if any(cell.strip() for cell in row[len(header) :]):
                 raise record.fault(f"it has {len(row)} cells, but the header has {len(header)}")

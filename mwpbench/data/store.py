@@ -29,7 +29,7 @@ class TrainFile:
 
 @dataclass(frozen=True)
 class Corpus:
-    """A dataset, perhaps with its training file replaced. It is cheap to make and to send to jobs."""
+    """A dataset, perhaps with its training file replaced. It holds no problems itself."""
 
     name: str
     train_file: TrainFile | None = None

@@ -1,8 +1,8 @@
 """What the readers share."""
 
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
+from mwpbench.data.columns import numeric_column
 from mwpbench.data.problem import Question
 from mwpbench.data.records import Record
 from mwpbench.errors import excerpt
@@ -31,11 +31,14 @@ def gold_equation(
     return bind(expression, question.numerals), None
 
 
-def gold_number(record: Record, name: str, written: str) -> float:
+def gold_number(record: Record, name: str, written: str | None) -> float:
     """A number that the record's field `name` must hold."""
-    if re.fullmatch(r"-?[0-9]+,([0-9]{1,2}|[0-9]{4,})%?|-?0,[0-9]+%?", written):
-        written = written.replace(",", ".")  # this comma cannot be separating thousands
-    value = read_answer(written)
+    value = read_answer(written or "")
     if value is None:
-        raise record.fault(f"'{name}' should hold a number, not {excerpt(written)}")
+        raise record.fault(f"'{name}' should hold a number, not {excerpt(written or '')}")
     return value
+
+
+def gold_answers(records: Sequence[Record], name: str) -> list[float]:
+    column = zip(records, numeric_column(records, name), strict=True)
+    return [gold_number(record, name, written) for record, written in column]

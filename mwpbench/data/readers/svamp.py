@@ -5,9 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from mwpbench.data.problem import Problem, Question, masked_text
-from mwpbench.data.readers.common import gold_equation, gold_number
+from mwpbench.data.readers.common import gold_answers, gold_equation, gold_number
 from mwpbench.data.records import Record, read_records
-from mwpbench.expr.numerals import format_number
+from mwpbench.errors import excerpt
+from mwpbench.expr.numerals import DECIMAL, EXPONENT, format_number
 from mwpbench.files import digest
 
 
@@ -26,18 +27,21 @@ def read_folds(*paths: Path) -> list[Problem]:
 
 def _read(path: Path, part: str) -> list[Problem]:
     records = read_records(path, ["Question", "Numbers", "Answer"])
-    return [_problem(record, f"{part}-{row}") for row, record in enumerate(records, start=1)]
+    ids = (f"{part}-{row + 1}" for row in range(len(records)))
+    return list(map(_problem, records, ids, gold_answers(records, "Answer")))
 
 
-def _problem(record: Record, problem_id: str) -> Problem:
+def _problem(record: Record, problem_id: str, answer: float) -> Problem:
     question = _question(record, problem_id)
     equation, flaw = gold_equation(record.optional_text("Equation"), question)
-    answer = gold_number(record, "Answer", record.text("Answer"))
     return Problem(question, answer, equation, flaw, category=record.optional_text("Type"))
 
 
 def _question(record: Record, problem_id: str) -> Question:
     written = (record.optional_text("Numbers") or "").split()
+    for number in written:
+        if not re.fullmatch(rf"-?{DECIMAL}{EXPONENT}?", number):
+            raise record.fault(f"'Numbers' should list numbers such as 2.5, not {excerpt(number)}")
     numbers = tuple(gold_number(record, "Numbers", number) for number in written)
     tokens = record.text("Question").split()
     positions = tuple(at for at, token in enumerate(tokens) if re.fullmatch(r"number[0-9]+", token))
@@ -46,8 +50,8 @@ def _question(record: Record, problem_id: str) -> Question:
             f"'Numbers' lists {len(numbers)}, so 'Question' should hold as many slots, "
             "in the order number0, number1, …"
         )
-    for position, number in zip(positions, numbers, strict=True):
-        tokens[position] = format_number(number)
+    for position, value in zip(positions, numbers, strict=True):
+        tokens[position] = format_number(value)
     return Question(problem_id, " ".join(tokens), tuple(tokens), numbers, positions)
 
 

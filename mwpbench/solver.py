@@ -1,0 +1,71 @@
+"""The Solver protocol: all that the harness asks of a model."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Protocol, TypeVar
+
+from mwpbench.data.problem import Example, Question, WorkedExample
+from mwpbench.expr.tree import Expr
+
+ExampleT = TypeVar("ExampleT", Example, WorkedExample, contravariant=True)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Prediction:
+    """A solver's response to one question. With nothing in it, it is simply wrong.
+
+    Attributes:
+        expression: A tree or its text. If given, its value is the answer.
+        answer: A number or free text, from solvers that have no expression.
+        option: A letter. Without one, the option nearest to the answer is taken.
+    """
+
+    expression: Expr | str | None = None
+    answer: float | str | None = None
+    option: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunContext:
+    """What a solver is made from, and its ways of reporting back.
+
+    Attributes:
+        settings: Every setting of the run, by its dotted name, such as `train.epochs`.
+        backbone: The `target` of the backbone's config, as `module:name`.
+        method: The `target` of the method's config, if it has one.
+        device: `cpu`, `cuda`, or `auto` for CUDA where it works.
+        folder: The run's own folder, for weights and the like.
+        log: Appends a line to `history.jsonl`. Its `progress`, from 0 to 1, moves the progress bar.
+        validation_accuracy: Scores predictions for the validation examples, in their order.
+        provenance: Entries added here, such as the `device` used, go into the run's result.
+        substitutes: Likewise, for anything that stood in for what the method prescribes; reports
+            print these.
+    """
+
+    settings: Mapping[str, Any]
+    backbone: str | None
+    method: str | None
+    language: str
+    seed: int
+    device: str
+    threads: int
+    folder: Path
+    log: Callable[[Mapping[str, Any]], None]
+    validation_accuracy: Callable[[Sequence[Prediction]], float]
+    provenance: dict[str, str] = field(default_factory=dict)
+    substitutes: dict[str, str] = field(default_factory=dict)
+
+
+class Solver(Protocol[ExampleT]):
+    """A model under test. A method's config names a callable that makes one from a RunContext.
+
+    It gets WorkedExamples if that config says `supervision: equations` or `annotations`, and
+    Examples, which have no equation, if it says `answers`.
+    """
+
+    def fit(self, train: Sequence[ExampleT], validation: Sequence[ExampleT]) -> None:
+        """Learn from `train`. `validation` is empty unless the run's settings ask for it."""
+
+    def predict(self, questions: Sequence[Question]) -> Sequence[Prediction]:
+        """One prediction a question, in the same order."""

@@ -1,0 +1,57 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from mwpbench.cli import main
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=150,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+MIRROR = os.environ.get("MWPBENCH_MIRROR")
+PLUGINS = Path(__file__).parent / "plugins"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def isolated(tmp_path_factory):
+    """Tests have a cache of their own and an empty mirror, so that none reaches the internet."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MWPBENCH_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("MWPBENCH_MIRROR", str(tmp_path_factory.mktemp("empty-mirror")))
+        for name in "MWPBENCH_PLUGINS", "FORCE_COLOR", "TTY_COMPATIBLE", "TTY_INTERACTIVE":
+            patch.delenv(name, raising=False)
+        yield
+
+
+@pytest.fixture
+def mirror(monkeypatch):
+    if not MIRROR:
+        pytest.skip("needs the real data: set MWPBENCH_MIRROR")
+    monkeypatch.setenv("MWPBENCH_MIRROR", MIRROR)
+    return MIRROR
+
+
+@pytest.fixture
+def plugins(monkeypatch):
+    """Quick solvers that need no torch."""
+    monkeypatch.setenv("MWPBENCH_PLUGINS", str(PLUGINS))
+
+
+@pytest.fixture
+def cli(capfd):
+    def call(*words):
+        try:
+            status = main([str(word) for word in words])
+        except SystemExit as stop:
+            status = stop.code
+        return status, *capfd.readouterr()
+
+    return call

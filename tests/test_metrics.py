@@ -1,0 +1,61 @@
+import math
+
+import pytest
+
+from mwpbench import Expr, Prediction, Problem, Slot
+from mwpbench.data.text import RAW, read_question
+from mwpbench.expr.parse import parse
+from mwpbench.metrics import judge, summarise
+
+QUESTION = read_question("p", "4 boxes of 2 pens, and 6 more.", RAW, ("10", "14", "20"))
+PROBLEM = Problem(QUESTION, 14, parse("N0 * N1 + N2"), correct="b")
+
+
+@pytest.mark.parametrize(
+    ("prediction", "correct", "equivalent", "option"),
+    [
+        (Prediction(expression=parse("N2 + N1 * N0")), True, True, "b"),
+        (Prediction(expression="x = 6 + 2 * 4"), True, True, "b"),
+        (Prediction(expression="6 + 4 + 4"), True, False, "b"),
+        (Prediction(expression="6 * 4 - 2", answer=14), False, False, "c"),
+        (Prediction(answer="So there are 14 pens."), True, False, "b"),
+        (Prediction(answer=13), False, False, "b"),
+        (Prediction(answer=14, option="(A)"), True, False, "a"),
+    ],
+)
+def test_judging(prediction, correct, equivalent, option):
+    outcome = judge(PROBLEM, prediction)
+    assert (outcome.correct, outcome.equivalent, outcome.option) == (correct, equivalent, option)
+    assert outcome.option_correct is (option == "b")
+
+
+@pytest.mark.parametrize(
+    "prediction",
+    [
+        Prediction(),
+        Prediction(expression="4 +"),
+        Prediction(expression="6^(6^(6^6))"),
+        Prediction(expression=Expr((Slot(9),))),
+        Prediction(expression=Expr((Slot(-1),))),
+        Prediction(expression=Expr(("+", math.inf, math.nan))),
+        Prediction(answer=math.nan),
+        Prediction(answer=10**400),
+    ],
+)
+def test_the_invalid_is_wrong_and_gets_the_same_guess(prediction):
+    outcome = judge(PROBLEM, prediction)
+    assert (outcome.answer, outcome.correct, outcome.equivalent) == (None, False, False)
+    assert outcome.option == judge(PROBLEM, Prediction()).option
+
+
+def test_the_stated_answer_decides_not_the_gold_equation():
+    mislabelled = Problem(QUESTION, 15, PROBLEM.equation, correct="b")
+    outcome = judge(mislabelled, Prediction(expression=PROBLEM.equation))
+    assert outcome.equivalent and not outcome.correct
+
+
+def test_every_problem_is_in_the_denominator():
+    plain = read_question("q", "3 and 4", RAW)
+    problems = [Problem(plain, 7, parse("N0 + N1")), Problem(plain, 7), Problem(plain, None)]
+    outcomes = [judge(problem, Prediction(expression="3 + 4")) for problem in problems]
+    assert summarise(outcomes) == {"answer_accuracy": 2 / 3, "equation_accuracy": 1 / 3}
