@@ -1,0 +1,60 @@
+"""A benchmark harness for math word problem solvers.
+
+The names in `__all__` are the public interface. Submodules are not, and may change.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from mwpbench._version import __version__
+from mwpbench.data.problem import Example, Problem, Question, WorkedExample
+from mwpbench.errors import MwpbenchError
+from mwpbench.expr.tree import Expr, ExpressionError, Slot
+from mwpbench.solver import Prediction, RunContext, Solver
+
+if TYPE_CHECKING:
+    from mwpbench.data.splits import load_problems
+    from mwpbench.report.write import write_report
+    from mwpbench.scoring import score_file
+    from mwpbench.sweep.launch import plan_sweep, run_one, run_sweep
+    from mwpbench.sweep.status import sweep_status
+
+__all__ = [
+    "Example",
+    "Expr",
+    "ExpressionError",
+    "MwpbenchError",
+    "Prediction",
+    "Problem",
+    "Question",
+    "RunContext",
+    "Slot",
+    "Solver",
+    "WorkedExample",
+    "__version__",
+    "load_problems",
+    "plan_sweep",
+    "run_one",
+    "run_sweep",
+    "score_file",
+    "sweep_status",
+    "write_report",
+]
+
+# These load on first use, so that importing the package costs next to nothing.
+_FUNCTIONS = {
+    "load_problems": "data.splits",
+    "plan_sweep": "sweep.launch",
+    "run_one": "sweep.launch",
+    "run_sweep": "sweep.launch",
+    "score_file": "scoring",
+    "sweep_status": "sweep.status",
+    "write_report": "report.write",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _FUNCTIONS:
+            raise AttributeError(f"module 'mwpbench' has no attribute '{name}'")
+        return getattr(import_module(f"mwpbench.{_FUNCTIONS[name]}"), name)

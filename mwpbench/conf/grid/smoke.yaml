@@ -1,0 +1,5 @@
+# Every backbone and method once.
+dataset: toy
+preset: smoke
+backbone: all
+method: all

@@ -1,0 +1,1 @@
+"""From Hydra configs and `key=value` overrides to the settings of a run."""

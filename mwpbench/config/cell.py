@@ -1,0 +1,93 @@
+"""The settings of one dataset, preset, backbone and method, with overrides checked and applied."""
+
+import contextlib
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from mwpbench.config.components import Component, flatten, load_base, load_component
+from mwpbench.data.catalog import find_dataset
+from mwpbench.errors import MwpbenchError, excerpt, unknown
+
+_TYPE_NAMES = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
+
+
+@dataclass(frozen=True)
+class Cell:
+    dataset: str
+    preset: Component
+    backbone: Component
+    method: Component
+
+    @classmethod
+    def named(cls, dataset: str, preset: str, backbone: str, method: str) -> "Cell":
+        return cls(
+            find_dataset(dataset).name,
+            load_component("preset", preset),
+            load_component("backbone", backbone),
+            load_component("method", method),
+        )
+
+    @property
+    def names(self) -> dict[str, str]:
+        return {
+            "dataset": self.dataset,
+            "preset": self.preset.name,
+            "backbone": self.backbone.name,
+            "method": self.method.name,
+        }
+
+    @cached_property
+    def _layers(self) -> tuple[Component, ...]:
+        return load_base(), self.preset, self.backbone, self.method
+
+    @cached_property
+    def defaults(self) -> dict[str, Any]:
+        """Every setting that this cell has, by dotted name. Later layers win."""
+        settings: dict[str, Any] = {}
+        for layer in self._layers:
+            settings |= flatten(layer.settings)
+            for axis, cases in layer.when.items():
+                settings |= flatten(cases.get(self.names[axis], {}))
+        return settings
+
+    @cached_property
+    def neutral(self) -> dict[str, Any]:
+        """Values at which a setting changes nothing, and so is left out of the run id."""
+        return {
+            key: value for layer in self._layers for key, value in flatten(layer.neutral).items()
+        }
+
+    def settings(self, overrides: Mapping[str, Any]) -> dict[str, Any]:
+        """The defaults, changed by those of `overrides` that this cell has."""
+        settings = dict(self.defaults)
+        for key in overrides.keys() & settings.keys():
+            settings[key] = typed(key, overrides[key], like=settings[key])
+            for layer in self._layers:
+                check_limits(key, settings[key], layer.limits.get(key, {}))
+        return settings
+
+
+def typed(key: str, value: Any, *, like: Any) -> Any:
+    """`value` as the type of `like`, so that `1` and `1.0` make one run and not two."""
+    if like is None:
+        return value
+    if type(like) is float and type(value) in (int, str):
+        # YAML reads 1e-3 as text.
+        with contextlib.suppress(OverflowError, ValueError):
+            value = float(value)
+    if type(value) is not type(like) or (type(value) is float and not math.isfinite(value)):
+        wanted = _TYPE_NAMES.get(type(like), f"a {type(like).__name__}")
+        raise MwpbenchError(f"{key} should be {wanted}, not {excerpt(value)}")
+    return value
+
+
+def check_limits(key: str, value: Any, limits: Mapping[str, Any]) -> None:
+    if "choices" in limits and value not in limits["choices"]:
+        raise unknown(key, str(value), map(str, limits["choices"]))
+    if "min" in limits and value < limits["min"]:
+        raise MwpbenchError(f"{key} should be at least {limits['min']}, not {excerpt(value)}")
+    if "max" in limits and value > limits["max"]:
+        raise MwpbenchError(f"{key} should be at most {limits['max']}, not {excerpt(value)}")

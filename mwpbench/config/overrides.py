@@ -1,0 +1,55 @@
+"""Reading `key=value` and `key=a,b,c` from a command line."""
+
+import itertools
+import os
+from collections.abc import Iterable
+from typing import Any
+
+from mwpbench.errors import MwpbenchError, excerpt
+
+MAX_RUNS = 100_000
+
+# Hydra's grammar wants quotes around spaces, brackets and non-ASCII letters, which paths and
+# names are full of, so these keys do without it.
+_VERBATIM = ("dataset", "preset", "backbone", "method", "dataset.train_file")
+
+
+def parse_overrides(arguments: Iterable[str]) -> dict[str, list[Any]]:
+    """Each key with its values. Hydra's `range(5)` works too."""
+    axes: dict[str, list[Any]] = {}
+    for argument in arguments:
+        key, equals, text = argument.partition("=")
+        if key.startswith(("+", "~")):
+            raise MwpbenchError(
+                f"{excerpt(argument)}: settings can be changed, not added or removed"
+            )
+        if not (key and equals and text):
+            raise MwpbenchError(f"{excerpt(argument)} is not of the form key=value")
+        if key in axes:
+            raise MwpbenchError(f"{key} is given twice; for several values write {key}=a,b")
+        axes[key] = _verbatim(text) if key in _VERBATIM else _hydra_values(argument, text)
+    return axes
+
+
+def _verbatim(text: str) -> list[Any]:
+    if text == "null":
+        return [None]
+    parts = [text] if os.access(text, os.F_OK) else text.split(",")
+    return [part.strip().strip("'\"") for part in parts]
+
+
+def _hydra_values(argument: str, text: str) -> list[Any]:
+    from hydra.core.override_parser.overrides_parser import OverridesParser
+    from hydra.core.override_parser.types import QuotedString
+    from hydra.errors import HydraException
+
+    try:
+        override = OverridesParser.create().parse_override(f"key={text}")
+        if not override.is_sweep_override():
+            return [override.value()]
+        values = list(itertools.islice(override.sweep_iterator(), MAX_RUNS + 1))
+    except (HydraException, RecursionError, ValueError):
+        raise MwpbenchError(
+            f"cannot read the value in {excerpt(argument)}; write key=1, key=1,2 or key=range(3)"
+        ) from None
+    return [value.text if isinstance(value, QuotedString) else value for value in values]

@@ -1,0 +1,1 @@
+"""One run: its identity, its folder, and executing it."""

@@ -1,0 +1,139 @@
+"""Executing one run: data to solver, predictions to record."""
+
+import logging
+import time
+import traceback
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from mwpbench.config.search import import_target
+from mwpbench.data.problem import Example, Problem, WorkedExample
+from mwpbench.data.splits import published_split, training_and_validation
+from mwpbench.errors import MwpbenchError
+from mwpbench.metrics import Outcome, judge, summarise
+from mwpbench.runs.folder import RunFolder
+from mwpbench.runs.provenance import peak_memory_mb, provenance
+from mwpbench.runs.spec import RunSpec
+from mwpbench.solver import Prediction, RunContext
+
+_logger = logging.getLogger(__name__)
+
+
+def execute(spec: RunSpec, out: Path, *, device: str | None = None) -> RunFolder:
+    """Do the run unless it is done, and record a failure rather than raise it.
+
+    If another process is at this run, wait for it, so that the run counts once.
+    """
+    folder = RunFolder.of(out, spec.id)
+    if folder.done:
+        return folder
+    folder.path.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder.lock):
+        if folder.done:
+            return folder
+        folder.failure.unlink(missing_ok=True)
+        folder.history.write_bytes(b"")
+        folder.write_config(spec)
+        try:
+            _train_and_test(spec, folder, device or spec.settings["device"])
+        except (Exception, SystemExit) as error:  # a solver is anyone's code
+            with folder.log.open("a", encoding="utf-8") as log:
+                traceback.print_exc(file=log)
+            named = "" if isinstance(error, MwpbenchError) else f"{type(error).__name__}: "
+            folder.write_failure(f"{named}{error}")
+    return folder
+
+
+def _train_and_test(spec: RunSpec, folder: RunFolder, device: str) -> None:
+    started = time.perf_counter()
+    made_with = provenance()
+    dataset, method = spec.corpus.dataset, spec.cell.method
+    if spec.wants_validation:
+        train, validation = training_and_validation(spec.corpus, spec.fold)
+    else:
+        train, validation = published_split(spec.corpus, "train", spec.fold), []
+
+    def log(record: Any) -> None:
+        folder.append_history({**record, "seconds": round(time.perf_counter() - started, 2)})
+        _logger.info("  ".join(f"{key} {_brief(value)}" for key, value in record.items()))
+
+    context = RunContext(
+        settings=dict(spec.settings),
+        backbone=spec.cell.backbone.target,
+        method=method.target,
+        language=dataset.language,
+        seed=spec.seed,
+        device=device,
+        threads=spec.settings["threads"],
+        folder=folder.path,
+        log=log,
+        validation_accuracy=lambda given: summarise(_judged(spec, validation, given))[
+            dataset.metric
+        ],
+    )
+    solver = import_target(str(method.solver))(context)
+    solver.fit(_examples(train, method.supervision), _examples(validation, method.supervision))
+    trained = time.perf_counter()
+
+    # Test problems are first taken up here, when training is over.
+    scored = (
+        validation if spec.split == "valid" else published_split(spec.corpus, "test", spec.fold)
+    )
+    outcomes = _judged(spec, scored, solver.predict([problem.question for problem in scored]))
+    finished = time.perf_counter()
+
+    run = spec.describe()
+    if run["train_file"]:
+        context.substitutes["training file"] = run["train_file"] + _overlap(train, scored)
+    result = {
+        "run": run,
+        "metrics": summarise(outcomes),
+        "problems": {"train": len(train), "validation": len(validation), "scored": len(scored)},
+        "seconds": {
+            "train": round(trained - started, 2),
+            "predict": round(finished - trained, 2),
+            "total": round(finished - started, 2),
+        },
+        "peak_memory_mb": peak_memory_mb(),
+        "provenance": {
+            **made_with,
+            "device": "cpu",
+            "threads": context.threads,
+            **context.provenance,
+            "substitutes": context.substitutes,
+        },
+    }
+    folder.publish(map(asdict, outcomes), result)
+
+
+def _examples(
+    problems: list[Problem], supervision: str | None
+) -> list[Example] | list[WorkedExample]:
+    if supervision == "answers":
+        return [Example(problem.question, problem.answer) for problem in problems]
+    return [WorkedExample(p.question, p.answer, p.equation) for p in problems]
+
+
+def _judged(
+    spec: RunSpec, problems: list[Problem], predictions: Sequence[Prediction]
+) -> list[Outcome]:
+    if len(predictions) != len(problems):
+        raise MwpbenchError(
+            f"the solver made {len(predictions)} predictions for {len(problems)} questions"
+        )
+    percent = spec.corpus.dataset.percent
+    return [judge(*pair, percent=percent) for pair in zip(problems, predictions, strict=True)]
+
+
+def _overlap(train: list[Problem], scored: list[Problem]) -> str:
+    seen = {problem.question.text for problem in train}
+    leaked = sum(problem.question.text in seen for problem in scored)
+    return f", which holds {leaked} of the scored problems word for word" if leaked else ""
+
+
+def _brief(value: object) -> str:
+    return f"{value:.4g}" if isinstance(value, float) else str(value)

@@ -1,0 +1,124 @@
+"""A run's folder. All that is known about a run is read from here."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from mwpbench.errors import MwpbenchError
+from mwpbench.files import json_line, write_json, write_text
+from mwpbench.runs.format import CONFIG, FORMAT, RESULT, checked, damaged
+
+if TYPE_CHECKING:
+    from mwpbench.runs.spec import RunSpec
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    @classmethod
+    def of(cls, out: Path, run_id: str) -> "RunFolder":
+        return cls(out / "runs" / run_id)
+
+    @property
+    def config(self) -> Path:
+        return self.path / "config.yaml"
+
+    @property
+    def history(self) -> Path:
+        return self.path / "history.jsonl"
+
+    @property
+    def predictions(self) -> Path:
+        return self.path / "predictions.jsonl"
+
+    @property
+    def result(self) -> Path:
+        return self.path / "result.json"
+
+    @property
+    def failure(self) -> Path:
+        return self.path / "failure.txt"
+
+    @property
+    def log(self) -> Path:
+        return self.path / "log.txt"
+
+    @property
+    def lock(self) -> Path:
+        return self.path / ".lock"
+
+    @property
+    def done(self) -> bool:
+        return self.result.exists()
+
+    def write_config(self, spec: "RunSpec") -> None:
+        import yaml
+
+        document = {"format": FORMAT, "run": spec.describe(), "settings": dict(spec.settings)}
+        write_text(self.config, yaml.safe_dump(document, sort_keys=False, allow_unicode=True))
+
+    def read_config(self) -> dict[str, Any]:
+        import yaml
+
+        try:
+            return checked(self.config, yaml.safe_load(self.config.read_bytes()), CONFIG)
+        except (RecursionError, yaml.YAMLError):
+            raise damaged(self.config, "it is not YAML") from None
+
+    def append_history(self, record: Mapping[str, Any]) -> None:
+        with self.history.open("a", encoding="utf-8") as file:
+            file.write(json_line(dict(record)))
+
+    def progress(self) -> float:
+        """How far a running run has come, by its own account."""
+        try:
+            last = self.history.read_bytes().splitlines()[-1]
+            return min(1.0, max(0.0, float(json.loads(last)["progress"])))
+        except (IndexError, KeyError, OSError, TypeError, ValueError):
+            return 0.0
+
+    def write_failure(self, cause: str) -> None:
+        write_text(self.failure, cause + "\n")
+
+    def read_failure(self) -> str | None:
+        try:
+            return self.failure.read_text(encoding="utf-8", errors="replace").strip()
+        except FileNotFoundError:
+            return None
+
+    def publish(self, predictions: Iterable[Mapping[str, Any]], result: Mapping[str, Any]) -> None:
+        """Mark the run done. The caller holds its lock."""
+        write_text(self.predictions, "".join(map(json_line, predictions)), durable=True)
+        write_json(self.result, {"format": FORMAT, **result}, durable=True)
+
+    def read_result(self) -> dict[str, Any]:
+        try:
+            return checked(self.result, json.loads(self.result.read_bytes()), RESULT)
+        except (RecursionError, ValueError):
+            raise damaged(self.result, "it is not JSON") from None
+
+    def read_predictions(self) -> list[dict[str, Any]]:
+        if not self.predictions.is_file():
+            raise damaged(self.predictions, "it is missing")
+        rows = []
+        for number, line in enumerate(self.predictions.read_bytes().splitlines(), start=1):
+            try:
+                row = json.loads(line)
+            except (RecursionError, ValueError):
+                row = None
+            if not (isinstance(row, dict) and "id" in row and isinstance(row.get("correct"), bool)):
+                raise damaged(self.predictions, f"line {number} is not a prediction")
+            rows.append(row)
+        return rows
+
+
+def run_folders(out: Path) -> list[RunFolder]:
+    """Every run that was planned in a sweep's folder, finished or not."""
+    if not (out / "runs").is_dir():
+        cause = "it has no runs/ folder" if out.exists() else "it does not exist"
+        raise MwpbenchError(f"{out} is not a sweep's folder: {cause}")
+    folders = (RunFolder(path) for path in sorted((out / "runs").iterdir()) if path.is_dir())
+    return [folder for folder in folders if folder.done or folder.config.exists()]

@@ -1,0 +1,56 @@
+"""The version and shape of a run's record. A record is checked here as it is read."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from mwpbench.errors import MwpbenchError, excerpt
+
+FORMAT = 1
+
+_RUN = {
+    **dict.fromkeys(["id", "dataset", "preset", "backbone", "method", "variant", "split"], str),
+    **dict.fromkeys(["protocol", "metric", "supervision", "data_key", "cell_key"], str),
+    **dict.fromkeys(["fold", "seed", "folds"], int),
+    "train_file": str | None,
+    "titles": dict.fromkeys(["dataset", "backbone", "method"], str),
+}
+CONFIG = {"run": _RUN}
+RESULT = {
+    "run": _RUN,
+    "metrics": {"answer_accuracy": int | float},
+    "problems": {"scored": int},
+    "seconds": {"total": int | float},
+    "provenance": {
+        **dict.fromkeys(["mwpbench", "cpu", "device"], str),
+        "commit": str | None,
+        "threads": int,
+        "substitutes": dict,
+    },
+}
+
+
+def damaged(path: Path, cause: str) -> MwpbenchError:
+    return MwpbenchError(
+        f"{path} is damaged: {cause}. Restore it, or delete its folder and sweep again."
+    )
+
+
+def checked(path: Path, document: Any, shape: Mapping[str, Any]) -> dict[str, Any]:
+    if not isinstance(document, dict) or not isinstance(document.get("format"), int):
+        raise damaged(path, "it has no format version")
+    if document["format"] > FORMAT:
+        raise MwpbenchError(f"{path} has format {document['format']}: upgrade mwpbench to read it")
+    _check_shape(path, document, shape, "")
+    return document
+
+
+def _check_shape(path: Path, document: dict[str, Any], shape: Mapping[str, Any], at: str) -> None:
+    for key, expected in shape.items():
+        if key not in document:
+            raise damaged(path, f"it has no '{at}{key}'")
+        nested = isinstance(expected, dict)
+        if not isinstance(document[key], dict if nested else expected):
+            raise damaged(path, f"'{at}{key}' cannot be {excerpt(document[key])}")
+        if nested:
+            _check_shape(path, document[key], expected, f"{at}{key}.")

@@ -1,0 +1,105 @@
+"""What a run is, and the id that follows from that."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from mwpbench.config.cell import Cell
+from mwpbench.data.store import Corpus
+from mwpbench.files import digest
+
+TRAIN_FILE = "dataset.train_file"
+# These say where things are and how the machine is used, not what is computed.
+_NOT_HASHED = (TRAIN_FILE, "device", "threads")
+
+
+@dataclass(frozen=True)
+class RunSpec:
+    cell: Cell
+    corpus: Corpus
+    settings: Mapping[str, Any]
+    fold: int
+    seed: int
+
+    @property
+    def split(self) -> str:
+        """The split that the run is scored on."""
+        return "valid" if self.settings["validate"] else "test"
+
+    @property
+    def wants_validation(self) -> bool:
+        return self.split == "valid" or self.settings["select"] == "validation"
+
+    @property
+    def parts(self) -> list[str]:
+        """The parts of its dataset that the run reads."""
+        wanted = {"all", "train", self.split, *(["valid"] if self.wants_validation else [])}
+        return [part for part in self.corpus.dataset.parts if part in wanted]
+
+    @cached_property
+    def data_key(self) -> str:
+        """Shared by runs that learn from, and are scored on, the same problems in each fold."""
+        return digest([self.corpus.identity(), self.split])
+
+    @cached_property
+    def cell_key(self) -> str:
+        """Shared by runs that differ only in fold and seed."""
+        neutral = self.cell.neutral
+        settings = {
+            key: value
+            for key, value in self.settings.items()
+            if key not in _NOT_HASHED and not (key in neutral and neutral[key] == value)
+        }
+        versions = {"backbone": self.cell.backbone.version, "method": self.cell.method.version}
+        return digest([self.data_key, self.cell.names, versions, settings])
+
+    @cached_property
+    def id(self) -> str:
+        words = [*self.cell.names.values(), f"f{self.fold}", f"s{self.seed}"]
+        words += ["valid"] if self.split == "valid" else []
+        return "_".join([*words, digest([self.cell_key, self.fold, self.seed])])
+
+    @property
+    def variant(self) -> str:
+        """The settings that differ from the plain cell's; empty for a plain cell."""
+        return " ".join(
+            f"{key}={value if isinstance(value, str) else json.dumps(value)}"
+            for key, value in sorted(self.settings.items())
+            if key not in (*_NOT_HASHED, "validate") and value != self.cell.defaults[key]
+        )
+
+    @property
+    def label(self) -> str:
+        """For progress lines."""
+        cell = self.cell
+        fold = f"fold {self.fold}" if self.corpus.dataset.folds > 1 else ""
+        solver = f"{cell.backbone.title} + {cell.method.title}"
+        return ", ".join(
+            filter(None, [cell.dataset, solver, self.variant, fold, f"seed {self.seed}"])
+        )
+
+    def describe(self) -> dict[str, Any]:
+        """What a report needs to know of the run, without this machine's configs or data."""
+        dataset, replaced = self.corpus.dataset, self.corpus.train_file
+        return {
+            "id": self.id,
+            **self.cell.names,
+            "variant": self.variant,
+            "fold": self.fold,
+            "seed": self.seed,
+            "split": self.split,
+            "folds": dataset.folds,
+            "protocol": dataset.protocol,
+            "metric": dataset.metric,
+            "supervision": self.cell.method.supervision,
+            "train_file": replaced and f"{replaced.path.name} (sha256 {replaced.sha256[:12]})",
+            "titles": {
+                "dataset": dataset.title,
+                "backbone": self.cell.backbone.title,
+                "method": self.cell.method.title,
+            },
+            "data_key": self.data_key,
+            "cell_key": self.cell_key,
+        }

@@ -1,0 +1,1 @@
+"""From a grid to a plan to Submitit jobs, and the state of a sweep's folder."""

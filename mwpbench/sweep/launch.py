@@ -1,0 +1,115 @@
+"""Planning and running sweeps and single runs: the functions behind `sweep` and `run`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from rich.console import Console
+
+from mwpbench.errors import MwpbenchError
+from mwpbench.runs.execute import execute
+from mwpbench.runs.folder import RunFolder
+from mwpbench.runs.spec import RunSpec
+from mwpbench.sweep.machine import Capacity, usable_cores, usable_gpus
+from mwpbench.sweep.plan import plan
+from mwpbench.sweep.progress import SweepProgress
+from mwpbench.sweep.status import Status, queue, status_of
+
+if TYPE_CHECKING:
+    from mwpbench.report.write import Report
+
+_PLANNED = ("id", "dataset", "preset", "backbone", "method", "variant", "fold", "seed")
+
+
+@dataclass(frozen=True, kw_only=True)
+class SweepResult:
+    """`status` counts this sweep's runs, `ran` of them started by this call.
+
+    `report` covers everything in the folder.
+    """
+
+    status: Status
+    ran: int
+    report: "Report"
+
+
+def plan_sweep(
+    grid: str | Path | None = None, overrides: Mapping[str, Any] | None = None
+) -> list[dict[str, Any]]:
+    """The runs of a sweep, without downloading or starting anything."""
+    described = (spec.describe() for spec in plan(grid, overrides or {}))
+    return [{key: run[key] for key in _PLANNED} for run in described]
+
+
+def run_sweep(
+    grid: str | Path | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    *,
+    out: str | Path = "results",
+    jobs: int | None = None,
+    quiet: bool = False,
+) -> SweepResult:
+    """Run what is not yet done in `out`, and write the report there.
+
+    A failed run stops no other and raises nothing: see `status.failures`.
+
+    Args:
+        grid: A grid's name or file.
+        overrides: Dotted keys, each with a value or with a list of values to sweep over.
+        jobs: At most this many runs at once. By default, as many as the cores and GPUs allow.
+        quiet: Print no progress.
+    """
+    from mwpbench.report.write import write_report
+
+    if jobs is not None and jobs < 1:
+        raise MwpbenchError(f"jobs should be at least 1, not {jobs}")
+    out = Path(out)
+    specs = plan(grid, overrides or {})
+    missing = [spec for spec in specs if not RunFolder.of(out, spec.id).done]
+    console = Console(
+        stderr=True, quiet=quiet, markup=False, emoji=False, highlight=False, soft_wrap=True
+    )
+    console.print(f"Runs: {len(specs)}, of which {len(specs) - len(missing)} are done already.")
+    if missing:
+        _run_missing(missing, out, jobs, console)
+    status = status_of(out, (RunFolder.of(out, spec.id) for spec in specs))
+    return SweepResult(status=status, ran=len(missing), report=write_report(out))
+
+
+def run_one(
+    overrides: Mapping[str, Any] | None = None, *, out: str | Path = "results"
+) -> dict[str, Any]:
+    """Do one run in this process, unless it is done, and return its `result.json`."""
+    specs = plan(None, {"fold": 0, **(overrides or {})})
+    if len(specs) > 1:
+        raise MwpbenchError(f"these settings make {len(specs)} runs, and several runs are a sweep")
+    if not RunFolder.of(Path(out), specs[0].id).done:
+        _prepare_data(specs)
+    folder = execute(specs[0], Path(out))
+    if not folder.done:
+        raise MwpbenchError(f"{specs[0].id} failed: {folder.read_failure()}\nLog: {folder.log}")
+    return folder.read_result()
+
+
+def _run_missing(specs: list[RunSpec], out: Path, jobs: int | None, console: Console) -> None:
+    from mwpbench.sweep.local import run_locally
+
+    devices = {spec.settings["device"] for spec in specs}
+    capacity = Capacity(usable_cores(), [] if devices == {"cpu"} else usable_gpus())
+    if "cuda" in devices and not capacity.gpus:
+        raise MwpbenchError("device=cuda: this machine has no GPU that the installed torch can use")
+    console.print("Preparing data.")
+    _prepare_data(specs)
+    for spec in specs:
+        folder = RunFolder.of(out, spec.id)
+        folder.write_config(spec)
+        folder.failure.unlink(missing_ok=True)
+    console.print(f"Running on this machine (cores: {capacity.cores}, GPUs: {len(capacity.gpus)}).")
+    with queue(out, [spec.id for spec in specs]), SweepProgress(specs, console) as progress:
+        run_locally(specs, out, capacity, jobs or len(specs), progress)
+
+
+def _prepare_data(specs: list[RunSpec]) -> None:
+    for corpus, part in dict.fromkeys((spec.corpus, part) for spec in specs for part in spec.parts):
+        corpus.prepare(part)

@@ -1,0 +1,77 @@
+"""This machine's cores and GPUs, found without importing torch, and sharing them among runs."""
+
+import math
+import os
+import re
+import subprocess
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib import metadata
+from pathlib import Path
+
+from mwpbench.runs.spec import RunSpec
+
+_CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
+
+
+@dataclass(frozen=True)
+class Claim:
+    cores: int
+    gpu: str | None
+
+
+@dataclass
+class Capacity:
+    """What is free. A GPU takes one run at a time."""
+
+    cores: int
+    gpus: list[str]
+
+    def __post_init__(self) -> None:
+        self._all_cores, self._has_gpus = self.cores, bool(self.gpus)
+
+    def claim(self, spec: RunSpec) -> Claim | None:
+        """Take what the run needs, or return None if it has to wait."""
+        cores = min(spec.settings["threads"], self._all_cores)
+        wants_gpu = self._has_gpus and spec.settings["device"] != "cpu"
+        if cores > self.cores or (wants_gpu and not self.gpus):
+            return None
+        self.cores -= cores
+        return Claim(cores, self.gpus.pop(0) if wants_gpu else None)
+
+    def release(self, claim: Claim) -> None:
+        self.cores += claim.cores
+        if claim.gpu is not None:
+            self.gpus.append(claim.gpu)
+
+
+def usable_cores() -> int:
+    """The cores that this process may use, within a container's quota."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    with suppress(OSError, ValueError):
+        quota, period = map(int, _CPU_QUOTA.read_text().split())
+        return min(cores or 1, math.ceil(quota / period))
+    return cores or 1
+
+
+def usable_gpus() -> list[str]:
+    """Each GPU's name for CUDA_VISIBLE_DEVICES. A CPU build of torch can use none."""
+    with suppress(metadata.PackageNotFoundError):
+        if metadata.version("torch").endswith("+cpu"):
+            return []
+    return visible_gpus()
+
+
+def visible_gpus() -> list[str]:
+    try:
+        listing = subprocess.run(
+            ["nvidia-smi", "-L"], capture_output=True, text=True, timeout=30, check=True
+        ).stdout
+    except (OSError, subprocess.SubprocessError):
+        return []
+    present = re.findall(r"^GPU (\d+):", listing, re.MULTILINE)
+    chosen = os.environ.get("CUDA_VISIBLE_DEVICES")
+    if chosen is None or not present:
+        return present
+    names = (name.strip() for name in chosen.split(","))
+    return [name for name in names if name in present or name.startswith(("GPU-", "MIG-"))]

@@ -1,0 +1,111 @@
+"""Expanding a grid and its overrides into runs. Mistakes are refused here, before any starts."""
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from mwpbench.config.cell import Cell, check_limits, typed
+from mwpbench.config.overrides import MAX_RUNS
+from mwpbench.config.search import config_files
+from mwpbench.data.catalog import DATASETS
+from mwpbench.data.splits import check_fold
+from mwpbench.data.store import Corpus
+from mwpbench.errors import MwpbenchError, excerpt, unknown
+from mwpbench.runs.spec import TRAIN_FILE, RunSpec
+from mwpbench.sweep.grid import Axes, grid_path, read_grid
+
+_CELL_AXES = ("dataset", "preset", "backbone", "method")
+_DEFAULTS: Axes = {
+    "dataset": ["toy"],
+    "preset": ["small"],
+    "backbone": ["gts"],
+    "method": ["ori"],
+    "fold": ["all"],
+    "seed": [0],
+}
+
+
+def plan(grid: str | Path | None, overrides: Mapping[str, Any]) -> list[RunSpec]:
+    """The distinct runs, seed by seed, so that an interrupted sweep has whole tables.
+
+    An override, a value or a list of them, replaces the grid's axis of that key.
+    """
+    given = {
+        key: list(value) if isinstance(value, list | tuple | range) else [value]
+        for key, value in overrides.items()
+    }
+    path = None if grid is None else grid_path(grid)
+    blocks = [_DEFAULTS | block | given for block in (read_grid(path) if path else [{}])]
+    try:
+        cells = [_cells(axes) for axes in blocks]
+        _check_keys(blocks, [cell for block in cells for cell in block])
+        if sum(map(_size, blocks, cells)) > MAX_RUNS:
+            raise MwpbenchError(f"a sweep is limited to {MAX_RUNS:,} runs")
+        specs = {spec.id: spec for pair in zip(blocks, cells, strict=True) for spec in _runs(*pair)}
+    except MwpbenchError as error:
+        if path is None or Path(str(grid)).expanduser() != path:
+            raise
+        raise MwpbenchError(f"{path}{' with its overrides' if given else ''}: {error}") from None
+    return sorted(specs.values(), key=lambda spec: spec.seed)
+
+
+def _cells(axes: Axes) -> list[Cell]:
+    for key, values in axes.items():
+        if not values:
+            raise MwpbenchError(f"{key} has no values")
+    names = itertools.product(*(_names(key, axes[key]) for key in _CELL_AXES))
+    return list(itertools.starmap(Cell.named, names))
+
+
+def _names(key: str, values: list[Any]) -> list[str]:
+    if values == ["all"]:
+        return list(DATASETS if key == "dataset" else config_files(key))
+    return list(dict.fromkeys(typed(key, value, like="") for value in values))
+
+
+def _check_keys(blocks: list[Axes], cells: list[Cell]) -> None:
+    """A key need not apply to every cell, but it must apply to one."""
+    known = {*_DEFAULTS, *(key for cell in cells for key in cell.defaults)}
+    for key in itertools.chain(*blocks):
+        if key not in known:
+            raise unknown("setting", key, known)
+
+
+def _size(axes: Axes, cells: list[Cell]) -> int:
+    others = math.prod(len(axes[key]) for key in axes if key not in _CELL_AXES)
+    every_fold = axes["fold"] == ["all"]
+    return others * sum(DATASETS[cell.dataset].folds if every_fold else 1 for cell in cells)
+
+
+def _runs(axes: Axes, cells: list[Cell]) -> Iterator[RunSpec]:
+    open_corpus = cache(Corpus.open)  # so that a user's file is hashed once
+    seeds = [_count("seed", value) for value in axes["seed"]]
+    for cell in cells:
+        keys = [key for key in axes if key in cell.defaults]
+        for values in itertools.product(*(axes[key] for key in keys)):
+            settings = cell.settings(dict(zip(keys, values, strict=True)))
+            if not isinstance(settings[TRAIN_FILE], str | Path | None):
+                raise MwpbenchError(
+                    f"{TRAIN_FILE} should be a path, not {excerpt(settings[TRAIN_FILE])}"
+                )
+            corpus = open_corpus(cell.dataset, settings[TRAIN_FILE])
+            settings[TRAIN_FILE] = corpus.train_file and str(corpus.train_file.path)
+            for fold, seed in itertools.product(_folds(axes["fold"], corpus), seeds):
+                yield RunSpec(cell, corpus, settings, fold, seed)
+
+
+def _folds(values: list[Any], corpus: Corpus) -> list[int]:
+    if values == ["all"]:
+        return list(range(corpus.dataset.folds))
+    folds = [_count("fold", value) for value in values]
+    for fold in folds:
+        check_fold(corpus.dataset, fold)
+    return folds
+
+
+def _count(key: str, value: Any) -> int:
+    check_limits(key, typed(key, value, like=0), {"min": 0, "max": 2**32 - 1})
+    return value

@@ -1,0 +1,1 @@
+title: Multi-X/Y

@@ -1,0 +1,2 @@
+supervision: equations
+solver: fake_solvers:Spy

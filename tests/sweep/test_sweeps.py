@@ -1,0 +1,189 @@
+"""Sweeps through Submitit's real local executor."""
+
+import json
+import os
+import pty
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from dataclasses import asdict
+
+import pytest
+
+from mwpbench import MwpbenchError, run_sweep, sweep_status
+from mwpbench.sweep import launch, machine
+
+pytestmark = pytest.mark.usefixtures("plugins")
+
+
+def results(out):
+    return [json.loads(path.read_text()) for path in sorted(out.glob("runs/*/result.json"))]
+
+
+def most_at_once(out):
+    spans = [json.loads(result["provenance"]["span"]) for result in results(out)]
+    return max(sum(start <= moment < end for start, end in spans) for moment, _ in spans)
+
+
+def counts(out):
+    return {state: n for state, n in asdict(sweep_status(out)).items() if n and state != "failures"}
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 90
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
+def workers(out):
+    lines = [line for p in out.glob("runs/*/history.jsonl") for line in p.read_text().splitlines()]
+    return [json.loads(line)["pid"] for line in lines]
+
+
+@pytest.fixture
+def held_sweep(tmp_path, monkeypatch):
+    """Starts sweeps of two runs, one at a time, that stay in training while `hold` exists."""
+    hold, out, started = tmp_path / "hold", tmp_path / "out", []
+    hold.touch()
+    monkeypatch.setenv("HOLD_WHILE", str(hold))
+
+    def start():
+        words = ["sweep", "method=scripted", "seed=0,1", "--jobs", "1", "--out", out]
+        process = subprocess.Popen(
+            [sys.executable, "-m", "mwpbench", *words],
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            text=True,
+            start_new_session=True,
+        )
+        started.append(process)
+        wait_until(lambda: workers(out))
+        return process
+
+    yield start, hold, out
+    for process in started:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.communicate()
+
+
+def test_the_baselines_end_to_end_and_a_second_call_runs_only_what_is_missing(
+    cli, tmp_path, monkeypatch
+):
+    monkeypatch.delenv("MWPBENCH_PLUGINS")
+    out = tmp_path / 'it\'s 100%j "结果"'
+    status, table, progress = cli("sweep", "--grid", "smoke", "--out", out)
+    assert status == 0
+    assert "Seq2Seq + ORI" in table and "McNemar" in table and "[2/2]" in progress
+    assert (out / "report" / "toy.md").exists()
+    assert all("epoch 2" in log.read_text() for log in out.glob("runs/*/log.txt"))
+    first, second = sorted(out.glob("runs/*/result.json"))
+    stamp = first.stat().st_mtime_ns
+    second.unlink()
+    again = json.loads(cli("sweep", "--grid", "smoke", "--out", out, "--json")[1])
+    assert (again["ran"], again["done"], first.stat().st_mtime_ns) == (1, 2, stamp)
+
+
+def test_failures_stop_nothing_are_named_and_are_tried_again(cli, tmp_path, monkeypatch):
+    words = "sweep", "method=scripted", "seed=0,1,2,3", "--out", tmp_path
+    with monkeypatch.context() as patch:
+        patch.setenv("RAISE_ON_SEED", "0")
+        patch.setenv("DIE_ON_SEED", "2")
+        status, table, err = cli(*words)
+    raised, killed = sweep_status(tmp_path).failures
+    assert status == 1 and counts(tmp_path) == {"done": 2, "failed": 2}
+    assert raised.cause == "ValueError: this seed is unlucky" and "killed" in killed.cause
+    assert "Traceback" in raised.log.read_text() and "Traceback" not in err
+    assert all(f.id in err and str(f.log) in err for f in (raised, killed))
+    assert "2 of 4 runs done" in table and "chatter" not in table + err
+    assert json.loads(cli("status", tmp_path, "--json")[1])["failures"][0]["id"] == raised.id
+
+    status, out, _ = cli(*words, "--json")
+    assert (status, json.loads(out)["ran"], counts(tmp_path)) == (0, 2, {"done": 4})
+
+
+@pytest.mark.parametrize(("cores", "threads", "expected"), [(2, 1, 2), (3, 2, 1), (1, 4, 1)])
+def test_no_more_runs_at_once_than_the_cores_allow(tmp_path, monkeypatch, cores, threads, expected):
+    monkeypatch.setattr(launch, "usable_cores", lambda: cores)
+    overrides = {"method": "scripted", "method.seconds": 1.5, "threads": threads, "device": "cpu"}
+    run_sweep(None, overrides | {"seed": range(expected + 1)}, out=tmp_path, quiet=True)
+    assert most_at_once(tmp_path) == expected
+
+
+def test_each_run_has_a_gpu_to_itself(tmp_path, monkeypatch):
+    monkeypatch.setattr(launch, "usable_cores", lambda: 8)
+    monkeypatch.setattr(launch, "usable_gpus", lambda: ["3", "GPU-ab"])
+    overrides = {"method": "scripted", "method.seconds": 1.5, "seed": range(3)}
+    run_sweep(None, overrides, out=tmp_path, quiet=True)
+    assert most_at_once(tmp_path) == 2
+    assert [r["provenance"]["gpu"] for r in results(tmp_path)][:2] == ["cuda:3", "cuda:GPU-ab"]
+
+
+def test_cuda_without_a_gpu_is_refused_at_once(tmp_path, monkeypatch):
+    monkeypatch.setattr(launch, "usable_gpus", list)
+    with pytest.raises(MwpbenchError, match="no GPU"):
+        run_sweep(None, {"device": "cuda"}, out=tmp_path / "out", quiet=True)
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("visible", "gpus"), [(None, ["0", "1"]), ("1", ["1"]), ("", []), ("-1", [])]
+)
+def test_finding_gpus(tmp_path, monkeypatch, visible, gpus):
+    (tmp_path / "nvidia-smi").write_text("#!/bin/sh\necho 'GPU 0: V100'\necho 'GPU 1: V100'\n")
+    (tmp_path / "nvidia-smi").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    if visible is not None:
+        monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
+    assert machine.visible_gpus() == gpus
+
+
+@pytest.mark.parametrize(("send", "stop"), [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM)])
+def test_an_interrupted_sweep_stops_its_jobs_and_can_be_finished(held_sweep, send, stop):
+    start, hold, out = held_sweep
+    process = start()
+    assert counts(out) == {"running": 1, "queued": 1}
+    send(process.pid, stop)
+    err = process.communicate(timeout=60)[1]
+    assert process.returncode == 130 and "Traceback" not in err
+    assert counts(out) == {"missing": 2}
+    hold.unlink()
+    assert start().wait(timeout=90) == 0 and counts(out) == {"done": 2}
+
+
+def test_a_run_that_outlives_its_killed_sweep_is_not_done_twice(held_sweep):
+    start, hold, out = held_sweep
+    first = start()
+    (orphan,) = workers(out)
+    first.kill()
+    first.wait()
+    assert counts(out) == {"running": 1, "missing": 1}
+    second = start()
+    wait_until(lambda: counts(out) == {"running": 1, "queued": 1})
+    hold.unlink()
+    assert second.wait(timeout=90) == 0 and counts(out) == {"done": 2}
+    assert orphan in workers(out)
+
+
+def test_a_terminal_gets_live_bars_with_the_time_left(tmp_path):
+    screen, terminal = pty.openpty()
+    words = ["sweep", "method=scripted", "method.seconds=2", "--out", tmp_path]
+    environment = os.environ | {"TERM": "xterm", "COLUMNS": "120"}
+    process = subprocess.Popen(
+        [sys.executable, "-m", "mwpbench", *words],
+        stdout=terminal,
+        stderr=terminal,
+        env=environment,
+    )
+    os.close(terminal)
+    shown = b""
+    with suppress(OSError):  # how Linux tells that the other end has closed
+        while chunk := os.read(screen, 4096):
+            shown += chunk
+    os.close(screen)
+    assert process.wait() == 0
+    assert all(part in shown for part in (b"0/1 runs", b" 50%", b" left"))
