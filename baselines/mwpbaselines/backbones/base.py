@@ -1,0 +1,105 @@
+"""The backbone interface: all that a method or the training loop may ask of a model."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from mwpbaselines.backbones.interface import Head, Memory, OperatorHook
+from mwpbaselines.batch import Batch, on_device
+from mwpbaselines.beam import Decoded, beam_search
+from mwpbaselines.settings import DecodeSettings, ModelSettings
+from mwpbaselines.symbols import Symbols
+from mwpbaselines.targets import Targets
+from mwpbaselines.vocabulary import PAD
+
+
+class Backbone(nn.Module, ABC):
+    """An encoder and its heads. Settings under `backbone.` arrive as keyword arguments."""
+
+    # Whether numbers read as N0, N1, …, which a head needs if it cannot point into the text.
+    indexed_numbers: ClassVar[bool] = False
+
+    def __init__(self, words: int, symbols: Symbols, settings: ModelSettings) -> None:
+        super().__init__()
+        self.symbols = symbols
+        self.embedding = nn.Embedding(words, settings.embedding, padding_idx=PAD)
+        self.embedding.weight.data.mul_(settings.embedding_std)
+
+    @property
+    @abstractmethod
+    def heads(self) -> Sequence[Head[Any]]:
+        """The first is the one that searches and scores."""
+
+    @abstractmethod
+    def encode(self, batch: Batch) -> Memory: ...
+
+    def finalize(self, memory: Memory) -> Memory:
+        """Whatever must follow a method's change to `memory.states`."""
+        return memory
+
+    def forward(self, batch: Batch) -> Memory:
+        return self.finalize(self.encode(batch))
+
+    def operator_hook(self, memory: Memory, head: Head[Any]) -> OperatorHook | None:
+        """The hook for a head's steps on this batch. A model that wraps a backbone supplies it."""
+        return None
+
+    def loss(self, memory: Memory, targets: Targets, weights: Tensor | None = None) -> Tensor:
+        """The sum of the heads' losses. `weights` has one entry a target."""
+        losses = [
+            head.loss(
+                memory,
+                self.settle(memory, targets, head),
+                weights,
+                self.operator_hook(memory, head),
+            )
+            for head in self.heads
+        ]
+        return torch.stack(losses).sum()
+
+    def score(self, memory: Memory, targets: Targets) -> Tensor:
+        """[R, T] each symbol's log-probability, and 0 on padding."""
+        head = self.heads[0]
+        settled = self.settle(memory, targets, head)
+        return head.force(memory, settled, self.operator_hook(memory, head)).chosen
+
+    def decode(self, memory: Memory, settings: DecodeSettings) -> Decoded:
+        """Each problem's best-scoring expression of any head; the earlier head's on a tie."""
+        best, *others = (
+            beam_search(head, memory, settings, self.operator_hook(memory, head))
+            for head in self.heads
+        )
+        for other in others:
+            best = best.or_better(other)
+        return best
+
+    @torch.no_grad()
+    def settle(self, memory: Memory, targets: Targets, head: Head[Any]) -> Targets:
+        """Where a target names a number that the text repeats, take the copy that scores best.
+
+        A choice changes the scores after it, so each pass fixes one more, from the left. Only the
+        few targets with a choice take part, and they do so without dropout.
+        """
+        picked = np.flatnonzero(targets.open_choices)
+        if not len(picked):
+            return targets
+        device = memory.states.device
+        memory = memory.select(on_device(targets.rows[picked], device))
+        few = targets.select(picked, rows=np.arange(len(picked)))
+        width = few.symbols.shape[1]
+        was_training = self.training
+        self.train(False)
+        hook = self.operator_hook(memory, head)
+        for _ in range(few.open_choices.max()):
+            scores = head.force(memory, few, hook).logp[:, :width].gather(-1, few.choices)
+            best = few.choices.gather(-1, scores.argmax(-1, keepdim=True))
+            few = replace(few, symbols=best[..., 0])
+        self.train(was_training)
+        symbols = targets.symbols.clone()
+        symbols[on_device(picked, device), :width] = few.symbols
+        return replace(targets, symbols=symbols)

@@ -1,0 +1,137 @@
+"""What a head is given and what it must offer. Decoding and scoring are written once, on top."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any, ClassVar, Generic, Self, TypeAlias, TypeVar
+
+import torch
+from torch import Tensor, nn
+
+from mwpbaselines.batch import Batch
+from mwpbaselines.targets import Targets
+
+# (rows [R], hidden [R, h], attention [R, n], operator table [C, d]) to tables [R, C, d]. It lets a
+# method adjust the operators' vectors at each step, just before they are scored.
+OperatorHook: TypeAlias = Callable[[Tensor, Tensor, Tensor, Tensor], Tensor]
+
+
+@dataclass(frozen=True)
+class Memory:
+    """An encoded batch. Every tensor starts with B."""
+
+    words: Tensor  # [B, n, e] context-free embeddings, before dropout
+    states: Tensor  # [B, n, h]
+    mask: Tensor  # [B, n]
+    number_positions: Tensor  # [B, K]
+    number_mask: Tensor  # [B, K]
+    root: Tensor  # [B, h] the whole problem
+    extras: Mapping[str, Tensor]
+
+    @classmethod
+    def of(
+        cls, batch: Batch, words: Tensor, states: Tensor, root: Tensor, **extras: Tensor
+    ) -> Self:
+        return cls(
+            words, states, batch.mask, batch.number_positions, batch.number_mask, root, extras
+        )
+
+    def select(self, rows: Tensor) -> "Memory":
+        extras = {name: tensor.index_select(0, rows) for name, tensor in self.extras.items()}
+        return replace(_selected(self, rows), extras=extras)
+
+
+@dataclass(frozen=True)
+class State:
+    """R partial expressions. A head adds fields: its tensors start with R, the rest is shared."""
+
+    rows: Tensor  # [R] each one's problem
+    done: Tensor  # [R]
+
+    def select(self, picked: Tensor) -> Self:
+        return _selected(self, picked)
+
+
+@dataclass(frozen=True)
+class Step:
+    """A head's view of the next symbol."""
+
+    logp: Tensor  # [R, V] normalised
+    attention: Tensor  # [R, n]
+    hidden: Tensor  # [R, h]
+    pending: tuple[Tensor, ...]  # each [R, …]: what `advance` needs of this step's work
+
+    def select(self, picked: Tensor) -> "Step":
+        pending = tuple(tensor.index_select(0, picked) for tensor in self.pending)
+        return replace(_selected(self, picked), pending=pending)
+
+
+@dataclass(frozen=True)
+class Forced:
+    """A head's distributions along given expressions, in the head's own serialisation."""
+
+    logp: Tensor  # [R, T, V]
+    symbols: Tensor  # [R, T]
+    mask: Tensor  # [R, T] true on real steps
+
+    @property
+    def chosen(self) -> Tensor:
+        """[R, T] the log-probability of each symbol, and 0 on padding."""
+        return self.logp.gather(-1, self.symbols[..., None])[..., 0].masked_fill(~self.mask, 0)
+
+    def cross_entropy(self, weights: Tensor | None = None) -> Tensor:
+        """The mean over real steps, with a weight for each expression."""
+        counted = self.mask if weights is None else self.mask * weights[:, None]
+        return -(self.chosen * counted).sum() / counted.sum()
+
+
+StateT = TypeVar("StateT", bound=State)
+
+
+class Head(nn.Module, ABC, Generic[StateT]):
+    """A decoder. `force` must give what `start`, `step` and `advance` would, only faster."""
+
+    # How many symbols it writes after the tree's own.
+    closing_symbols: ClassVar[int] = 0
+
+    @property
+    @abstractmethod
+    def operator_table(self) -> Tensor:
+        """[C, d] the vectors that operators are scored with."""
+
+    @abstractmethod
+    def start(self, memory: Memory, rows: Tensor) -> StateT:
+        """An empty expression for each of the problems `rows`."""
+
+    @abstractmethod
+    def step(self, state: StateT, hook: OperatorHook | None = None) -> Step: ...
+
+    @abstractmethod
+    def advance(self, state: StateT, step: Step, symbols: Tensor) -> StateT:
+        """Append `symbols` [R]. No expression may be done already."""
+
+    @abstractmethod
+    def force(self, memory: Memory, targets: Targets, hook: OperatorHook | None = None) -> Forced:
+        """Teacher forcing, over whole expressions at once."""
+
+    def loss(
+        self,
+        memory: Memory,
+        targets: Targets,
+        weights: Tensor | None = None,
+        hook: OperatorHook | None = None,
+    ) -> Tensor:
+        return self.force(memory, targets, hook).cross_entropy(weights)
+
+
+def operator_logits(features: Tensor, tables: Tensor, bias: Tensor) -> Tensor:
+    """Features [R, d] against one table [C, d], or a hook's [R, C, d], to [R, C]."""
+    if tables.dim() == 2:
+        return nn.functional.linear(features, tables, bias)
+    return torch.bmm(tables, features[..., None])[..., 0] + bias
+
+
+def _selected(record: Any, index: Tensor) -> Any:
+    values = {entry.name: getattr(record, entry.name) for entry in fields(record)}
+    tensors = {name: value for name, value in values.items() if isinstance(value, Tensor)}
+    return replace(record, **{name: t.index_select(0, index) for name, t in tensors.items()})

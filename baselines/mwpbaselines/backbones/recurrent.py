@@ -1,0 +1,96 @@
+"""The bidirectional recurrent encoder."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.rnn import PackedSequence
+
+from mwpbaselines.backbones.layers import Dropout
+from mwpbaselines.backbones.scan import GruScan, LstmScan
+from mwpbaselines.batch import Array, length_mask, on_device
+from mwpbaselines.settings import ModelSettings
+
+
+@dataclass(frozen=True)
+class _Packing:
+    """A batch's N real tokens, laid out step by step with the longest sequence first."""
+
+    sizes: list[int]  # how many sequences each step has
+    source: Tensor  # [N] each token's place in the flattened batch
+    mirror: Tensor  # [N] the token as far from its sequence's end as this one is from the start
+    ranks: Tensor  # [B] each sequence's place within a step
+    last: Tensor  # [B] each sequence's last token
+
+
+class BiRecurrent(nn.Module):
+    """A stacked GRU or LSTM whose directions are summed. Padding never enters it."""
+
+    def __init__(self, cell: type[nn.GRU] | type[nn.LSTM], settings: ModelSettings) -> None:
+        super().__init__()
+        self.dropout = Dropout(settings.dropout)
+        self.rnn = cell(
+            settings.embedding,
+            settings.hidden,
+            settings.layers,
+            dropout=settings.dropout if settings.layers > 1 else 0,
+            batch_first=True,
+            bidirectional=True,
+        )
+
+    def forward(self, words: Tensor, lengths: Array) -> tuple[Tensor, list[Tensor]]:
+        """[B, n, e] to outputs [B, n, h] and final states [layers, B, h], with an LSTM's cells."""
+        problems, width, _ = words.shape
+        packing = _pack(lengths, width, words.device)
+        run = self._scan if words.is_cpu else self._stock
+        x, finals = run(words.flatten(0, 1).index_select(0, packing.source), packing)
+        outputs = x.new_zeros(problems * width, x.shape[1]).index_copy_(0, packing.source, x)
+        return outputs.view(problems, width, -1), finals
+
+    def _stock(self, x: Tensor, packing: _Packing) -> tuple[Tensor, list[Tensor]]:
+        """Through PyTorch's own layer, which on CUDA is cuDNN's."""
+        packed, final = self.rnn(PackedSequence(self.dropout(x), torch.tensor(packing.sizes)))
+        finals = final if isinstance(final, tuple) else (final,)
+        return (
+            packed.data.unflatten(-1, (2, -1)).sum(-2),
+            [state.unflatten(0, (-1, 2)).sum(1).index_select(1, packing.ranks) for state in finals],
+        )
+
+    def _scan(self, x: Tensor, packing: _Packing) -> tuple[Tensor, list[Tensor]]:
+        """The same function of the same weights, faster on a CPU."""
+        scan: Any = LstmScan if isinstance(self.rnn, nn.LSTM) else GruScan
+        finals = []
+        for layer in range(self.rnn.num_layers):
+            x = self.dropout(x)
+            inputs = torch.baddbmm(
+                self._both("bias_ih", layer)[:, None],
+                torch.stack([x, x.index_select(0, packing.mirror)]),
+                self._both("weight_ih", layer).transpose(1, 2),
+            )
+            weight, bias = self._both("weight_hh", layer), self._both("bias_hh", layer)[:, None]
+            states = scan.apply(inputs, weight, bias, packing.sizes)
+            finals.append([state.index_select(1, packing.last).sum(0) for state in states])
+            forwards, backwards = states[0].unbind()
+            backwards = backwards.index_select(0, packing.mirror)
+            is_top = layer == self.rnn.num_layers - 1
+            x = forwards + backwards if is_top else torch.cat([forwards, backwards], -1)
+        return x, [*map(torch.stack, zip(*finals, strict=True))]
+
+    def _both(self, name: str, layer: int) -> Tensor:
+        return torch.stack([getattr(self.rnn, f"{name}_l{layer}{end}") for end in ("", "_reverse")])
+
+
+def _pack(lengths: Array, width: int, device: torch.device) -> _Packing:
+    """On the host: PyTorch's own unpacking reads its ordering back from the GPU."""
+    order = np.argsort(-lengths, kind="stable")
+    ranks = np.argsort(order)
+    real = length_mask(lengths[order], int(lengths.max())).T
+    step, rank = np.nonzero(real)
+    sizes = real.sum(1)
+    starts = np.cumsum(sizes) - sizes
+    source = order[rank] * width + step
+    mirror = starts[lengths[order[rank]] - 1 - step] + rank
+    arrays = source, mirror, ranks, starts[lengths - 1] + ranks
+    return _Packing(sizes.tolist(), *(on_device(array, device) for array in arrays))

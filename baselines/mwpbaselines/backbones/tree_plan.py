@@ -1,0 +1,91 @@
+"""The order in which a batch of gold trees can be worked through a level at a time.
+
+Under teacher forcing a subtree's vector depends only on gold symbols, so all subtrees of one height
+can be merged together; and a goal depends only on its parent's and on its left sibling's subtree,
+so all goals of one depth can be made together. A node is named by its place in the flattened
+[R, T] targets.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from mwpbaselines.batch import Array, length_mask, on_device
+from mwpbaselines.targets import Targets
+
+
+@dataclass(frozen=True)
+class Merge:
+    """Operators of one height. `left` and `right` index the subtree vectors made so far."""
+
+    nodes: Tensor
+    left: Tensor
+    right: Tensor
+
+
+@dataclass(frozen=True)
+class Level:
+    """Nodes of one depth. The next level is their left children, then their right ones."""
+
+    rows: Tensor  # each node's problem
+    parents: Tensor  # which of the nodes are operators
+    parent_nodes: Tensor
+    left_subtrees: Tensor  # each operator's left child, among the subtree vectors
+
+
+@dataclass(frozen=True)
+class TreePlan:
+    leaves: Tensor  # the first subtree vectors; each Merge then adds its own
+    leaf_rows: Tensor
+    merges: list[Merge]
+    levels: list[Level]
+    nodes: Tensor  # level after level
+    mask: Tensor  # [R, T]
+
+
+def plan_trees(targets: Targets, device: torch.device) -> TreePlan:
+    count, width = targets.is_operator.shape
+    real = length_mask(targets.lengths, width)
+    end, height = _subtrees(targets.is_operator)
+    first = np.arange(count) * width
+    after = (end + first[:, None] + 1).ravel()  # for a left child, this is its sibling
+    is_operator, height = targets.is_operator.ravel(), height.ravel()
+    problem = np.repeat(targets.rows, width)
+
+    def moved(*arrays: Array) -> list[Tensor]:
+        return [on_device(array, device) for array in arrays]
+
+    # A subtree that ends its tree is nobody's left sibling, nor part of one.
+    needed = np.flatnonzero(real & (end < targets.lengths[:, None] - 1))
+    needed = needed[np.argsort(height[needed], kind="stable")]
+    place = np.zeros(count * width, dtype=np.int64)
+    place[needed] = np.arange(len(needed))
+    leaves, *by_height = np.split(needed, np.flatnonzero(np.diff(height[needed])) + 1)
+    merges = [Merge(*moved(at, place[at + 1], place[after[at + 1]])) for at in by_height]
+
+    levels, by_depth = [], []
+    nodes = first
+    while len(nodes):
+        parents = np.flatnonzero(is_operator[nodes])
+        lefts = nodes[parents] + 1
+        levels.append(Level(*moved(problem[nodes], parents, nodes[parents], place[lefts])))
+        by_depth.append(nodes)
+        nodes = np.concatenate([lefts, after[lefts]])
+    leaf_nodes, leaf_rows, in_order, mask = moved(
+        leaves, problem[leaves], np.concatenate(by_depth), real
+    )
+    return TreePlan(leaf_nodes, leaf_rows, merges, levels, in_order, mask)
+
+
+def _subtrees(is_operator: Array) -> tuple[Array, Array]:
+    """For each position of [R, T] pre-order trees: where its subtree ends, and its height."""
+    change = np.where(is_operator, 1, -1)
+    owed = change.cumsum(1)  # operands still wanted, less one
+    position = np.arange(is_operator.shape[1])
+    onwards = position[None, :] >= position[:, None]
+    end = (onwards & (owed[:, None, :] == (owed - change - 1)[:, :, None])).argmax(2)
+    inside = onwards & (position <= end[:, :, None])
+    depth = inside.sum(1)
+    return end, (inside * depth[:, None, :]).max(2) - depth

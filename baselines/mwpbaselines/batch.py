@@ -1,0 +1,66 @@
+"""Problems as tensors. They are encoded once, so that making a batch is only indexing.
+
+Throughout the package, B is problems, n tokens, K numbers, R expressions or hypotheses, T symbols,
+V the symbol set, C operators, e the embedding size and h the hidden size. Whatever decides a shape
+stays in NumPy, so that a training step never waits for the GPU.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any, TypeAlias
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from mwpbaselines.vocabulary import Vocabulary
+from mwpbench import Question
+
+Array: TypeAlias = NDArray[Any]
+
+
+def on_device(array: Array, device: torch.device) -> Tensor:
+    return torch.from_numpy(np.ascontiguousarray(array)).to(device, non_blocking=True)
+
+
+def length_mask(lengths: Array, width: int) -> Array:
+    return np.arange(width) < lengths[:, None]
+
+
+@dataclass(frozen=True)
+class Batch:
+    ids: Array  # [B] each problem's row in its ProblemTable
+    lengths: Array  # [B]
+    tokens: Tensor  # [B, n]
+    mask: Tensor  # [B, n] true on real tokens
+    number_positions: Tensor  # [B, K]
+    number_mask: Tensor  # [B, K] true on real numbers
+
+
+class ProblemTable:
+    def __init__(self, questions: Sequence[Question], vocabulary: Vocabulary) -> None:
+        self._tokens, self.lengths = _padded([vocabulary.encode(q) for q in questions])
+        self._positions, self._counts = _padded([q.positions for q in questions])
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    def batch(self, ids: Array, device: torch.device) -> Batch:
+        lengths, counts = self.lengths[ids], self._counts[ids]
+        tokens, numbers = int(lengths.max()), max(1, int(counts.max()))
+        arrays = (
+            self._tokens[ids, :tokens].astype(np.int64),
+            length_mask(lengths, tokens),
+            self._positions[ids, :numbers].astype(np.int64),
+            length_mask(counts, numbers),
+        )
+        return Batch(ids, lengths, *(on_device(array, device) for array in arrays))
+
+
+def _padded(rows: Sequence[Sequence[int]]) -> tuple[Array, Array]:
+    lengths = np.array([len(row) for row in rows], dtype=np.int64)
+    table = np.zeros((len(rows), lengths.max(initial=1)), dtype=np.int32)
+    table[length_mask(lengths, table.shape[1])] = list(chain.from_iterable(rows))
+    return table, lengths

@@ -1,0 +1,81 @@
+"""Beam search for any head, over all the problems of a batch at once."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from mwpbaselines.backbones.interface import Head, Memory, OperatorHook
+from mwpbaselines.settings import DecodeSettings
+from mwpbaselines.symbols import END
+
+
+@dataclass(frozen=True)
+class Decoded:
+    symbols: Tensor  # [B, T] padded with END, and all END where nothing finished
+    scores: Tensor  # [B] summed log-probabilities, and -inf where nothing finished
+
+    def or_better(self, other: "Decoded") -> "Decoded":
+        better = other.scores > self.scores
+        return Decoded(
+            torch.where(better[:, None], other.symbols, self.symbols),
+            torch.where(better, other.scores, self.scores),
+        )
+
+
+@torch.no_grad()
+def beam_search(
+    head: Head[Any], memory: Memory, settings: DecodeSettings, hook: OperatorHook | None = None
+) -> Decoded:
+    """The best finished expression for each problem, with no length normalisation.
+
+    Scores only fall, so a hypothesis below a finished one is dropped at once. That leaves the
+    winner as it would be if finished hypotheses kept their places in the beam.
+    """
+    problems, width = len(memory.states), settings.beam
+    rows = torch.arange(problems, device=memory.states.device)
+    best = Decoded(
+        rows.new_full((problems, settings.max_symbols + 1), END),
+        memory.root.new_full((problems,), -math.inf),
+    )
+    state = head.start(memory, rows)
+    written, scores = best.symbols.clone(), torch.zeros_like(best.scores)
+    places = torch.zeros_like(rows)  # each live hypothesis's place in its problem's beam
+
+    for position in range(settings.max_symbols + head.closing_symbols):
+        step = head.step(state, hook)
+        size = step.logp.shape[1]
+        totals = scores.new_full((problems, width, size), -math.inf)
+        totals[state.rows, places] = scores[:, None] + step.logp
+        owners = rows.new_zeros(problems, width)
+        owners[state.rows, places] = torch.arange(len(places), device=rows.device)
+
+        top, choices = totals.flatten(1).topk(width)
+        problem, places = (top > best.scores[:, None]).nonzero(as_tuple=True)
+        if not len(problem):
+            break
+        scores, choices = top[problem, places], choices[problem, places]
+        parents, symbols = owners[problem, choices // size], choices % size
+        state = head.advance(state.select(parents), step.select(parents), symbols)
+        written = written[parents]
+        written[:, position] = symbols
+
+        finished = torch.full_like(top, -math.inf)
+        finished[problem, places] = scores.masked_fill(~state.done, -math.inf)
+        owners[problem, places] = torch.arange(len(places), device=rows.device)
+        score, place = finished.max(1)
+        winners = owners[rows, place].clamp(max=len(places) - 1)
+        best = best.or_better(Decoded(written[winners], score))
+
+        live = (scores > best.scores[problem]).nonzero()[:, 0]
+        if not len(live):
+            break
+        state, written, scores, places = (
+            state.select(live),
+            written[live],
+            scores[live],
+            places[live],
+        )
+    return best

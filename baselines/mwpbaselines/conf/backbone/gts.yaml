@@ -1,0 +1,3 @@
+title: GTS
+version: 1
+target: mwpbaselines.backbones.gts:GTS

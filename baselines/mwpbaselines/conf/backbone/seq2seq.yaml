@@ -1,0 +1,8 @@
+title: Seq2Seq
+version: 1
+target: mwpbaselines.backbones.seq2seq:Seq2Seq
+settings:
+  backbone:
+    teacher_forcing: 0.9
+limits:
+  backbone.teacher_forcing: {min: 0, max: 1}

@@ -1,0 +1,5 @@
+title: ORI
+version: 1
+supervision: equations
+solver: mwpbaselines.solver:NeuralSolver
+target: mwpbaselines.methods.ori:Ori

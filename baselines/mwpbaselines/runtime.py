@@ -1,0 +1,57 @@
+"""Setting the process up for a run: the device, threads, seeds and memory."""
+
+import ctypes
+import os
+import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+
+from mwpbench import MwpbenchError
+
+
+def choose_device(wanted: str) -> torch.device:
+    if wanted == "cpu" or (wanted == "auto" and not torch.cuda.is_available()):
+        return torch.device("cpu")
+    if not torch.cuda.is_available():
+        raise MwpbenchError(
+            f"torch {torch.__version__} finds no usable GPU; "
+            "install a CUDA build that suits this machine, or pass device=cpu"
+        )
+    return torch.device("cuda")
+
+
+def device_name(device: torch.device) -> str:
+    return torch.cuda.get_device_name(device) if device.type == "cuda" else "cpu"
+
+
+def keep_freed_memory() -> None:
+    """Stop glibc from handing each step's tensors back to the system, to be zeroed for the next."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3
+        libc = ctypes.CDLL(None)
+        libc.mallopt(trim_threshold, 256 * 2**20)
+        libc.mallopt(mmap_threshold, 32 * 2**20)
+
+
+@contextmanager
+def reproducible(seed: int, threads: int, device: torch.device) -> Iterator[None]:
+    on_gpu = device.type == "cuda"
+    threads_before = torch.get_num_threads()
+    # The CPU kernels used here repeat exactly as they are, and the switch takes a second to load.
+    switch = on_gpu and not torch.are_deterministic_algorithms_enabled()
+    if switch:
+        os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+        torch.use_deterministic_algorithms(True, warn_only=True)
+    torch.set_num_threads(threads)
+    torch.set_flush_denormal(True)  # decayed weights and moments would otherwise slow a CPU down
+    try:
+        with torch.random.fork_rng([device] if on_gpu else []):
+            torch.manual_seed(seed)
+            yield
+    finally:
+        torch.set_flush_denormal(False)
+        torch.set_num_threads(threads_before)
+        if switch:
+            torch.use_deterministic_algorithms(False)

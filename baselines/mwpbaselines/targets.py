@@ -1,0 +1,59 @@
+"""Expressions to train on or to score, as tensors. They are trees; each head serialises them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from mwpbaselines.batch import Array, on_device
+from mwpbaselines.symbols import END, Symbols
+
+
+@dataclass(frozen=True)
+class Targets:
+    """R trees in pre-order. A problem may have any number of them."""
+
+    rows: Array  # [R] each tree's problem in the batch
+    lengths: Array  # [R]
+    is_operator: Array  # [R, T]
+    open_choices: Array  # [R] how many leaves name a number that the text repeats
+    choices: Tensor  # [R, T, A] the ids allowed at each position, padded with the first
+    symbols: Tensor  # [R, T] the ids chosen, padded with END
+
+    def select(self, picked: Array, rows: Array) -> "Targets":
+        """Some of the trees, now belonging to the problems `rows`."""
+        width = int(self.lengths[picked].max())
+        index = on_device(picked, self.symbols.device)
+        return Targets(
+            rows,
+            self.lengths[picked],
+            self.is_operator[picked, :width],
+            self.open_choices[picked],
+            self.choices[index, :width],
+            self.symbols[index, :width],
+        )
+
+
+class TargetTable:
+    """Expressions as `Symbols.encode` gives them, from which Targets are drawn by index."""
+
+    def __init__(self, encoded: Sequence[Sequence[Sequence[int]]], symbols: Symbols) -> None:
+        self._first_leaf = symbols.first_leaf
+        self._lengths = np.array([len(tree) for tree in encoded], dtype=np.int64)
+        options = max((len(ids) for tree in encoded for ids in tree), default=1)
+        shape = (len(encoded), int(self._lengths.max(initial=1)), options)
+        self._choices = np.full(shape, END, dtype=np.int16)
+        for row, tree in enumerate(encoded):
+            for position, ids in enumerate(tree):
+                self._choices[row, position] = [*ids, *[ids[0]] * (options - len(ids))]
+
+    def targets(self, ids: Array, rows: Array, device: torch.device) -> Targets:
+        lengths = self._lengths[ids]
+        choices = self._choices[ids, : lengths.max()].astype(np.int64)
+        first = choices[..., 0]
+        is_operator = (first != END) & (first < self._first_leaf)
+        open_choices = (choices != first[..., None]).any(-1).sum(-1)
+        tensor = on_device(choices, device)
+        return Targets(rows, lengths, is_operator, open_choices, tensor, tensor[..., 0])

@@ -1,0 +1,45 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from torch import nn
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
+from torch.testing import assert_close
+
+from mwpbaselines.backbones.layers import Dropout
+from mwpbaselines.backbones.recurrent import BiRecurrent
+from mwpbaselines.settings import ModelSettings
+
+
+@settings(max_examples=30)
+@given(
+    st.sampled_from([nn.GRU, nn.LSTM]),
+    st.integers(1, 3),
+    st.lists(st.integers(1, 7), min_size=1, max_size=6),
+)
+def test_the_encoder_equals_pytorchs(cell, layers, lengths):
+    encoder = BiRecurrent(cell, ModelSettings(3, 1.0, 4, layers, 0.0, 1, 1, False)).double()
+    words = torch.randn(len(lengths), 7, 3, dtype=torch.float64, requires_grad=True)
+
+    def with_gradients(outputs, finals):
+        flat = torch.cat([tensor.flatten() for tensor in (outputs, *finals)])
+        loss = flat @ torch.arange(len(flat), dtype=torch.float64).sin()
+        return outputs, finals, torch.autograd.grad(loss, [words, *encoder.parameters()])
+
+    packed, final = encoder.rnn(pack_padded_sequence(words, lengths, True, enforce_sorted=False))
+    outputs, _ = pad_packed_sequence(packed, True, total_length=7)
+    finals = [state[0::2] + state[1::2] for state in (final if cell is nn.LSTM else [final])]
+    plain = with_gradients(outputs[..., :4] + outputs[..., 4:], finals)
+    assert_close(with_gradients(*encoder(words, np.array(lengths))), plain)
+    encoder._scan = encoder._stock  # the path that a GPU takes
+    assert_close(with_gradients(*encoder(words, np.array(lengths))), plain)
+
+
+@pytest.mark.parametrize("rate", [0.1, 0.5])
+def test_dropout_drops_its_share_evenly_and_keeps_the_mean(rate):
+    layer, ones = Dropout(rate), torch.ones(50_001, 4)
+    dropped = layer(ones)
+    assert dropped.unique().tolist() == pytest.approx([0, 1 / (1 - rate)], rel=1e-4)
+    assert (dropped == 0).float().mean(0).tolist() == pytest.approx([rate] * 4, abs=0.01)
+    assert layer.eval()(ones) is ones
