@@ -1,0 +1,69 @@
+"""The leaderboard as one long table: a row a cell and metric."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from mwpbench.report.collect import Board
+from mwpbench.report.standings import Standing, standings
+
+_COLUMNS = {
+    **dict.fromkeys(["dataset", "preset", "backbone", "method", "variant", "metric"], "object"),
+    **dict.fromkeys(["value", "ci_low", "ci_high"], "float64"),
+    "seeds": "int64",
+    "seed_sd": "float64",
+    "rank": "Int64",
+    **dict.fromkeys(["baseline", "test"], "object"),
+    **dict.fromkeys(["delta", "delta_ci_low", "delta_ci_high", "p", "p_adjusted"], "float64"),
+    **dict.fromkeys(["supervision", "split"], "object"),
+    **dict.fromkeys(["folds", "folds_total", "problems"], "int64"),
+    "seconds_per_run": "float64",
+}
+
+
+def leaderboard_frame(boards: list[Board]) -> pd.DataFrame:
+    rows = [row for board in boards for row in _rows(board)]
+    return pd.DataFrame(rows, columns=list(_COLUMNS)).astype(_COLUMNS)
+
+
+def _rows(board: Board) -> Iterator[dict[str, Any]]:
+    # What sets a board apart goes into `variant` too, so that no two rows have the same names.
+    protocol = ["validate=true"] if board.about["split"] == "valid" else []
+    if board.about["train_file"]:
+        protocol.append(f"dataset.train_file={board.about['train_file']}")
+    for metric in board.metrics:
+        for table in standings(board, metric).values():
+            for row in table:
+                cell = row.cell
+                yield {
+                    **cell.about,
+                    "variant": " ".join([cell.variant, *protocol]).strip(),
+                    "metric": metric,
+                    "value": row.value,
+                    "ci_low": row.ci[0],
+                    "ci_high": row.ci[1],
+                    "seeds": len(cell.seeds),
+                    "seed_sd": row.seed_sd,
+                    "rank": row.rank,
+                    **_test(row),
+                    "folds": len(cell.folds),
+                    "folds_total": cell.about["folds"],
+                    "problems": sum(len(board.problems[fold][0]) for fold in cell.folds),
+                    "seconds_per_run": round(cell.seconds_per_run, 2),
+                }
+
+
+def _test(row: Standing) -> dict[str, Any]:
+    if not (row.baseline and row.comparison):
+        return {}
+    about = row.baseline.about
+    return {
+        "baseline": f"{about['backbone']}+{about['method']} {row.baseline.variant}".strip(),
+        "test": row.comparison.test,
+        "delta": row.comparison.delta,
+        "delta_ci_low": row.comparison.ci[0],
+        "delta_ci_high": row.comparison.ci[1],
+        "p": row.comparison.p,
+        "p_adjusted": row.p_adjusted,
+    }

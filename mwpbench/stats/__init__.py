@@ -1,0 +1,1 @@
+"""Pure functions on arrays of outcomes. docs/statistics.md has the formulas."""

@@ -1,0 +1,184 @@
+import json
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from mwpbench import MwpbenchError, write_report
+from mwpbench.runs.folder import RunFolder
+from mwpbench.stats.multiple import holm
+from mwpbench.stats.paired import compare
+from mwpbench.sweep.plan import plan
+
+pytestmark = pytest.mark.usefixtures("plugins")
+
+PROBLEMS = 120
+
+
+def record(out, skill=0.5, *, done=True, group_size=None, **overrides):
+    """Write runs with made-up outcomes, and return those as [seeds, problems]."""
+    rows = {}
+    for spec in plan(None, {"seed": [0, 1, 2], **overrides}):
+        folder = RunFolder.of(out, spec.id)
+        folder.write_config(spec)
+        correct = np.random.default_rng(int(spec.id[-12:], 16)).random(PROBLEMS) < skill
+        rows.setdefault(spec.seed, []).extend(correct)
+        predictions = [
+            {"id": f"{spec.fold}-{row}", "correct": bool(right)}
+            | ({"group": str(row // group_size)} if group_size else {})
+            for row, right in enumerate(correct)
+        ]
+        made_with = {
+            "mwpbench": "9",
+            "commit": None,
+            "cpu": "Abacus",
+            "device": "cpu",
+            "threads": 1,
+        }
+        result = {
+            "run": spec.describe(),
+            "metrics": {"answer_accuracy": correct.mean()},
+            "problems": {"scored": PROBLEMS},
+            "seconds": {"total": 90.0},
+            "provenance": made_with | {"substitutes": {}},
+        }
+        if done:
+            folder.publish(predictions, result)
+    return np.array(list(rows.values()))
+
+
+def rows_of(out):
+    return write_report(out).leaderboard.set_index(["backbone", "method", "variant"]).sort_index()
+
+
+def test_the_figures_are_those_of_the_statistics(tmp_path):
+    shared = {"dataset": "mawps", "group_size": 4}
+    gts = record(tmp_path, 0.7, **shared)
+    seq2seq = record(tmp_path, 0.6, backbone="seq2seq", **shared)
+    other = record(tmp_path, 0.62, backbone="seq2seq", method="scripted", **shared)
+    report = write_report(tmp_path)
+    table = pd.read_csv(report.folder / "leaderboard.csv").set_index(["backbone", "method"])
+    groups = np.tile(np.arange(PROBLEMS) // 4, 5)
+    expected = holm([compare(seq2seq, gts, groups).p, compare(other, seq2seq, groups).p])
+
+    best, worse, third = (
+        table.loc[k] for k in [("gts", "ori"), ("seq2seq", "ori"), ("seq2seq", "scripted")]
+    )
+    assert best[["value", "seeds", "problems", "rank"]].tolist() == [
+        pytest.approx(gts.mean()),
+        3,
+        600,
+        1,
+    ]
+    assert best["ci_low"] < gts.mean() < best["ci_high"] and np.isnan(best["p_adjusted"])
+    assert (worse["baseline"], third["baseline"], worse["rank"]) == ("gts+ori", "seq2seq+ori", 2)
+    assert [worse["p_adjusted"], third["p_adjusted"]] == pytest.approx(expected)
+    for text in report.text, (report.folder / "mawps.md").read_text():
+        assert f"{100 * gts.mean():.1f}" in text and "crossed t-test" in text
+    page = (report.folder / "README.md").read_text()
+    assert all(
+        fact in page for fact in ("**GTS + ORI**", "preset small", "Abacus", "5-fold", "30 groups")
+    )
+
+
+def test_presets_splits_and_supervision_are_ranked_apart(tmp_path):
+    record(tmp_path, 0.9)
+    record(tmp_path, 0.1, preset="smoke", backbone="seq2seq")
+    record(tmp_path, 0.2, validate=True, backbone="seq2seq")
+    record(tmp_path, 0.3, method="answer-spy")
+    report = write_report(tmp_path)
+    assert report.leaderboard["rank"].tolist() == [1] * 4
+    assert report.leaderboard["p_adjusted"].isna().all()
+    assert "validate=true" in set(report.leaderboard["variant"])
+    assert "validation data, not test results" in report.text and "answers only" in report.text
+
+
+def test_a_variant_meets_its_like_or_else_the_plain_cell(tmp_path):
+    record(tmp_path, backbone=["gts", "seq2seq"], **{"decode.beam": [5, 1]})
+    record(tmp_path, backbone="seq2seq", **{"decode.beam": 2})
+    baselines = rows_of(tmp_path)["baseline"]
+    assert baselines["seq2seq", "ori", "decode.beam=1"] == "gts+ori decode.beam=1"
+    assert baselines["seq2seq", "ori", "decode.beam=2"] == "gts+ori"
+    assert baselines["gts", "ori", "decode.beam=1"] == "gts+ori"
+
+
+def test_holes_are_marked_and_a_cell_with_folds_missing_is_not_ranked(tmp_path):
+    record(tmp_path, dataset="mawps", backbone="all", done=False)
+    whole = record(tmp_path, dataset="mawps", seed=[0, 1])
+    record(tmp_path, 1.0, dataset="mawps", seed=2, fold=[0, 1])
+    record(tmp_path, 1.0, dataset="mawps", backbone="seq2seq", fold=[0, 1])
+    rows, text = rows_of(tmp_path), write_report(tmp_path).text
+    assert rows.loc[("gts", "ori", ""), ["value", "seeds", "rank"]].tolist() == [whole.mean(), 2, 1]
+    assert rows.loc[("seq2seq", "ori", ""), ["rank", "p"]].isna().all()
+    assert "Seq2Seq + ORI, 2 of 5 folds" in text
+    assert "GTS + ORI: 12 of 15 runs done, and 10 counted" in text
+    assert "Multi-X/Y + ORI: 0 of 15 runs done" in text
+
+
+def test_a_sweep_with_nothing_done_still_has_a_report(tmp_path):
+    record(tmp_path, done=False)
+    report = write_report(tmp_path)
+    assert report.leaderboard.empty and "0 of 3 runs done" in (report.folder / "toy.md").read_text()
+
+
+def test_a_run_in_two_folders_counts_once(cli, tmp_path):
+    record(tmp_path / "a", seed=[0, 1])
+    record(tmp_path / "b", seed=[1, 2])
+    record(tmp_path / "b", seed=0, done=False)
+    out = cli("report", tmp_path / "a", tmp_path / "b", "--out", tmp_path / "both", "--json")[1]
+    assert [row["seeds"] for row in json.loads(out)] == [3]
+
+
+def test_cells_of_one_name_with_other_settings_are_not_pooled(tmp_path):
+    record(tmp_path)
+    record(tmp_path, **{"decode.beam": 1})
+    for path in tmp_path.glob("runs/*/result.json"):  # as if 1 had once been the default
+        path.write_text(path.read_text().replace("decode.beam=1", ""))
+    variants = write_report(tmp_path).leaderboard["variant"]
+    assert len(set(variants)) == 2 and all(name.startswith("config=") for name in variants)
+
+
+def test_a_users_text_stays_text(tmp_path):
+    file = tmp_path / "=a|b*<i>[x](y).csv"
+    file.write_text("mine")
+    record(tmp_path, dataset="svamp", **{"dataset.train_file": file})
+    report = write_report(tmp_path)
+    assert r"trained on =a\|b\*\<i\>\[x\](y).csv" in (report.folder / "svamp.md").read_text()
+    assert report.leaderboard["variant"][0].startswith("dataset.train_file==a|b")
+
+
+def test_a_users_own_readme_is_not_overwritten(tmp_path):
+    record(tmp_path)
+    (tmp_path / "README.md").write_text("my notes")
+    with pytest.raises(MwpbenchError, match="not written by mwpbench"):
+        write_report(tmp_path, out=tmp_path)
+    assert (tmp_path / "README.md").read_text() == "my notes"
+
+
+@pytest.mark.parametrize(
+    ("name", "damage", "message"),
+    [
+        ("result.json", lambda text: text[:50], "not JSON"),
+        ("result.json", lambda text: "[]", "no format version"),
+        ("result.json", lambda text: text.replace('"cell_key"', '"x"'), "no 'run.cell_key'"),
+        ("result.json", lambda text: text.replace('"seed": 1', '"seed": "1"'), "'run.seed'"),
+        ("result.json", lambda text: text.replace('"format": 1', '"format": 99'), "upgrade"),
+        ("predictions.jsonl", lambda text: text[:-9], "line 120 is not a prediction"),
+        ("predictions.jsonl", lambda text: text.partition("\n")[2], "119 of 120 lines"),
+        ("predictions.jsonl", lambda text: text.replace("0-7", "1-7"), "problems are not those"),
+    ],
+)
+def test_a_damaged_record_is_named(cli, tmp_path, name, damage, message):
+    record(tmp_path)
+    path = sorted(tmp_path.glob(f"runs/*/{name}"))[1]
+    path.write_text(damage(path.read_text()))
+    status, _, err = cli("report", tmp_path)
+    assert status == 2 and str(path) in err and message in err
+
+
+def test_a_copied_run_folder_counts_once(tmp_path):
+    record(tmp_path)
+    original = sorted((tmp_path / "runs").iterdir())[0]
+    shutil.copytree(original, original.with_name("backup"))
+    assert rows_of(tmp_path)["seeds"].tolist() == [3]

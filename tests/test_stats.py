@@ -1,0 +1,101 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from mwpbench.stats.intervals import accuracy_interval
+from mwpbench.stats.multiple import holm, rank_groups
+from mwpbench.stats.paired import compare
+
+
+def system(rng, seeds, ease, *, seed_spread=0.03):
+    """Outcomes of a solver that finds each problem as easy as `ease` says."""
+    luck = rng.normal(0, 0.4, (seeds, len(ease))) + rng.normal(0, seed_spread, (seeds, 1))
+    return ease + luck > 0
+
+
+def test_the_crossed_test_equals_its_formula_written_out():
+    rng = np.random.default_rng(0)
+    ease = rng.normal(0.5, 1, 200)
+    first, second = system(rng, 3, ease, seed_spread=0.3), system(rng, 4, ease, seed_spread=0.3)
+    d = first.mean(0) - second.mean(0)
+    vp = d.var(ddof=1) / 200
+    v, e = [], []
+    for y in first.astype(float), second.astype(float):
+        seeds = len(y)
+        v.append(np.var([row.mean() for row in y], ddof=1) / seeds)
+        squares = sum(
+            (y[s, i] - y[s].mean() - y[:, i].mean() + y.mean()) ** 2
+            for s in range(seeds)
+            for i in range(200)
+        )
+        e.append(squares / ((seeds - 1) * 199 * seeds * 200))
+    assert sum(v) > sum(e)
+    error = np.sqrt(vp + sum(v) - sum(e))
+    t = stats.t(error**4 / (vp**2 / 199 + v[0] ** 2 / 2 + v[1] ** 2 / 3))
+
+    result = compare(first, second)
+    assert result.test == "crossed-t"
+    assert result.p == pytest.approx(2 * t.sf(abs(d.mean()) / error))
+    assert result.ci == pytest.approx(d.mean() + error * t.ppf([0.025, 0.975]))
+    assert result.detectable == pytest.approx(error * t.ppf([0.975, 0.8]).sum())
+
+
+def test_without_seed_noise_it_is_the_paired_t_test_over_problems_or_groups():
+    first, second = np.random.default_rng(1).random((2, 1, 120)) < 0.6
+    twice = first.repeat(2, 0), second.repeat(2, 0)
+    plain = stats.ttest_rel(first[0].astype(float), second[0].astype(float))
+    assert compare(*twice).p == pytest.approx(plain.pvalue)
+    grouped = stats.ttest_rel(first.reshape(30, 4).mean(1), second.reshape(30, 4).mean(1))
+    assert compare(*twice, np.arange(120) // 4).p == pytest.approx(grouped.pvalue)
+
+
+def test_one_seed_gets_mcnemar_and_wilson():
+    first = np.array([[True] * 12 + [False] * 3 + [True] * 25])
+    second = np.array([[False] * 12 + [True] * 3 + [True] * 25])
+    result = compare(first, second)
+    assert (result.test, result.delta) == ("mcnemar", 9 / 40)
+    assert result.p == pytest.approx(stats.binomtest(3, 15).pvalue)
+    wilson = stats.binomtest(37, 40).proportion_ci(method="wilson")
+    assert accuracy_interval(first) == pytest.approx(tuple(wilson))
+
+
+@pytest.mark.parametrize("seeds", [1, 3])
+def test_degenerate_outcomes(seeds):
+    right = np.ones((seeds, 50), dtype=bool)
+    assert compare(right, right).p == 1
+    assert compare(right, ~right).p < 1e-9
+    low, high = accuracy_interval(right)
+    assert 0.9 < low < high == 1
+    assert compare(right[:, :1], ~right[:, :1]).p > 0.05
+
+
+@pytest.mark.parametrize("family", [1, 10])
+def test_false_positives_stay_near_five_percent(family):
+    """Equally good solvers that suit different problems, or different families of them."""
+    rng, groups = np.random.default_rng(2), np.arange(500) // family
+    rejected, rejected_ungrouped = [], []
+    for _ in range(600):
+        ease = rng.normal(0.7, 1, 500)
+        pair = [system(rng, 3, ease + rng.normal(0, 0.4, 500)[groups]) for _ in range(2)]
+        rejected.append(compare(*pair, groups).p <= 0.05)
+        rejected_ungrouped.append(compare(*pair).p <= 0.05)
+    assert 0.015 < np.mean(rejected) < 0.07
+    assert (np.mean(rejected_ungrouped) > 0.15) == (family > 1)
+
+
+def test_intervals_cover_the_true_accuracy():
+    rng = np.random.default_rng(3)
+    truth = stats.norm.cdf(0.7 / np.sqrt(1 + 0.4**2 + 0.03**2))
+    intervals = [accuracy_interval(system(rng, 3, rng.normal(0.7, 1, 400))) for _ in range(500)]
+    assert 0.92 < np.mean([low < truth < high for low, high in intervals]) < 0.985
+
+
+def test_holm():
+    assert holm([0.04, 0.01, 0.03, 0.6]) == pytest.approx([0.09, 0.04, 0.09, 0.6])
+    assert holm([0.7, 0.8]) == [1, 1]
+
+
+def test_rank_groups():
+    rng = np.random.default_rng(4)
+    ease = rng.normal(0, 1, 600)
+    assert rank_groups([system(rng, 4, ease + lead) for lead in (0, 1, 1, -1)]) == [3, 1, 1, 4]
