@@ -1,0 +1,5 @@
+import sys
+
+from mwpbench.cli import main
+
+sys.exit(main())

@@ -1,0 +1,42 @@
+"""The `mwpbench` command. Each subcommand is a thin layer over the Python API."""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+from mwpbench.cli.parser import parse_arguments
+from mwpbench.errors import MwpbenchError
+
+_BAD_INPUT, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = parse_arguments(argv)
+    # Either signal unwinds the stack, which lets a sweep stop its jobs.
+    stops = {
+        s: signal.signal(s, signal.default_int_handler) for s in (signal.SIGINT, signal.SIGTERM)
+    }
+    try:
+        status: int = arguments.command(arguments)
+        sys.stdout.flush()
+        return status
+    except KeyboardInterrupt:
+        print(
+            "\nInterrupted. Finished runs are kept: the same command does the rest.",
+            file=sys.stderr,
+        )
+        return _INTERRUPTED
+    except BrokenPipeError:  # as in `mwpbench data export toy | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _PIPE_CLOSED
+    except MwpbenchError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return _BAD_INPUT
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        print(f"error: {where}{error.strerror or error}", file=sys.stderr)
+        return _BAD_INPUT
+    finally:
+        for stop, handler in stops.items():
+            signal.signal(stop, handler)

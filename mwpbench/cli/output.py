@@ -1,0 +1,17 @@
+"""Printing results."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+
+def print_json(document: object) -> None:
+    print(json.dumps(document, indent=2, default=str, allow_nan=False))
+
+
+def print_figures(figures: Mapping[str, Any]) -> None:
+    """One a line, with accuracies in percent."""
+    width = max(map(len, figures))
+    for name, value in figures.items():
+        if value is not None:
+            print(f"{name:{width}}  {f'{value:.1%}' if name.endswith('_accuracy') else value}")

@@ -1,0 +1,118 @@
+"""The command line's grammar."""
+
+import argparse
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any, NoReturn
+
+from mwpbench import __version__
+from mwpbench.cli import data, runs
+from mwpbench.errors import unknown
+
+_OUT_HELP = "the sweep's folder (default: results)"
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(allow_abbrev=False, **options)  # abbreviations break as flags are added
+        self.flags: list[str] = []
+
+    def flag(self, name: str, about: str, **options: Any) -> None:
+        self.flags.append(name)
+        self.add_argument(name, help=about, **options)
+
+    def switch(self, name: str, about: str) -> None:
+        self.flag(name, about, action="store_true")
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.format_usage()}error: {message}\n")
+
+
+class _Commands:
+    def __init__(self, parent: _Parser) -> None:
+        self._parent = parent
+        self._parsers = parent.add_subparsers(required=True, metavar="COMMAND")
+
+    def add(self, name: str, about: str, command: Callable[[Any], int] | None = None) -> _Parser:
+        parser = self._parsers.add_parser(name, help=about, description=about)
+        parser.set_defaults(command=command, parser=parser)
+        return parser
+
+    def check(self, words: Sequence[str]) -> None:
+        if words and not words[0].startswith("-") and words[0] not in self._parsers.choices:
+            self._parent.error(str(unknown("command", words[0], self._parsers.choices)))
+
+
+def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
+    words = list(sys.argv[1:] if argv is None else argv) or ["--help"]
+    root = _Parser(prog="mwpbench", description="Train, test and rank math word problem solvers.")
+    root.add_argument("--version", action="version", version=f"mwpbench {__version__}")
+    commands = _Commands(root)
+    _add_run_commands(commands)
+    data_commands = _add_data_commands(commands)
+    commands.check(words)
+    data_commands.check(words[1:] if words[0] == "data" else [])
+
+    # argparse stops collecting overrides at the first flag, and leaves the later ones over.
+    arguments, left_over = root.parse_known_args(words)
+    for word in left_over:
+        if word.startswith("-"):
+            flag = word.partition("=")[0]
+            arguments.parser.error(str(unknown("flag", flag, [*arguments.parser.flags, "--help"])))
+        if "overrides" not in arguments:
+            arguments.parser.error(f"unexpected argument '{word}'")
+        arguments.overrides.append(word)
+    return arguments
+
+
+def _add_json(parser: _Parser) -> None:
+    parser.switch("--json", "print one JSON document")
+
+
+def _add_run_commands(commands: _Commands) -> None:
+    sweep = commands.add("sweep", "Run what is missing of a grid, then report.", runs.sweep)
+    sweep.add_argument("overrides", nargs="*", metavar="key=value", help="a comma list is an axis")
+    sweep.flag("--grid", "a grid from `mwpbench list`, or a YAML file", metavar="NAME|FILE")
+    sweep.flag("--out", _OUT_HELP, metavar="DIR", default="results")
+    sweep.flag("--cluster", "where to run", choices=["local"], default="local")
+    sweep.flag(
+        "--jobs", "at most N runs at once (default: by cores and GPUs)", type=int, metavar="N"
+    )
+    sweep.switch("--dry-run", "list the runs and stop")
+    _add_json(sweep)
+
+    run = commands.add("run", "Do one run, in this process.", runs.run)
+    run.add_argument("overrides", nargs="*", metavar="key=value")
+    run.flag("--out", _OUT_HELP, metavar="DIR", default="results")
+    _add_json(run)
+
+    status = commands.add("status", "Count a sweep's runs by state.", runs.status)
+    status.add_argument("folder", metavar="DIR", nargs="?", default="results", help=_OUT_HELP)
+    _add_json(status)
+
+    report = commands.add("report", "Write leaderboards from any sweeps.", runs.report)
+    report.add_argument("folders", metavar="DIR", nargs="*", default=["results"], help=_OUT_HELP)
+    report.flag("--out", "where to write (default: report/ in the first DIR)", metavar="DIR")
+    _add_json(report)
+
+    _add_json(commands.add("list", "Show what can be run.", runs.list_names))
+
+
+def _add_data_commands(commands: _Commands) -> _Commands:
+    score = commands.add("score", "Score a file of predictions.", data.score)
+    score.add_argument("file", metavar="FILE")
+    score.flag("--dataset", "the dataset that they answer", metavar="D", required=True)
+    score.flag("--split", "train, valid or test (default: test)", metavar="S", default="test")
+    score.flag("--fold", "one fold (default: all)", metavar="K", type=int)
+    _add_json(score)
+
+    group = _Commands(commands.add("data", "List, fetch and export datasets."))
+    _add_json(group.add("list", "Show sizes, licences and citations.", data.list_datasets))
+    fetch = group.add("fetch", "Download and prepare a dataset.", data.fetch)
+    export = group.add("export", "Print a split as JSON Lines.", data.export)
+    for parser in fetch, export:
+        parser.add_argument("dataset", metavar="D")
+        parser.add_argument("overrides", nargs="*", metavar="dataset.train_file=PATH")
+    export.flag("--split", "train, valid or test (default: test)", metavar="S", default="test")
+    export.flag("--fold", "one fold (default: 0)", metavar="K", type=int, default=0)
+    return group

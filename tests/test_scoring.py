@@ -1,0 +1,54 @@
+import json
+
+import pytest
+
+from mwpbench import MwpbenchError, load_problems, score_file
+
+
+@pytest.fixture
+def score(tmp_path):
+    def call(text):
+        (tmp_path / "mine.csv").write_text(text)
+        return score_file(tmp_path / "mine.csv", "toy")
+
+    return call
+
+
+def test_missing_and_unparsed_are_counted_apart_from_wrong(score):
+    first, second = (problem.answer for problem in load_problems("toy")[:2])
+    scores = score(
+        f"ID;Answer;Expression\ntest-1;I make it {first:.0f} in all.;\ntest-2;;{second} * 1\n"
+        f"test-3;-1;\ntest-4;who knows;\ntest-5;{load_problems('toy')[4].answer:.0f},0;\n"
+    )
+    assert scores["answer_accuracy"] == 3 / 300
+    assert (scores["problems"], scores["missing"], scores["unparsed"]) == (300, 295, 1)
+
+
+def test_seeds_are_averaged(score):
+    lines = [
+        f"{p.question.id},{s},{p.correct if s else 'z'}"
+        for p in load_problems("toy")
+        for s in (0, 1)
+    ]
+    scores = score("\n".join(["id,seed,option", *lines]))
+    assert (scores["seeds"], scores["option_accuracy"], scores["unparsed"]) == (2, 0.5, 300)
+
+
+def test_an_export_scores_full_marks_by_its_equations(cli, score):
+    rows = map(json.loads, cli("data", "export", "toy")[1].splitlines())
+    scores = score(json.dumps([{"id": row["id"], "expression": row["equation"]} for row in rows]))
+    assert (scores["answer_accuracy"], scores["option_accuracy"]) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("id,answer\ntest-1,1\ntest-1,2", "line 3: id 'test-1' has a prediction already"),
+        ("id,answer\ntrain-1,1", "line 2: .* has no id 'train-1'"),
+        ("id,guess\ntest-1,1", "needs one of the columns"),
+        ('{"id": "test-1", "answer": [1]}', "record 1: 'answer' should be text or a number"),
+    ],
+)
+def test_faults(score, text, message):
+    with pytest.raises(MwpbenchError, match=f"mine.csv.*{message}"):
+        score(text)
