@@ -42,7 +42,7 @@ class Outcome:
 def judge(problem: Problem, prediction: Prediction, *, percent: float = 0.01) -> Outcome:
     """Never raises: whatever cannot be read or computed is wrong."""
     question = problem.question
-    tree = _tree(prediction.expression, problem)
+    tree = _tree(prediction.expression, problem, percent)
     if prediction.expression is None:
         value = _stated_value(prediction.answer, percent)
     else:
@@ -79,11 +79,11 @@ def summarise(outcomes: Sequence[Outcome]) -> dict[str, float]:
     }
 
 
-def _tree(expression: Expr | str | None, problem: Problem) -> Expr | None:
+def _tree(expression: Expr | str | None, problem: Problem, percent: float) -> Expr | None:
     if not isinstance(expression, str):
         return expression
     try:
-        return bind(parse(expression), problem.question.numerals)
+        return bind(parse(expression, percent=percent), problem.question.numerals)
     except ExpressionError:
         return None
 

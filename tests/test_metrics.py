@@ -48,6 +48,12 @@ def test_the_invalid_is_wrong_and_gets_the_same_guess(prediction):
     assert outcome.option == judge(PROBLEM, Prediction()).option
 
 
+@pytest.mark.parametrize("prediction", [Prediction(answer="14%"), Prediction(expression="8% + 6%")])
+def test_percent_follows_the_dataset(prediction):
+    assert judge(PROBLEM, prediction, percent=1).correct
+    assert judge(PROBLEM, prediction).answer == pytest.approx(0.14)
+
+
 def test_the_stated_answer_decides_not_the_gold_equation():
     mislabelled = Problem(QUESTION, 15, PROBLEM.equation, correct="b")
     outcome = judge(mislabelled, Prediction(expression=PROBLEM.equation))

@@ -1,5 +1,6 @@
 """The `mwpbench` command. Each subcommand is a thin layer over the Python API."""
 
+import io
 import os
 import signal
 import sys
@@ -12,6 +13,8 @@ _BAD_INPUT, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a terminal that lacks Δ still gets its table
     arguments = parse_arguments(argv)
     # Either signal unwinds the stack, which lets a sweep stop its jobs.
     stops = {

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -43,7 +44,7 @@ class Record:
             raise self.fault(f"'{name}' should be text or a number, not {excerpt(value)}")
         if re.search("[\ud800-\udfff]", str(value)):
             raise self.fault(f"'{name}' holds half of a Unicode character")
-        return str(value).strip() or None
+        return unicodedata.normalize("NFC", str(value)).strip() or None
 
     def text(self, name: str) -> str:
         value = self.optional_text(name)

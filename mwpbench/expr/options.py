@@ -27,9 +27,10 @@ _NUMBER = re.compile(
 def split_options(text: str) -> tuple[str, ...]:
     """The options of `a ) 5 , b ) 6 , …`, or of the same written as a quoted list, unlabelled."""
     options: list[str] = []
-    rest = text
+    rest = " ".join(text.split())
+    between = ", ?" if re.search(r", ?['\"]?b ?\)", rest, re.IGNORECASE) else " "
     for letter in LETTERS:
-        start = r"(?:,|\s)\s*" if options else r"^\s*\[?"
+        start = between if options else r"^\[? ?"
         # Labels are sometimes doubled (`a ) a ) 5`).
         label = re.search(rf"{start}['\"]?{letter} ?\)(?: ?{letter} ?\))?", rest, re.IGNORECASE)
         if label is None:

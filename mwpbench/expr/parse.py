@@ -34,18 +34,18 @@ _PRECEDENCE = {"(": 0, "+": 1, "-": 1, "*": 2, "/": 2, _NEGATE: 3, "^": 4}
 _Subtree = tuple[Symbol, ...]
 
 
-def parse(text: str) -> Expr:
+def parse(text: str, *, percent: float = 0.01) -> Expr:
     """Read an infix or prefix expression, alone or as one side of `x = …`.
 
     Leaves are numbers (`3`, `1,200.5`, `20%`, `1(1/2)`) or slots (`N0`, `number0`). All operators
-    associate to the left, `^` too. Raises ExpressionError.
+    associate to the left, `^` too. `percent` is what a % multiplies by. Raises ExpressionError.
     """
     if len(text) > MAX_CHARACTERS:
         raise ExpressionError(f"it is longer than {MAX_CHARACTERS} characters")
     body = _known_side(normalise(text))
     # Prefix is tried first; only oddities such as `- 5 -3` could be read both ways.
-    prefix = _as_prefix(body)
-    return prefix if prefix is not None else Expr(_infix(_tokens(body)))
+    prefix = _as_prefix(body, percent)
+    return prefix if prefix is not None else Expr(_infix(_tokens(body, percent)))
 
 
 def _known_side(text: str) -> str:
@@ -59,10 +59,10 @@ def _known_side(text: str) -> str:
     raise ExpressionError("it is not of the form `x = arithmetic`")
 
 
-def _tokens(text: str) -> Iterator[Symbol]:
+def _tokens(text: str, percent: float) -> Iterator[Symbol]:
     for token in _TOKEN.finditer(text.rstrip()):
         if token["number"]:
-            value = numeral_value(token["number"])
+            value = numeral_value(token["number"], percent=percent)
             if value is None:
                 raise ExpressionError(f"{excerpt(token['number'])} has no finite value")
             yield value
@@ -76,10 +76,10 @@ def _tokens(text: str) -> Iterator[Symbol]:
             raise ExpressionError(f"{excerpt(token['stray'])} is not a number or an operator")
 
 
-def _as_prefix(text: str) -> Expr | None:
+def _as_prefix(text: str, percent: float) -> Expr | None:
     symbols: list[Symbol] = []
     for word in text.split():
-        match list(_tokens(word)):
+        match list(_tokens(word, percent)):
             case [symbol]:
                 symbols.append(symbol)
             case ["-", float(value)]:

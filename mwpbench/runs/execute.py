@@ -103,7 +103,7 @@ def _train_and_test(spec: RunSpec, folder: RunFolder, device: str) -> None:
             **made_with,
             "device": "cpu",
             "threads": context.threads,
-            **context.provenance,
+            **{key: str(value) for key, value in context.provenance.items()},
             "substitutes": context.substitutes,
         },
     }

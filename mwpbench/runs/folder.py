@@ -69,8 +69,10 @@ class RunFolder:
             raise damaged(self.config, "it is not YAML") from None
 
     def append_history(self, record: Mapping[str, Any]) -> None:
+        """A NumPy or torch scalar is written as its number, and NaN or an infinity as null."""
+        text = json.dumps(dict(record), default=lambda scalar: scalar.item())
         with self.history.open("a", encoding="utf-8") as file:
-            file.write(json_line(dict(record)))
+            file.write(json_line(json.loads(text, parse_constant=lambda _: None)))
 
     def progress(self) -> float:
         """How far a running run has come, by its own account."""

@@ -56,10 +56,11 @@ def read(tmp_path):
         TABLE.replace("\n", "\r\n"),
         "My problems\n\n" + TABLE.replace("\n", "\n,,,\n"),
         TABLE.replace("Question,Numbers", " question , NUMBERS"),
+        TABLE.replace("ë", "e\u0308").replace("1200", "1 200"),
         SEMICOLONS,
         SEMICOLONS.replace(";", "\t"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_tables(read, content):
     problems = read("svamp", content)
@@ -83,6 +84,10 @@ def test_json(read, content):
     assert to_infix(first.equation) == "N0 * N0 * (1 - N2)"
     assert first.equation.prefix[2].twins == (1,)
     assert (second.question.id, to_infix(second.equation), second.answer) == ("2", "N0", 60)
+
+
+def test_a_trailing_minus(read):
+    assert read("svamp", TABLE.replace("6.5", "6.5-"))[0].answer == -6.5
 
 
 def test_a_flawed_formula_or_answer_keeps_its_problem(read):
@@ -113,6 +118,9 @@ def test_a_flawed_formula_or_answer_keeps_its_problem(read):
         ("svamp", b"PK\x03\x04\0\0\x81", "not a text file"),
         ("svamp", "text,answer\nhello,1\n", "columns Question, Numbers, Answer"),
         ("svamp", TABLE.replace("6.5", "some"), "line 2: 'Answer' should hold a number"),
+        ("svamp", TABLE.replace("6.5", "#DIV/0!"), "line 2: 'Answer' should hold a number"),
+        ("svamp", TABLE.replace("6.5", "(6.5)"), "line 2: .* could be 6.5 or -6.5"),
+        ("svamp", TABLE + "Total,,,1206.5", "line 4: 'Numbers' is missing"),
         ("svamp", TABLE.replace("3 4", "3"), "line 3: 'Numbers' lists 1"),
         ("svamp", TABLE.replace("6.5", "6,5"), "line 2: it has 5 cells"),
         ("svamp", TABLE.replace('?",', "?,"), "line 2: not CSV"),

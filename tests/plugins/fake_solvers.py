@@ -6,6 +6,8 @@ import random
 import signal
 import time
 
+import numpy as np
+
 from mwpbench import Prediction, load_problems
 
 
@@ -19,7 +21,7 @@ class Scripted:
         context = self.context
         started = time.time()
         print("a solver's chatter")
-        context.log({"progress": 0.5, "pid": os.getpid()})
+        context.log({"progress": 0.5, "pid": os.getpid(), "loss": np.float32("nan")})
         time.sleep(context.settings["method.seconds"])
         while os.path.exists(os.environ.get("HOLD_WHILE", "")):  # noqa: PTH110
             time.sleep(0.05)

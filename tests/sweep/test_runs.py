@@ -65,7 +65,8 @@ def test_the_record(cli, tmp_path):
     assert {"id", "expression", "answer", "correct"} <= set(lines[0])
     assert result["metrics"]["answer_accuracy"] == sum(line["correct"] for line in lines) / 300
     assert yaml.safe_load((folder / "config.yaml").read_text())["settings"]["method.skill"] == 0.5
-    assert json.loads((folder / "history.jsonl").read_text())["progress"] == 0.5
+    logged = json.loads((folder / "history.jsonl").read_text())
+    assert (logged["progress"], logged["loss"]) == (0.5, None)
     assert run_one({"method": "scripted", "seed": 2}, out=tmp_path) == result
 
 

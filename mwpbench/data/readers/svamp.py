@@ -38,7 +38,7 @@ def _problem(record: Record, problem_id: str, answer: float) -> Problem:
 
 
 def _question(record: Record, problem_id: str) -> Question:
-    written = (record.optional_text("Numbers") or "").split()
+    written = record.text("Numbers").split()
     for number in written:
         if not re.fullmatch(rf"-?{DECIMAL}{EXPONENT}?", number):
             raise record.fault(f"'Numbers' should list numbers such as 2.5, not {excerpt(number)}")
