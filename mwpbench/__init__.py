@@ -7,10 +7,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from mwpbench._version import __version__
-from mwpbench.data.problem import Example, Problem, Question, WorkedExample
+from mwpbench.data.problem import Example, Parse, Problem, Question, WorkedExample
 from mwpbench.errors import MwpbenchError
 from mwpbench.expr.tree import Expr, ExpressionError, Slot
-from mwpbench.solver import Prediction, RunContext, Solver
+from mwpbench.solver import KnowledgeBase, Prediction, RunContext, Solver
 
 if TYPE_CHECKING:
     from mwpbench.data.splits import load_problems
@@ -23,7 +23,9 @@ __all__ = [
     "Example",
     "Expr",
     "ExpressionError",
+    "KnowledgeBase",
     "MwpbenchError",
+    "Parse",
     "Prediction",
     "Problem",
     "Question",

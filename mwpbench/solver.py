@@ -26,6 +26,14 @@ class Prediction:
     option: str | None = None
 
 
+@dataclass(frozen=True)
+class KnowledgeBase:
+    """Pairs of different, related words: lower-cased, sorted, and each given once."""
+
+    title: str
+    pairs: tuple[tuple[str, str], ...]
+
+
 @dataclass(frozen=True, kw_only=True)
 class RunContext:
     """What a solver is made from, and its ways of reporting back.
@@ -38,6 +46,7 @@ class RunContext:
         folder: The run's own folder, for weights and the like.
         log: Appends a line to `history.jsonl`. Its `progress`, from 0 to 1, moves the progress bar.
         validation_accuracy: Scores predictions for the validation examples, in their order.
+        knowledge: What the setting `method.knowledge` names, if the run has that setting.
         provenance: Entries added here, such as the `device` used, go into the run's result.
         substitutes: Likewise, for anything that stood in for what the method prescribes; reports
             print these.
@@ -53,6 +62,7 @@ class RunContext:
     folder: Path
     log: Callable[[Mapping[str, Any]], None]
     validation_accuracy: Callable[[Sequence[Prediction]], float]
+    knowledge: KnowledgeBase | None = None
     provenance: dict[str, str] = field(default_factory=dict)
     substitutes: dict[str, str] = field(default_factory=dict)
 

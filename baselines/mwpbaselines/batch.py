@@ -5,7 +5,7 @@ V the symbol set, C operators, e the embedding size and h the hidden size. Whate
 stays in NumPy, so that a training step never waits for the GPU.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any, TypeAlias
@@ -19,6 +19,8 @@ from mwpbaselines.vocabulary import Vocabulary
 from mwpbench import Question
 
 Array: TypeAlias = NDArray[Any]
+# Named rows of whole numbers, each with an entry for every token of a question.
+Features: TypeAlias = Mapping[str, Sequence[int]]
 
 
 def on_device(array: Array, device: torch.device) -> Tensor:
@@ -33,30 +35,55 @@ def length_mask(lengths: Array, width: int) -> Array:
 class Batch:
     ids: Array  # [B] each problem's row in its ProblemTable
     lengths: Array  # [B]
+    features: Mapping[str, Array]  # each [B, n] and 0 on padding: "word", and the backbone's own
     tokens: Tensor  # [B, n]
     mask: Tensor  # [B, n] true on real tokens
     number_positions: Tensor  # [B, K]
     number_mask: Tensor  # [B, K] true on real numbers
 
+    @property
+    def real(self) -> Array:
+        """`mask`, on the host."""
+        return length_mask(self.lengths, self.tokens.shape[1])
+
+    def put(self, array: Array) -> Tensor:
+        return on_device(array, self.tokens.device)
+
 
 class ProblemTable:
-    def __init__(self, questions: Sequence[Question], vocabulary: Vocabulary) -> None:
-        self._tokens, self.lengths = _padded([vocabulary.encode(q) for q in questions])
+    def __init__(
+        self,
+        questions: Sequence[Question],
+        vocabulary: Vocabulary,
+        annotate: Callable[[Question], Features],
+    ) -> None:
+        rows: dict[str, list[Sequence[int]]] = {"word": [*map(vocabulary.encode, questions)]}
+        for question in questions:
+            for name, row in annotate(question).items():
+                rows.setdefault(name, []).append(row or [0])  # an empty text reads as one token
+        self.lengths = _padded(rows["word"])[1]
+        self._features = {name: _padded(rows[name])[0] for name in rows}
         self._positions, self._counts = _padded([q.positions for q in questions])
 
     def __len__(self) -> int:
         return len(self.lengths)
 
+    @property
+    def words(self) -> Array:
+        """[problems, n] every text's word ids, padded with 0."""
+        return self._features["word"]
+
     def batch(self, ids: Array, device: torch.device) -> Batch:
         lengths, counts = self.lengths[ids], self._counts[ids]
         tokens, numbers = int(lengths.max()), max(1, int(counts.max()))
+        features = {name: x[ids, :tokens].astype(np.int64) for name, x in self._features.items()}
         arrays = (
-            self._tokens[ids, :tokens].astype(np.int64),
+            features["word"],
             length_mask(lengths, tokens),
             self._positions[ids, :numbers].astype(np.int64),
             length_mask(counts, numbers),
         )
-        return Batch(ids, lengths, *(on_device(array, device) for array in arrays))
+        return Batch(ids, lengths, features, *(on_device(array, device) for array in arrays))
 
 
 def _padded(rows: Sequence[Sequence[int]]) -> tuple[Array, Array]:

@@ -1,4 +1,4 @@
-"""Beam search for any head, over all the problems of a batch at once."""
+"""Stepping any head over all the problems of a batch at once: by beam search, or along a path."""
 
 import math
 from dataclasses import dataclass
@@ -8,13 +8,14 @@ import torch
 from torch import Tensor
 
 from mwpbaselines.backbones.interface import Head, Memory, OperatorHook
+from mwpbaselines.batch import Array, on_device
 from mwpbaselines.settings import DecodeSettings
 from mwpbaselines.symbols import END
 
 
 @dataclass(frozen=True)
 class Decoded:
-    symbols: Tensor  # [B, T] padded with END, and all END where nothing finished
+    symbols: Tensor  # [B, T] in pre-order, padded with END, and all END where nothing finished
     scores: Tensor  # [B] summed log-probabilities, and -inf where nothing finished
 
     def or_better(self, other: "Decoded") -> "Decoded":
@@ -78,4 +79,20 @@ def beam_search(
             scores[live],
             places[live],
         )
-    return best
+    return Decoded(head.in_pre_order(best.symbols), best.scores)
+
+
+@torch.no_grad()
+def attention_along(
+    head: Head[Any], memory: Memory, symbols: Tensor, lengths: Array, hook: OperatorHook | None
+) -> Tensor:
+    """[B, T, n] where a head looks as it writes the first `lengths` of each problem's `symbols`."""
+    attention = memory.root.new_zeros(len(symbols), lengths.max(), memory.mask.shape[1])
+    remaining = on_device(lengths, symbols.device)
+    state = head.start(memory, remaining.nonzero()[:, 0])
+    for position in range(lengths.max()):
+        step = head.step(state, hook)
+        attention[state.rows, position] = step.attention
+        state = head.advance(state, step, symbols[state.rows, position])
+        state = state.select((remaining[state.rows] > position + 1).nonzero()[:, 0])
+    return attention

@@ -1,19 +1,19 @@
 """Expressions to train on or to score, as tensors. They are trees; each head serialises them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from mwpbaselines.batch import Array, on_device
+from mwpbaselines.batch import Array, length_mask, on_device
 from mwpbaselines.symbols import END, Symbols
 
 
 @dataclass(frozen=True)
 class Targets:
-    """R trees in pre-order. A problem may have any number of them."""
+    """R trees, in pre-order until a head serialises them. A problem may have any number."""
 
     rows: Array  # [R] each tree's problem in the batch
     lengths: Array  # [R]
@@ -33,6 +33,31 @@ class Targets:
             self.open_choices[picked],
             self.choices[index, :width],
             self.symbols[index, :width],
+        )
+
+    def shape(self) -> tuple[Array, Array, Array]:
+        """Each [R, T]: where a node's subtree ends, how many ancestors it has, and its height."""
+        change = np.where(self.is_operator, 1, -1)
+        owed = change.cumsum(1)  # operands still wanted, less one
+        position = np.arange(self.is_operator.shape[1])
+        onwards = position[None, :] >= position[:, None]
+        end = (onwards & (owed[:, None, :] == (owed - change - 1)[:, :, None])).argmax(2)
+        inside = onwards & (position <= end[:, :, None])
+        depth = inside.sum(1)
+        return end, depth - 1, (inside * depth[:, None, :]).max(2) - depth
+
+    def in_post_order(self) -> "Targets":
+        """A node follows all that comes up to its subtree's end, except its ancestors."""
+        end, ancestors, _ = self.shape()
+        width = end.shape[1]
+        places = np.where(length_mask(self.lengths, width), end - ancestors, np.arange(width))
+        order = np.argsort(places, 1)
+        index = on_device(order, self.symbols.device)
+        return replace(
+            self,
+            is_operator=np.take_along_axis(self.is_operator, order, 1),
+            choices=self.choices.take_along_dim(index[..., None], 1),
+            symbols=self.symbols.gather(1, index),
         )
 
 

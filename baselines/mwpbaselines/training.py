@@ -44,7 +44,8 @@ def train(
             raise MwpbenchError(
                 f"the loss is {mean} in epoch {epoch + 1}; lower train.learning_rate"
             )
-        yield {"epoch": epoch + 1, "loss": mean, "progress": (epoch + 1) / settings.epochs}
+        progress = (epoch + 1) / settings.epochs
+        yield {"epoch": epoch + 1, "loss": mean, **method.after_epoch(), "progress": progress}
 
 
 def learning_rate(settings: TrainSettings, elapsed: float) -> float:

@@ -40,11 +40,18 @@ class Vocabulary:
         return len(self.words)
 
     def encode(self, question: Question) -> list[int]:
-        return [self._ids.get(word, UNKNOWN) for word in self._read(question)] or [UNKNOWN]
+        return [self.ids.get(word, UNKNOWN) for word in self._read(question)] or [UNKNOWN]
 
     @cached_property
-    def _ids(self) -> dict[str, int]:
+    def ids(self) -> dict[str, int]:
         return {word: index for index, word in enumerate(self.words) if index > UNKNOWN}
+
+    @cached_property
+    def plain_ids(self) -> list[int]:
+        """The words proper: no numbers, punctuation or special tokens."""
+        return [
+            index for word, index in self.ids.items() if word[0] != "<" and re.search(r"\w", word)
+        ]
 
     def _read(self, question: Question) -> list[str]:
         words = [token.lower() for token in question.tokens]

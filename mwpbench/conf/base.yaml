@@ -9,6 +9,7 @@ settings:
 limits:
   select: {choices: [last, validation]}
   device: {choices: [auto, cpu, cuda]}
+  parser: {choices: [auto, spacy, none]}
   threads: {min: 1, max: 1024}
 neutral:
   validate: false

@@ -5,6 +5,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from mwpbench.config.components import Component, flatten, load_base, load_component
@@ -74,6 +75,8 @@ def typed(key: str, value: Any, *, like: Any) -> Any:
     """`value` as the type of `like`, so that `1` and `1.0` make one run and not two."""
     if like is None:
         return value
+    if type(like) is str and isinstance(value, Path):
+        return str(value)
     if type(like) is float and type(value) in (int, str):
         # YAML reads 1e-3 as text.
         with contextlib.suppress(OverflowError, ValueError):

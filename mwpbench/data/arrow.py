@@ -7,6 +7,7 @@ from typing import Any
 from mwpbench.data.problem import Problem, Question
 from mwpbench.expr.tree import OPERATORS, Expr, Slot, Symbol
 
+_LISTS = ("tokens", "numbers", "positions", "options")
 _GOLD_TEXT = ("flaw", "correct", "group", "category")
 
 
@@ -50,7 +51,7 @@ def load(folder: Path) -> list[Problem]:
 def _row(problem: Problem) -> dict[str, Any]:
     question, equation = problem.question, problem.equation
     return {
-        **{name: getattr(question, name) for name in Question.__slots__},
+        **{name: getattr(question, name) for name in ("id", "text", *_LISTS)},
         "answer": problem.answer,
         "equation": " ".join(map(_spell, equation.prefix)) if equation else None,
         **{name: getattr(problem, name) for name in _GOLD_TEXT},
@@ -58,7 +59,7 @@ def _row(problem: Problem) -> dict[str, Any]:
 
 
 def _problem(row: dict[str, Any]) -> Problem:
-    lists = (tuple(row[name]) for name in ("tokens", "numbers", "positions", "options"))
+    lists = (tuple(row[name]) for name in _LISTS)
     equation = Expr(tuple(map(_symbol, row["equation"].split()))) if row["equation"] else None
     gold = {name: row[name] for name in _GOLD_TEXT}
     return Problem(Question(row["id"], row["text"], *lists), row["answer"], equation, **gold)

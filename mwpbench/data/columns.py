@@ -45,5 +45,5 @@ def _plain(record: Record, name: str) -> str:
 
 def _ambiguous(record: Record, name: str, one: str, other: str) -> Exception:
     return record.fault(
-        f"'{name}' is {record.text(name)}, which could be {one} or {other}; write it as one of these"
+        f"'{name}' is {record.text(name)}, which could be {one} or {other}; write one of these"
     )

@@ -1,9 +1,15 @@
-"""A user's file as text, whichever encoding it was saved in."""
+"""A user's file: which one it was, and its text, whichever encoding it was saved in."""
 
 import codecs
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from mwpbench.errors import MwpbenchError
+from mwpbench.files import file_sha256
+
+T = TypeVar("T")
 
 MAX_FILE_BYTES = 512 * 2**20
 
@@ -13,6 +19,30 @@ _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+
+
+@dataclass(frozen=True)
+class UserFile:
+    """A file as it was when the runs were planned."""
+
+    path: Path
+    sha256: str
+
+    @classmethod
+    def open(cls, name: str | Path) -> "UserFile":
+        path = Path(name).expanduser().absolute()
+        check_file(path)
+        return cls(path, file_sha256(path))
+
+    @property
+    def title(self) -> str:
+        return f"{self.path.name} (sha256 {self.sha256[:12]})"
+
+    def read(self, reader: Callable[[Path], T]) -> T:
+        content = reader(self.path)
+        if file_sha256(self.path) != self.sha256:
+            raise MwpbenchError(f"{self.path}: it changed after the runs were planned; start again")
+        return content
 
 
 def check_file(path: Path, limit: int = MAX_FILE_BYTES) -> None:

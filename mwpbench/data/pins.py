@@ -1,4 +1,4 @@
-"""Every public file that a dataset is read from."""
+"""Every public file that a dataset or a knowledge base is read from."""
 
 from functools import partial
 
@@ -64,4 +64,16 @@ ASDIV_FOLDS = (
         "data/cv_asdiv-a/fold4/dev.csv",
         "sha256:b9fe1aacddc34ec2caed5e0c35faff2681198431b021d13e16dc2e7c61ec6ecb",
     ),
+)
+CONCEPTNET = Source(
+    "bigdata-ustc/LeAp",
+    "3f3b11407c99eda5543e50cbe60812c4287901c7",
+    "data/mawps_data/mawps_know.npy",
+    "sha256:adb8aed0ca5682092c0e27ae66aaeb3d83b22bdb94bb9f66ac93e1b604222075",
+)
+HOWNET = Source(
+    "qinzhuowu/KA-S2T",
+    "7d0e5a636f789e69c1787d673ea373e6e1ec8152",
+    "hownet/hownet_dict_vocab",
+    "sha256:33006ddf01c44f0fdeef9ec3ac5e7b66bc96ded57b6f1ff75a967e37bfda59b5",
 )

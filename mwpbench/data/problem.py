@@ -5,15 +5,46 @@ hands a solver more than it is allowed.
 """
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from mwpbench.expr.numerals import Numeral
 from mwpbench.expr.tree import Expr
 
+# Chinese clauses also end at a comma.
+_CLAUSE_END = re.compile(r"[.?!。．？！；，]+")
+
+
+@dataclass(frozen=True, slots=True)
+class Parse:
+    """A text's clauses, each with one dependency tree. Tokens are named by their position.
+
+    Attributes:
+        clauses: Where each clause starts.
+        heads: Each token's head. A clause's root is its own.
+        tags: Each token's universal part of speech. Empty if no parser was used.
+    """
+
+    clauses: tuple[int, ...]
+    heads: tuple[int, ...]
+    tags: tuple[str, ...]
+
+    @classmethod
+    def flat(cls, tokens: Sequence[str]) -> "Parse":
+        """What stands in for a parse: each clause's last token is the head of all the others."""
+        ends = [_CLAUSE_END.fullmatch(token) for token in tokens]
+        starts = [at for at in range(len(ends)) if not at or (ends[at - 1] and not ends[at])]
+        spans = pairwise([*starts, len(tokens)])
+        return cls(tuple(starts), tuple(end - 1 for at, end in spans for _ in range(at, end)), ())
+
 
 @dataclass(frozen=True, slots=True)
 class Question:
-    """A problem without its answer or equation. `tokens[positions[i]]` spells `numbers[i]`."""
+    """A problem without its answer or equation. `tokens[positions[i]]` spells `numbers[i]`.
+
+    It has a `parse` if its run has the setting `parser` and a parser was used.
+    """
 
     id: str
     text: str
@@ -21,6 +52,7 @@ class Question:
     numbers: tuple[float, ...]
     positions: tuple[int, ...]
     options: tuple[str, ...] = ()
+    parse: Parse | None = None
 
     @property
     def numerals(self) -> tuple[Numeral, ...]:

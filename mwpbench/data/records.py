@@ -13,7 +13,7 @@ from pathlib import Path
 from mwpbench.data.decoding import read_text
 from mwpbench.errors import MwpbenchError, excerpt
 
-_DELIMITERS = ",;\t|"
+DELIMITERS = ",;\t|"
 _LINES_ABOVE_HEADER = 20
 _SPACE = re.compile(r"\s*")
 
@@ -68,6 +68,10 @@ def read_records(path: Path, required: Sequence[str], *, legacy: str = "cp1252")
     return records
 
 
+def has_header(text: str, required: Sequence[str]) -> bool:
+    return any(_headers(text.split("\n", _LINES_ABOVE_HEADER + 1), required))
+
+
 @lru_cache(maxsize=1024)
 def _canonical(name: str) -> str:
     return re.sub(r"[\s_-]+", "", name).lower()
@@ -114,17 +118,20 @@ def _delimited_records(path: Path, text: str, required: Sequence[str]) -> Iterat
         raise MwpbenchError(f"{path}, line {line}: not CSV ({error})") from None
 
 
+def _headers(lines: list[str], required: Sequence[str]) -> Iterator[tuple[int, str, list[str]]]:
+    wanted = {_canonical(name) for name in required}
+    for number, line in enumerate(lines[: _LINES_ABOVE_HEADER + 1]):
+        for delimiter in DELIMITERS:
+            header = [_canonical(cell.strip().strip('"')) for cell in line.split(delimiter)]
+            if wanted <= set(header):
+                yield number, delimiter, header
+
+
 def _find_header(
     path: Path, lines: list[str], required: Sequence[str]
 ) -> tuple[int, str, list[str]]:
-    wanted = {_canonical(name) for name in required}
-    for number, line in enumerate(lines[: _LINES_ABOVE_HEADER + 1]):
-        for delimiter in _DELIMITERS:
-            header = [_canonical(cell.strip().strip('"')) for cell in line.split(delimiter)]
-            if wanted <= set(header):
-                repeated = [name for name in header if name and header.count(name) > 1]
-                if repeated:
-                    cause = f"two columns are named '{repeated[0]}'"
-                    raise MwpbenchError(f"{path}, line {number + 1}: {cause}")
-                return number, delimiter, header
+    for number, delimiter, header in _headers(lines, required):
+        if repeated := [name for name in header if name and header.count(name) > 1]:
+            raise MwpbenchError(f"{path}, line {number + 1}: two columns are named '{repeated[0]}'")
+        return number, delimiter, header
     raise MwpbenchError(f"{path}: neither JSON nor a table with the columns {', '.join(required)}")

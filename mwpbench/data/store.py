@@ -2,16 +2,17 @@
 
 import shutil
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mwpbench.data import arrow
 from mwpbench.data.catalog import Dataset, find_dataset
-from mwpbench.data.decoding import check_file
+from mwpbench.data.decoding import UserFile
+from mwpbench.data.parses import cached_parses, parse_file
 from mwpbench.data.problem import Problem
 from mwpbench.data.sources import FetchError, cache_folder, fetch
 from mwpbench.errors import MwpbenchError
-from mwpbench.files import digest, file_sha256, staged
+from mwpbench.files import digest, staged
 
 MAX_TOKENS = 2_000
 MAX_NUMBERS = 200
@@ -20,19 +21,12 @@ _LAYOUT = 1
 
 
 @dataclass(frozen=True)
-class TrainFile:
-    """A user's replacement for a training file, as it was when the runs were planned."""
-
-    path: Path
-    sha256: str
-
-
-@dataclass(frozen=True)
 class Corpus:
-    """A dataset, perhaps with its training file replaced. It holds no problems itself."""
+    """A dataset, perhaps `parsed` or with its training file replaced. It holds no problems."""
 
     name: str
-    train_file: TrainFile | None = None
+    train_file: UserFile | None = None
+    parsed: bool = False
 
     @classmethod
     def open(cls, name: str, train_file: str | Path | None = None) -> "Corpus":
@@ -44,9 +38,7 @@ class Corpus:
                 f"dataset.train_file: {dataset.name} has no training file to replace "
                 f"({dataset.protocol})"
             )
-        path = Path(train_file).expanduser().absolute()
-        check_file(path)
-        return cls(dataset.name, TrainFile(path, file_sha256(path)))
+        return cls(dataset.name, UserFile.open(train_file))
 
     @property
     def dataset(self) -> Dataset:
@@ -58,7 +50,24 @@ class Corpus:
         return {"name": self.name, "version": self.dataset.version, "parts": parts}
 
     def prepare(self, part: str) -> Path:
-        """Fetch, read and store a part, unless the cache has it; return its folder."""
+        """Fetch, read, parse and store a part, unless the cache has it; return its folder."""
+        folder = self._store(part)
+        if self.parsed and not parse_file(folder, self.dataset.language).exists():
+            self.load(part)
+        return folder
+
+    def load(self, part: str) -> list[Problem]:
+        problems = self._stored(part)
+        if not self.parsed:
+            return problems
+        language, questions = self.dataset.language, [problem.question for problem in problems]
+        parses = cached_parses(parse_file(self._store(part), language), questions, language)
+        return [
+            replace(problem, question=replace(problem.question, parse=parse))
+            for problem, parse in zip(problems, parses, strict=True)
+        ]
+
+    def _store(self, part: str) -> Path:
         key = digest([_LAYOUT, self.dataset.version, self._pins(part)])
         folder = cache_folder() / "prepared" / f"{self.name}-{part}-{key}"
         if not folder.is_dir():
@@ -71,8 +80,8 @@ class Corpus:
                     raise
         return folder
 
-    def load(self, part: str) -> list[Problem]:
-        folder = self.prepare(part)
+    def _stored(self, part: str) -> list[Problem]:
+        folder = self._store(part)
         try:
             problems = arrow.load(folder)
             if self._replacement(part) or len(problems) == self.dataset.parts[part].size:
@@ -80,9 +89,9 @@ class Corpus:
         except (KeyError, OSError, ValueError):
             pass
         shutil.rmtree(folder, ignore_errors=True)  # damaged, so make it again
-        return arrow.load(self.prepare(part))
+        return arrow.load(self._store(part))
 
-    def _replacement(self, part: str) -> tuple[TrainFile, Callable[[Path], list[Problem]]] | None:
+    def _replacement(self, part: str) -> tuple[UserFile, Callable[[Path], list[Problem]]] | None:
         read = self.dataset.read_train_file
         return (self.train_file, read) if part == "train" and self.train_file and read else None
 
@@ -110,10 +119,8 @@ class Corpus:
         return problems
 
 
-def _read_replacement(file: TrainFile, read: Callable[[Path], list[Problem]]) -> list[Problem]:
-    problems = read(file.path)
-    if file_sha256(file.path) != file.sha256:
-        raise MwpbenchError(f"{file.path}: it changed after the runs were planned; start again")
+def _read_replacement(file: UserFile, read: Callable[[Path], list[Problem]]) -> list[Problem]:
+    problems = file.read(read)
     for row, problem in enumerate(problems, start=1):
         question = problem.question
         if len(question.tokens) > MAX_TOKENS or len(question.numbers) > MAX_NUMBERS:

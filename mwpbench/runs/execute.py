@@ -11,13 +11,14 @@ from typing import Any
 from filelock import FileLock
 
 from mwpbench.config.search import import_target
+from mwpbench.data.parses import require_parser
 from mwpbench.data.problem import Example, Problem, WorkedExample
 from mwpbench.data.splits import published_split, training_and_validation
 from mwpbench.errors import MwpbenchError
 from mwpbench.metrics import Outcome, judge, summarise
 from mwpbench.runs.folder import RunFolder
 from mwpbench.runs.provenance import peak_memory_mb, provenance
-from mwpbench.runs.spec import RunSpec
+from mwpbench.runs.spec import PARSER, RunSpec
 from mwpbench.solver import Prediction, RunContext
 
 _logger = logging.getLogger(__name__)
@@ -74,7 +75,9 @@ def _train_and_test(spec: RunSpec, folder: RunFolder, device: str) -> None:
         validation_accuracy=lambda given: summarise(_judged(spec, validation, given))[
             dataset.metric
         ],
+        knowledge=spec.knowledge and spec.knowledge.load(dataset.legacy_encoding),
     )
+    _record_side_inputs(spec, context)
     solver = import_target(str(method.solver))(context)
     solver.fit(_examples(train, method.supervision), _examples(validation, method.supervision))
     trained = time.perf_counter()
@@ -108,6 +111,17 @@ def _train_and_test(spec: RunSpec, folder: RunFolder, device: str) -> None:
         },
     }
     folder.publish(map(asdict, outcomes), result)
+
+
+def _record_side_inputs(spec: RunSpec, context: RunContext) -> None:
+    if spec.corpus.parsed:
+        context.provenance["parser"] = f"spaCy {require_parser(context.language)}"
+    elif PARSER in spec.settings:
+        context.substitutes["parser"] = "none, so graphs and trees come from word order"
+    if spec.knowledge:
+        context.provenance["knowledge_base"] = spec.knowledge.title
+        if spec.knowledge.is_substitute(spec.corpus.name):
+            context.substitutes["knowledge base"] = spec.knowledge.title
 
 
 def _examples(

@@ -7,10 +7,15 @@ from functools import cached_property
 from typing import Any
 
 from mwpbench.config.cell import Cell
+from mwpbench.data.decoding import UserFile
+from mwpbench.data.knowledge_bases import KnowledgeSource
 from mwpbench.data.store import Corpus
 from mwpbench.files import digest
 
 TRAIN_FILE = "dataset.train_file"
+# A config that has one of these settings gets parses, or a knowledge base.
+PARSER = "parser"
+KNOWLEDGE = "method.knowledge"
 # These say where things are and how the machine is used, not what is computed.
 _NOT_HASHED = (TRAIN_FILE, "device", "threads")
 
@@ -22,6 +27,7 @@ class RunSpec:
     settings: Mapping[str, Any]
     fold: int
     seed: int
+    knowledge: KnowledgeSource | None
 
     @property
     def split(self) -> str:
@@ -47,8 +53,12 @@ class RunSpec:
     def cell_key(self) -> str:
         """Shared by runs that differ only in fold and seed."""
         neutral = self.cell.neutral
+        found = {  # these count by what they came to, not by how it was asked for
+            PARSER: "spacy" if self.corpus.parsed else "none",
+            KNOWLEDGE: self.knowledge and self.knowledge.identity,
+        }
         settings = {
-            key: value
+            key: found.get(key, value)
             for key, value in self.settings.items()
             if key not in _NOT_HASHED and not (key in neutral and neutral[key] == value)
         }
@@ -64,9 +74,12 @@ class RunSpec:
     @property
     def variant(self) -> str:
         """The settings that differ from the plain cell's; empty for a plain cell."""
+        shown = dict(self.settings)
+        if self.knowledge and isinstance(self.knowledge.origin, UserFile):
+            shown[KNOWLEDGE] = self.knowledge.title
         return " ".join(
             f"{key}={value if isinstance(value, str) else json.dumps(value)}"
-            for key, value in sorted(self.settings.items())
+            for key, value in sorted(shown.items())
             if key not in (*_NOT_HASHED, "validate") and value != self.cell.defaults[key]
         )
 
@@ -94,7 +107,7 @@ class RunSpec:
             "protocol": dataset.protocol,
             "metric": dataset.metric,
             "supervision": self.cell.method.supervision,
-            "train_file": replaced and f"{replaced.path.name} (sha256 {replaced.sha256[:12]})",
+            "train_file": replaced and replaced.title,
             "titles": {
                 "dataset": dataset.title,
                 "backbone": self.cell.backbone.title,

@@ -9,7 +9,7 @@ from mwpbench.config.components import flatten
 from mwpbench.config.search import canonical_name, config_files
 from mwpbench.data.decoding import read_text
 from mwpbench.errors import MwpbenchError
-from mwpbench.runs.spec import TRAIN_FILE
+from mwpbench.runs.spec import KNOWLEDGE, TRAIN_FILE
 
 Axes = dict[str, list[Any]]
 
@@ -81,9 +81,15 @@ def _axis(path: Path, key: str, value: Any) -> list[Any]:
     values = value if isinstance(value, list) else [value]
     if key == TRAIN_FILE:  # relative to the grid file, so that the two can move together
         return [path.parent / Path(v).expanduser() if isinstance(v, str) else v for v in values]
+    if key == KNOWLEDGE:  # likewise, but it may be a name
+        return [path.parent / Path(v).expanduser() if _is_path(v) else v for v in values]
     if isinstance(value, str) and "," in value:  # written as on the command line
         try:
             return list(yaml.safe_load(f"[{value}]"))
         except (RecursionError, ValueError, yaml.YAMLError):
             return values
     return values
+
+
+def _is_path(value: Any) -> bool:
+    return isinstance(value, str) and ("." in value or "/" in value)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 
+from mwpbench.data.parses import require_parser
 from mwpbench.errors import MwpbenchError
 from mwpbench.runs.execute import execute
 from mwpbench.runs.folder import RunFolder
@@ -99,7 +100,8 @@ def _run_missing(specs: list[RunSpec], out: Path, jobs: int | None, console: Con
     capacity = Capacity(usable_cores(), [] if devices == {"cpu"} else usable_gpus())
     if "cuda" in devices and not capacity.gpus:
         raise MwpbenchError("device=cuda: this machine has no GPU that the installed torch can use")
-    console.print("Preparing data.")
+    parsing = any(spec.corpus.parsed for spec in specs)
+    console.print("Preparing data." + " The first parse of a dataset can take minutes." * parsing)
     _prepare_data(specs)
     for spec in specs:
         folder = RunFolder.of(out, spec.id)
@@ -111,5 +113,11 @@ def _run_missing(specs: list[RunSpec], out: Path, jobs: int | None, console: Con
 
 
 def _prepare_data(specs: list[RunSpec]) -> None:
+    """What is quick to refuse comes first."""
+    for language in {spec.corpus.dataset.language for spec in specs if spec.corpus.parsed}:
+        require_parser(language)
+    for knowledge, legacy in {(s.knowledge, s.corpus.dataset.legacy_encoding) for s in specs}:
+        if knowledge:
+            knowledge.load(legacy)
     for corpus, part in dict.fromkeys((spec.corpus, part) for spec in specs for part in spec.parts):
         corpus.prepare(part)

@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -11,10 +12,12 @@ from mwpbench.config.cell import Cell, check_limits, typed
 from mwpbench.config.overrides import MAX_RUNS
 from mwpbench.config.search import config_files
 from mwpbench.data.catalog import DATASETS
+from mwpbench.data.knowledge_bases import KnowledgeSource
+from mwpbench.data.parses import installed_parser
 from mwpbench.data.splits import check_fold
 from mwpbench.data.store import Corpus
 from mwpbench.errors import MwpbenchError, excerpt, unknown
-from mwpbench.runs.spec import TRAIN_FILE, RunSpec
+from mwpbench.runs.spec import KNOWLEDGE, PARSER, TRAIN_FILE, RunSpec
 from mwpbench.sweep.grid import Axes, grid_path, read_grid
 
 _CELL_AXES = ("dataset", "preset", "backbone", "method")
@@ -82,6 +85,7 @@ def _size(axes: Axes, cells: list[Cell]) -> int:
 
 def _runs(axes: Axes, cells: list[Cell]) -> Iterator[RunSpec]:
     open_corpus = cache(Corpus.open)  # so that a user's file is hashed once
+    open_knowledge = cache(KnowledgeSource.open)
     seeds = [_count("seed", value) for value in axes["seed"]]
     for cell in cells:
         keys = [key for key in axes if key in cell.defaults]
@@ -93,8 +97,16 @@ def _runs(axes: Axes, cells: list[Cell]) -> Iterator[RunSpec]:
                 )
             corpus = open_corpus(cell.dataset, settings[TRAIN_FILE])
             settings[TRAIN_FILE] = corpus.train_file and str(corpus.train_file.path)
+            corpus = replace(corpus, parsed=_wants_parses(settings, corpus))
+            knowledge = open_knowledge(settings.get(KNOWLEDGE, "none"), cell.dataset)
             for fold, seed in itertools.product(_folds(axes["fold"], corpus), seeds):
-                yield RunSpec(cell, corpus, settings, fold, seed)
+                yield RunSpec(cell, corpus, settings, fold, seed, knowledge)
+
+
+def _wants_parses(settings: Mapping[str, Any], corpus: Corpus) -> bool:
+    if settings.get(PARSER) == "auto":
+        return installed_parser(corpus.dataset.language) is not None
+    return settings.get(PARSER) == "spacy"
 
 
 def _folds(values: list[Any], corpus: Corpus) -> list[int]:

@@ -9,26 +9,44 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from mwpbaselines.backbones.interface import Head, Memory, OperatorHook
-from mwpbaselines.batch import Batch, on_device
+from mwpbaselines.backbones.interface import Enhancer, Forced, Head, Memory, OperatorHook
+from mwpbaselines.batch import Batch, Features, on_device
 from mwpbaselines.beam import Decoded, beam_search
 from mwpbaselines.settings import DecodeSettings, ModelSettings
 from mwpbaselines.symbols import Symbols
 from mwpbaselines.targets import Targets
 from mwpbaselines.vocabulary import PAD
+from mwpbench import Question
 
 
 class Backbone(nn.Module, ABC):
-    """An encoder and its heads. Settings under `backbone.` arrive as keyword arguments."""
+    """An encoder and its heads. Settings under `backbone.` arrive as keyword arguments.
+
+    Attributes:
+        enhancer: What the method has added, if anything.
+        word2vec: Whether the embeddings should start from word2vec of the training texts.
+    """
 
     # Whether numbers read as N0, N1, …, which a head needs if it cannot point into the text.
     indexed_numbers: ClassVar[bool] = False
+    # The backbone to train first, on the same problems, and to hand to `learn_from`.
+    teacher_kind: ClassVar["type[Backbone] | None"] = None
 
     def __init__(self, words: int, symbols: Symbols, settings: ModelSettings) -> None:
         super().__init__()
         self.symbols = symbols
+        self.enhancer: Enhancer | None = None
+        self.word2vec = False
         self.embedding = nn.Embedding(words, settings.embedding, padding_idx=PAD)
         self.embedding.weight.data.mul_(settings.embedding_std)
+
+    @staticmethod
+    def annotate(question: Question) -> Features:
+        """What `encode` wants in `batch.features`. It is worked out once for each problem."""
+        return {}
+
+    def learn_from(self, teacher: "Backbone") -> None:
+        raise NotImplementedError
 
     @property
     @abstractmethod
@@ -39,15 +57,20 @@ class Backbone(nn.Module, ABC):
     def encode(self, batch: Batch) -> Memory: ...
 
     def finalize(self, memory: Memory) -> Memory:
-        """Whatever must follow a method's change to `memory.states`."""
+        """Whatever must follow an enhancer's change to `memory.states`."""
         return memory
 
     def forward(self, batch: Batch) -> Memory:
-        return self.finalize(self.encode(batch))
+        memory = self.encode(batch)
+        if self.enhancer:
+            operators = self.heads[0].operator_table
+            memory = self.enhancer(batch, memory, self.embedding.weight, operators)
+        return self.finalize(memory)
 
     def operator_hook(self, memory: Memory, head: Head[Any]) -> OperatorHook | None:
-        """The hook for a head's steps on this batch. A model that wraps a backbone supplies it."""
-        return None
+        if not self.enhancer:
+            return None
+        return self.enhancer.operator_hook(memory, self.heads.index(head))
 
     def loss(self, memory: Memory, targets: Targets, weights: Tensor | None = None) -> Tensor:
         """The sum of the heads' losses. `weights` has one entry a target."""
@@ -62,11 +85,13 @@ class Backbone(nn.Module, ABC):
         ]
         return torch.stack(losses).sum()
 
+    def force(self, memory: Memory, targets: Targets, head: Head[Any]) -> Forced:
+        settled = self.settle(memory, targets, head)
+        return head.force(memory, settled, self.operator_hook(memory, head))
+
     def score(self, memory: Memory, targets: Targets) -> Tensor:
         """[R, T] each symbol's log-probability, and 0 on padding."""
-        head = self.heads[0]
-        settled = self.settle(memory, targets, head)
-        return head.force(memory, settled, self.operator_hook(memory, head)).chosen
+        return self.force(memory, targets, self.heads[0]).chosen
 
     def decode(self, memory: Memory, settings: DecodeSettings) -> Decoded:
         """Each problem's best-scoring expression of any head; the earlier head's on a tie."""
@@ -80,11 +105,12 @@ class Backbone(nn.Module, ABC):
 
     @torch.no_grad()
     def settle(self, memory: Memory, targets: Targets, head: Head[Any]) -> Targets:
-        """Where a target names a number that the text repeats, take the copy that scores best.
+        """The targets in the head's order, taking the best-scoring copy of a repeated number.
 
         A choice changes the scores after it, so each pass fixes one more, from the left. Only the
         few targets with a choice take part, and they do so without dropout.
         """
+        targets = head.serialise(targets)
         picked = np.flatnonzero(targets.open_choices)
         if not len(picked):
             return targets

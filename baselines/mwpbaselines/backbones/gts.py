@@ -1,11 +1,11 @@
-"""GTS: a BiGRU encoder and a goal-driven tree decoder."""
+"""GTS (Xie and Sun, 2019): a BiGRU encoder and a goal-driven tree decoder."""
 
 from torch import nn
 
 from mwpbaselines.backbones.base import Backbone
+from mwpbaselines.backbones.heads.goal import GoalHead
 from mwpbaselines.backbones.interface import Memory
 from mwpbaselines.backbones.recurrent import BiRecurrent
-from mwpbaselines.backbones.tree_head import TreeHead
 from mwpbaselines.batch import Batch
 from mwpbaselines.settings import ModelSettings
 from mwpbaselines.symbols import Symbols
@@ -15,13 +15,12 @@ class GTS(Backbone):
     def __init__(self, words: int, symbols: Symbols, settings: ModelSettings) -> None:
         super().__init__(words, symbols, settings)
         self.encoder = BiRecurrent(nn.GRU, settings)
-        self.head = TreeHead(symbols, settings)
+        self.head = GoalHead(symbols, settings)
 
     @property
-    def heads(self) -> list[TreeHead]:
+    def heads(self) -> list[GoalHead]:
         return [self.head]
 
     def encode(self, batch: Batch) -> Memory:
-        words = self.embedding(batch.tokens)
-        states, (final,) = self.encoder(words, batch.lengths)
-        return Memory.of(batch, words, states, root=final[-1])
+        states, (final,) = self.encoder(self.embedding(batch.tokens), batch.lengths)
+        return Memory.of(batch, states, root=final[-1])

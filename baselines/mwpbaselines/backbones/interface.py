@@ -20,7 +20,6 @@ OperatorHook: TypeAlias = Callable[[Tensor, Tensor, Tensor, Tensor], Tensor]
 class Memory:
     """An encoded batch. Every tensor starts with B."""
 
-    words: Tensor  # [B, n, e] context-free embeddings, before dropout
     states: Tensor  # [B, n, h]
     mask: Tensor  # [B, n]
     number_positions: Tensor  # [B, K]
@@ -29,12 +28,17 @@ class Memory:
     extras: Mapping[str, Tensor]
 
     @classmethod
-    def of(
-        cls, batch: Batch, words: Tensor, states: Tensor, root: Tensor, **extras: Tensor
-    ) -> Self:
-        return cls(
-            words, states, batch.mask, batch.number_positions, batch.number_mask, root, extras
-        )
+    def of(cls, batch: Batch, states: Tensor, root: Tensor, **extras: Tensor) -> Self:
+        return cls(states, batch.mask, batch.number_positions, batch.number_mask, root, extras)
+
+    @property
+    def numbers(self) -> Tensor:
+        """[B, K, h] the states at the numbers."""
+        return self.states.gather(1, self.number_index)
+
+    @property
+    def number_index(self) -> Tensor:
+        return self.number_positions[..., None].expand(-1, -1, self.states.shape[2])
 
     def select(self, rows: Tensor) -> "Memory":
         extras = {name: tensor.index_select(0, rows) for name, tensor in self.extras.items()}
@@ -71,6 +75,7 @@ class Forced:
     """A head's distributions along given expressions, in the head's own serialisation."""
 
     logp: Tensor  # [R, T, V]
+    logits: Tensor  # [R, T, V] before normalising
     symbols: Tensor  # [R, T]
     mask: Tensor  # [R, T] true on real steps
 
@@ -79,10 +84,13 @@ class Forced:
         """[R, T] the log-probability of each symbol, and 0 on padding."""
         return self.logp.gather(-1, self.symbols[..., None])[..., 0].masked_fill(~self.mask, 0)
 
-    def cross_entropy(self, weights: Tensor | None = None) -> Tensor:
-        """The mean over real steps, with a weight for each expression."""
+    def mean(self, values: Tensor, weights: Tensor | None = None) -> Tensor:
+        """Of `values` [R, T] over the real steps, with a weight for each expression."""
         counted = self.mask if weights is None else self.mask * weights[:, None]
-        return -(self.chosen * counted).sum() / counted.sum()
+        return (values * counted).sum() / counted.sum()
+
+    def cross_entropy(self, weights: Tensor | None = None) -> Tensor:
+        return -self.mean(self.chosen, weights)
 
 
 StateT = TypeVar("StateT", bound=State)
@@ -93,6 +101,8 @@ class Head(nn.Module, ABC, Generic[StateT]):
 
     # How many symbols it writes after the tree's own.
     closing_symbols: ClassVar[int] = 0
+    # Whether a method should give it an operator hook.
+    takes_hook: ClassVar[bool] = True
 
     @property
     @abstractmethod
@@ -112,7 +122,15 @@ class Head(nn.Module, ABC, Generic[StateT]):
 
     @abstractmethod
     def force(self, memory: Memory, targets: Targets, hook: OperatorHook | None = None) -> Forced:
-        """Teacher forcing, over whole expressions at once."""
+        """Teacher forcing, over whole expressions at once, as `serialise` gives them."""
+
+    def serialise(self, targets: Targets) -> Targets:
+        """Trees in pre-order, put in the order that this head writes them in."""
+        return targets
+
+    def in_pre_order(self, written: Tensor) -> Tensor:
+        """The reverse, for [R, T] symbols padded with END."""
+        return written
 
     def loss(
         self,
@@ -122,6 +140,18 @@ class Head(nn.Module, ABC, Generic[StateT]):
         hook: OperatorHook | None = None,
     ) -> Tensor:
         return self.force(memory, targets, hook).cross_entropy(weights)
+
+
+class Enhancer(nn.Module, ABC):
+    """What a method may add to any backbone. It acts between `encode` and `finalize`."""
+
+    @abstractmethod
+    def forward(self, batch: Batch, memory: Memory, words: Tensor, operators: Tensor) -> Memory:
+        """`words` is the backbone's embedding table, and `operators` its first head's table."""
+
+    @abstractmethod
+    def operator_hook(self, memory: Memory, head: int) -> OperatorHook | None:
+        """The hook for the steps of the backbone's head of this index."""
 
 
 def operator_logits(features: Tensor, tables: Tensor, bias: Tensor) -> Tensor:

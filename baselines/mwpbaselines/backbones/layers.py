@@ -16,21 +16,23 @@ def tanh(x: Tensor) -> Tensor:
 class Dropout(nn.Module):
     """`nn.Dropout`, but on a CPU one 64-bit draw decides four elements rather than one."""
 
-    def __init__(self, rate: float) -> None:
+    def __init__(self, rate: float, *, rescale: bool = True) -> None:
         super().__init__()
         self.rate = rate
+        self.rescale = rescale
 
     def forward(self, x: Tensor) -> Tensor:
         if not self.training or not self.rate:
             return x
         if not x.is_cpu:
-            return nn.functional.dropout(x, self.rate)
+            x = nn.functional.dropout(x, self.rate)
+            return x if self.rescale else x * (1 - self.rate)
         dropped = round(self.rate * _LEVELS)
         bits = torch.empty(math.ceil(x.numel() / 4), dtype=torch.int64).random_(-(2**63), None)
         draws = bits.view(torch.int16)[: x.numel()].view(x.shape).to(x.dtype)
         # Clamping whole numbers to [0, 1] compares them without a slow boolean tensor.
         keep = draws.add_(_LEVELS // 2 + 1 - dropped).clamp_(0, 1)
-        return x * keep.mul_(_LEVELS / (_LEVELS - dropped))
+        return x * (keep.mul_(_LEVELS / (_LEVELS - dropped)) if self.rescale else keep)
 
 
 class Gate(nn.Module):
@@ -45,8 +47,8 @@ class Gate(nn.Module):
         return tanh(value) * torch.sigmoid(gate)
 
 
-class AdditiveScore(nn.Module):
-    """v · tanh(W [query; key]), with W split so that a key is projected once for all queries."""
+class _PairScore(nn.Module):
+    """v · f(W [query; key]), with W split so that a key is projected once for all queries."""
 
     def __init__(self, queries: int, keys: int, hidden: int) -> None:
         super().__init__()
@@ -56,6 +58,22 @@ class AdditiveScore(nn.Module):
         bound = 1 / math.sqrt(queries + keys)  # as for the one layer that these two stand for
         for parameter in (*self.query.parameters(), self.key.weight):
             nn.init.uniform_(parameter, -bound, bound)
+
+
+class LeakyScore(_PairScore):
+    """f is LeakyReLU."""
+
+    def project(self, keys: Tensor) -> Tensor:
+        return self.key(keys)
+
+    def forward(self, query: Tensor, projected: Tensor) -> Tensor:
+        """[…, queries] and […, m, hidden] from `project`, to […, m]."""
+        joined = projected + self.query(query)[..., None, :]
+        return nn.functional.leaky_relu_(joined) @ self.vector.weight[0]
+
+
+class AdditiveScore(_PairScore):
+    """f is tanh."""
 
     def project(self, keys: Tensor) -> Tensor:
         return self.key(keys) * 2
@@ -72,3 +90,8 @@ def attend(scores: Tensor, values: Tensor, mask: Tensor) -> tuple[Tensor, Tensor
     """Scores [R, t, n] over values [R, n, h], to contexts [R, t, h] and weights [R, t, n]."""
     weights = scores.masked_fill(~mask[:, None], -math.inf).softmax(-1)
     return torch.bmm(weights, values), weights
+
+
+def softmax_within(scores: Tensor, members: Tensor) -> Tensor:
+    """A softmax over the `members` of the last axis. Where there are none, the weights are 0."""
+    return torch.where(members, scores, torch.finfo(scores.dtype).min).softmax(-1) * members

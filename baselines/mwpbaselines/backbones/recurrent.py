@@ -1,4 +1,4 @@
-"""The bidirectional recurrent encoder."""
+"""Stacked recurrent layers, and the bidirectional encoder."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -20,31 +20,43 @@ class _Packing:
 
     sizes: list[int]  # how many sequences each step has
     source: Tensor  # [N] each token's place in the flattened batch
-    mirror: Tensor  # [N] the token as far from its sequence's end as this one is from the start
+    mirror: Tensor  # [N] the token that the backward direction reads when the other reads this one
     ranks: Tensor  # [B] each sequence's place within a step
     last: Tensor  # [B] each sequence's last token
+
+
+def stacked(
+    cell: type[nn.GRU] | type[nn.LSTM], inputs: int, settings: ModelSettings, **options: Any
+) -> nn.GRU | nn.LSTM:
+    dropout = settings.dropout if settings.layers > 1 else 0  # it acts between layers
+    return cell(
+        inputs, settings.hidden, settings.layers, dropout=dropout, batch_first=True, **options
+    )
 
 
 class BiRecurrent(nn.Module):
     """A stacked GRU or LSTM whose directions are summed. Padding never enters it."""
 
-    def __init__(self, cell: type[nn.GRU] | type[nn.LSTM], settings: ModelSettings) -> None:
+    def __init__(
+        self, cell: type[nn.GRU] | type[nn.LSTM], settings: ModelSettings, extra_inputs: int = 0
+    ) -> None:
         super().__init__()
         self.dropout = Dropout(settings.dropout)
-        self.rnn = cell(
-            settings.embedding,
-            settings.hidden,
-            settings.layers,
-            dropout=settings.dropout if settings.layers > 1 else 0,
-            batch_first=True,
-            bidirectional=True,
-        )
+        self.rnn = stacked(cell, settings.embedding + extra_inputs, settings, bidirectional=True)
 
-    def forward(self, words: Tensor, lengths: Array) -> tuple[Tensor, list[Tensor]]:
-        """[B, n, e] to outputs [B, n, h] and final states [layers, B, h], with an LSTM's cells."""
+    def forward(
+        self, words: Tensor, lengths: Array, mirror: Array | None = None
+    ) -> tuple[Tensor, list[Tensor]]:
+        """[B, n, e] to outputs [B, n, h] and final states [layers, B, h], with an LSTM's cells.
+
+        `mirror` [B, n] lists the positions as the backward direction is to read them, if that is
+        not from last to first. It must be its own inverse.
+        """
         problems, width, _ = words.shape
-        packing = _pack(lengths, width, words.device)
-        run = self._scan if words.is_cpu else self._stock
+        run = self._stock if mirror is None and not words.is_cpu else self._scan
+        if mirror is None:
+            mirror = lengths[:, None] - 1 - np.arange(width)
+        packing = _pack(lengths, mirror, words.device)
         x, finals = run(words.flatten(0, 1).index_select(0, packing.source), packing)
         outputs = x.new_zeros(problems * width, x.shape[1]).index_copy_(0, packing.source, x)
         return outputs.view(problems, width, -1), finals
@@ -82,7 +94,7 @@ class BiRecurrent(nn.Module):
         return torch.stack([getattr(self.rnn, f"{name}_l{layer}{end}") for end in ("", "_reverse")])
 
 
-def _pack(lengths: Array, width: int, device: torch.device) -> _Packing:
+def _pack(lengths: Array, mirror: Array, device: torch.device) -> _Packing:
     """On the host: PyTorch's own unpacking reads its ordering back from the GPU."""
     order = np.argsort(-lengths, kind="stable")
     ranks = np.argsort(order)
@@ -90,7 +102,6 @@ def _pack(lengths: Array, width: int, device: torch.device) -> _Packing:
     step, rank = np.nonzero(real)
     sizes = real.sum(1)
     starts = np.cumsum(sizes) - sizes
-    source = order[rank] * width + step
-    mirror = starts[lengths[order[rank]] - 1 - step] + rank
-    arrays = source, mirror, ranks, starts[lengths - 1] + ranks
+    source = order[rank] * mirror.shape[1] + step
+    arrays = source, starts[mirror[order[rank], step]] + rank, ranks, starts[lengths - 1] + ranks
     return _Packing(sizes.tolist(), *(on_device(array, device) for array in arrays))

@@ -1,11 +1,12 @@
 """Seq2Seq: a BiLSTM encoder and an LSTM decoder with attention."""
 
+import torch
 from torch import nn
 
 from mwpbaselines.backbones.base import Backbone
+from mwpbaselines.backbones.heads.luong import LuongHead
 from mwpbaselines.backbones.interface import Memory
 from mwpbaselines.backbones.recurrent import BiRecurrent
-from mwpbaselines.backbones.sequence_head import SequenceHead
 from mwpbaselines.batch import Batch
 from mwpbaselines.settings import ModelSettings
 from mwpbaselines.symbols import Symbols
@@ -19,20 +20,13 @@ class Seq2Seq(Backbone):
     ) -> None:
         super().__init__(words, symbols, settings)
         self.encoder = BiRecurrent(nn.LSTM, settings)
-        self.head = SequenceHead(symbols, settings, teacher_forcing)
+        self.head = LuongHead(symbols, settings, teacher_forcing)
 
     @property
-    def heads(self) -> list[SequenceHead]:
+    def heads(self) -> list[LuongHead]:
         return [self.head]
 
     def encode(self, batch: Batch) -> Memory:
-        words = self.embedding(batch.tokens)
-        states, (hidden, cell) = self.encoder(words, batch.lengths)
-        return Memory.of(
-            batch,
-            words,
-            states,
-            hidden[-1],
-            hidden=hidden.transpose(0, 1),
-            cell=cell.transpose(0, 1),
-        )
+        states, finals = self.encoder(self.embedding(batch.tokens), batch.lengths)
+        recurrent = torch.cat(finals, -1).transpose(0, 1)
+        return Memory.of(batch, states, root=finals[0][-1], recurrent=recurrent)

@@ -1,15 +1,17 @@
-"""The method interface: all that the training loop asks of a method."""
+"""The method interface: all that the solver and the training loop ask of a method."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Generic, TypeVar
 
 from torch import Tensor
 
 from mwpbaselines.backbones.base import Backbone
-from mwpbaselines.batch import Array, Batch
+from mwpbaselines.batch import Array, Batch, ProblemTable
+from mwpbaselines.beam import Decoded
 from mwpbaselines.symbols import Symbols
-from mwpbench import Example, RunContext, WorkedExample
+from mwpbaselines.vocabulary import Vocabulary
+from mwpbench import Example, Question, RunContext, WorkedExample
 
 ExampleT = TypeVar("ExampleT", Example, WorkedExample)
 
@@ -28,10 +30,25 @@ class Method(ABC, Generic[ExampleT]):
     @abstractmethod
     def __init__(self, examples: Sequence[ExampleT], context: RunContext) -> None: ...
 
-    def wrap(self, backbone: Backbone) -> Backbone:
-        """The model to train: the backbone, or one built around it."""
-        return backbone
-
     @abstractmethod
     def loss(self, model: Backbone, batch: Batch, progress: float) -> Tensor:
         """The loss of one step, `progress` of the way through training."""
+
+    def for_teacher(self) -> "Method[ExampleT]":
+        """What trains a backbone's teacher, which is given no enhancer."""
+        return self
+
+    def attach(self, model: Backbone, vocabulary: Vocabulary) -> None:
+        """Give the new model an enhancer, if the method has one."""
+
+    def after_epoch(self) -> dict[str, float]:
+        """Figures for the epoch's line of history."""
+        return {}
+
+    def after_training(self, model: Backbone, problems: ProblemTable) -> None:
+        """Record what was learned, beyond the weights."""
+
+    def after_test(
+        self, model: Backbone, questions: Sequence[Question], work: Iterable[tuple[Batch, Decoded]]
+    ) -> None:
+        """Record how the scored questions were answered. A batch's `ids` index `questions`."""

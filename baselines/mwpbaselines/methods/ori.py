@@ -10,7 +10,7 @@ from mwpbaselines.backbones.base import Backbone
 from mwpbaselines.batch import Batch
 from mwpbaselines.methods.base import Method
 from mwpbaselines.symbols import Symbols
-from mwpbaselines.targets import TargetTable
+from mwpbaselines.targets import Targets, TargetTable
 from mwpbench import RunContext, WorkedExample
 
 
@@ -18,6 +18,7 @@ class Ori(Method[WorkedExample]):
     """An example is left out if it has no equation, or one that the model could not write."""
 
     def __init__(self, examples: Sequence[WorkedExample], context: RunContext) -> None:
+        self.context = context
         limit = context.settings["decode.max_symbols"]
         trees = [
             e.equation if e.equation and len(e.equation.prefix) <= limit else None for e in examples
@@ -33,6 +34,8 @@ class Ori(Method[WorkedExample]):
         self.usable = np.flatnonzero([len(tree) for tree in encoded])
         self._table = TargetTable(encoded, self.symbols)
 
+    def targets(self, batch: Batch) -> Targets:
+        return self._table.targets(batch.ids, np.arange(len(batch.ids)), batch.tokens.device)
+
     def loss(self, model: Backbone, batch: Batch, progress: float) -> Tensor:
-        targets = self._table.targets(batch.ids, np.arange(len(batch.ids)), batch.tokens.device)
-        return model.loss(model(batch), targets)
+        return model.loss(model(batch), self.targets(batch))

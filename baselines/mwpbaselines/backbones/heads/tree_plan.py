@@ -48,7 +48,7 @@ class TreePlan:
 def plan_trees(targets: Targets, device: torch.device) -> TreePlan:
     count, width = targets.is_operator.shape
     real = length_mask(targets.lengths, width)
-    end, height = _subtrees(targets.is_operator)
+    end, _, height = targets.shape()
     first = np.arange(count) * width
     after = (end + first[:, None] + 1).ravel()  # for a left child, this is its sibling
     is_operator, height = targets.is_operator.ravel(), height.ravel()
@@ -77,15 +77,3 @@ def plan_trees(targets: Targets, device: torch.device) -> TreePlan:
         leaves, problem[leaves], np.concatenate(by_depth), real
     )
     return TreePlan(leaf_nodes, leaf_rows, merges, levels, in_order, mask)
-
-
-def _subtrees(is_operator: Array) -> tuple[Array, Array]:
-    """For each position of [R, T] pre-order trees: where its subtree ends, and its height."""
-    change = np.where(is_operator, 1, -1)
-    owed = change.cumsum(1)  # operands still wanted, less one
-    position = np.arange(is_operator.shape[1])
-    onwards = position[None, :] >= position[:, None]
-    end = (onwards & (owed[:, None, :] == (owed - change - 1)[:, :, None])).argmax(2)
-    inside = onwards & (position <= end[:, :, None])
-    depth = inside.sum(1)
-    return end, (inside * depth[:, None, :]).max(2) - depth

@@ -1,43 +1,34 @@
-"""The goal-driven tree decoder of GTS (Xie and Sun, 2019)."""
+"""What tree decoders share: goals are split by operators, and finished subtrees are merged."""
 
-import math
+from abc import abstractmethod
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
 
-from mwpbaselines.backbones.interface import (
-    Forced,
-    Head,
-    Memory,
-    OperatorHook,
-    State,
-    Step,
-    operator_logits,
-)
-from mwpbaselines.backbones.layers import AdditiveScore, Dropout, Gate, attend
-from mwpbaselines.backbones.tree_plan import plan_trees
+from mwpbaselines.backbones.heads.tree_plan import plan_trees
+from mwpbaselines.backbones.interface import Forced, Head, Memory, OperatorHook, State, Step
+from mwpbaselines.backbones.layers import Dropout, Gate
 from mwpbaselines.settings import ModelSettings
 from mwpbaselines.symbols import Symbols
 from mwpbaselines.targets import Targets
 
 
 @dataclass(frozen=True)
-class _Source:
+class Source:
     """What is worked out once for each problem. L is constants and numbers."""
 
     memory: Memory
-    keys: Tensor  # [B, n, h]
+    roots: Tensor  # [B, h] the first goals
     leaves: Tensor  # [B, L, h]
-    leaf_mask: Tensor  # [B, L]
-    leaf_keys: Tensor | None  # [B, L, h]; in training, dropout makes them differ at each node
+    keys: dict[str, Tensor]  # the head's own projections
 
 
 @dataclass(frozen=True)
 class TreeState(State):
     """The goal to meet next, and a stack, D deep, of the operators that still lack an operand."""
 
-    source: _Source
+    source: Source
     goal: Tensor  # [R, h]
     depth: Tensor  # [R]
     operators: Tensor  # [R, D]
@@ -46,24 +37,32 @@ class TreeState(State):
 
 
 class TreeHead(Head[TreeState]):
-    def __init__(self, symbols: Symbols, settings: ModelSettings) -> None:
+    """It writes in pre-order. A subclass says how a goal reads the text and picks a symbol."""
+
+    def __init__(self, symbols: Symbols, settings: ModelSettings, operator_width: int) -> None:
         super().__init__()
-        e, h = settings.embedding, settings.hidden
+        h = settings.hidden
         self.first_leaf = symbols.first_leaf
         self.dropout = Dropout(settings.dropout)
-        self.constants = nn.Parameter(torch.randn(len(symbols.constants), h))
-        self.operator_embedding = nn.Embedding(len(symbols.operators), e)
         self.left_goal = Gate(h, h)
         self.right_goal = Gate(2 * h, h)
-        self.seeds = Gate(2 * h + e, 2 * h)  # for the left child and the right one
-        self.merge = Gate(e + 2 * h, h)
-        self.attention = AdditiveScore(h, h, h)
-        self.operator_score = nn.Linear(2 * h, len(symbols.operators))
-        self.leaf_score = AdditiveScore(2 * h, h, h)
+        self.seeds = Gate(2 * h + operator_width, 2 * h)  # for the left child and the right one
+        self.merge = Gate(operator_width + 2 * h, h)
 
-    @property
-    def operator_table(self) -> Tensor:
-        return self.operator_score.weight
+    @abstractmethod
+    def _source(self, memory: Memory) -> Source: ...
+
+    @abstractmethod
+    def _operator_vectors(self, operators: Tensor) -> Tensor:
+        """[R] operators, counted from 0, as children and subtrees are made from them."""
+
+    @abstractmethod
+    def _look(self, source: Source, rows: Tensor, goal: Tensor) -> tuple[Tensor, Tensor]:
+        """The goal joined with its context [R, 2h], and the attention [R, n]."""
+
+    @abstractmethod
+    def _scores(self, source: Source, rows: Tensor, feature: Tensor, table: Tensor) -> Tensor:
+        """[R, V] logits, without END's. `table` is [C, d], or a hook's [R, C, d]."""
 
     def force(self, memory: Memory, targets: Targets, hook: OperatorHook | None = None) -> Forced:
         source = self._source(memory)
@@ -78,7 +77,7 @@ class TreeHead(Head[TreeState]):
             )
             subtrees = torch.cat([subtrees, self._merged(symbols[merge.nodes], left, right)])
 
-        goal = self._left(memory.root.index_select(0, plan.levels[0].rows))
+        goal = source.roots.index_select(0, plan.levels[0].rows)
         features, attentions = [], []
         for level in plan.levels:
             feature, attention = self._look(source, level.rows, goal)
@@ -91,17 +90,19 @@ class TreeHead(Head[TreeState]):
                 goal = torch.cat([self._left(left), self._right(siblings, right)])
 
         rows = torch.cat([level.rows for level in plan.levels])
-        logp = self._logp(source, rows, torch.cat(features), torch.cat(attentions), hook)
-        padded = logp.new_zeros(len(symbols), logp.shape[1]).index_copy(0, plan.nodes, logp)
-        return Forced(padded.unflatten(0, targets.symbols.shape), targets.symbols, plan.mask)
+        logits = self._logits(source, rows, torch.cat(features), torch.cat(attentions), hook)
+        padded = logits.new_zeros(len(symbols), logits.shape[1]).index_copy(0, plan.nodes, logits)
+        padded = padded.unflatten(0, targets.symbols.shape)
+        return Forced(padded.log_softmax(-1), padded, targets.symbols, plan.mask)
 
     def start(self, memory: Memory, rows: Tensor) -> TreeState:
-        goal = self._left(memory.root.index_select(0, rows))
+        source = self._source(memory)
+        goal = source.roots.index_select(0, rows)
         nothing = rows.new_zeros(len(rows), 0)
         return TreeState(
             rows=rows,
             done=torch.zeros_like(rows, dtype=torch.bool),
-            source=self._source(memory),
+            source=source,
             goal=goal,
             depth=torch.zeros_like(rows),
             operators=nothing,
@@ -111,8 +112,8 @@ class TreeHead(Head[TreeState]):
 
     def step(self, state: TreeState, hook: OperatorHook | None = None) -> Step:
         feature, attention = self._look(state.source, state.rows, state.goal)
-        logp = self._logp(state.source, state.rows, feature, attention, hook)
-        return Step(logp, attention, state.goal, (feature,))
+        logits = self._logits(state.source, state.rows, feature, attention, hook)
+        return Step(logits.log_softmax(-1), attention, state.goal, (feature,))
 
     def advance(self, state: TreeState, step: Step, symbols: Tensor) -> TreeState:
         room = int(state.depth.max()) + 1 - state.held.shape[1]
@@ -146,24 +147,9 @@ class TreeHead(Head[TreeState]):
             subtree = self._merged(operators[at, depth[at]], held[at, depth[at]], subtree[closes])
         return TreeState(state.rows, done, state.source, goal, depth, operators, has_left, held)
 
-    def _source(self, memory: Memory) -> _Source:
-        problems, _, hidden = memory.states.shape
-        numbers = memory.states.gather(1, memory.number_positions[..., None].expand(-1, -1, hidden))
-        leaves = torch.cat([self.constants.expand(problems, -1, -1), numbers], 1)
-        leaf_mask = nn.functional.pad(memory.number_mask, (len(self.constants), 0), value=True)
-        leaf_keys = None if self.training else self.leaf_score.project(leaves)
-        return _Source(memory, self.attention.project(memory.states), leaves, leaf_mask, leaf_keys)
-
-    def _look(self, source: _Source, rows: Tensor, goal: Tensor) -> tuple[Tensor, Tensor]:
-        """The goal joined with its context [R, 2h], and the attention [R, n]."""
-        scores = self.attention(self.dropout(goal), source.keys.index_select(0, rows))
-        states = source.memory.states.index_select(0, rows)
-        context, weights = attend(scores[:, None], states, source.memory.mask[rows])
-        return torch.cat([goal, context[:, 0]], -1), weights[:, 0]
-
-    def _logp(
+    def _logits(
         self,
-        source: _Source,
+        source: Source,
         rows: Tensor,
         feature: Tensor,
         attention: Tensor,
@@ -172,19 +158,10 @@ class TreeHead(Head[TreeState]):
         table = self.operator_table
         if hook:
             table = hook(rows, feature.chunk(2, -1)[0], attention, table)
-        feature = self.dropout(feature)
-        if source.leaf_keys is None:
-            keys = self.leaf_score.project(self.dropout(source.leaves.index_select(0, rows)))
-        else:
-            keys = source.leaf_keys.index_select(0, rows)
-        logits = [
-            feature.new_full((len(rows), 1), -math.inf),  # END
-            operator_logits(feature, table, self.operator_score.bias),
-            self.leaf_score(feature, keys).masked_fill(~source.leaf_mask[rows], -math.inf),
-        ]
-        return torch.cat(logits, -1).log_softmax(-1)
+        scores = self._scores(source, rows, self.dropout(feature), table)
+        return nn.functional.pad(scores, (1, 0), value=-torch.inf)  # END is never written
 
-    def _leaf_vectors(self, source: _Source, rows: Tensor, symbols: Tensor) -> Tensor:
+    def _leaf_vectors(self, source: Source, rows: Tensor, symbols: Tensor) -> Tensor:
         index = rows * source.leaves.shape[1] + symbols - self.first_leaf
         return source.leaves.flatten(0, 1).index_select(0, index)
 
@@ -195,9 +172,9 @@ class TreeHead(Head[TreeState]):
         return self.right_goal(self.dropout(torch.cat([sibling, seed], -1)))
 
     def _seeds(self, feature: Tensor, operators: Tensor) -> tuple[Tensor, ...]:
-        joined = torch.cat([feature, self.operator_embedding(operators - 1)], -1)
+        joined = torch.cat([feature, self._operator_vectors(operators - 1)], -1)
         return self.seeds(self.dropout(joined)).chunk(2, -1)
 
     def _merged(self, operators: Tensor, left: Tensor, right: Tensor) -> Tensor:
-        joined = torch.cat([self.operator_embedding(operators - 1), left, right], -1)
+        joined = torch.cat([self._operator_vectors(operators - 1), left, right], -1)
         return self.merge(self.dropout(joined))

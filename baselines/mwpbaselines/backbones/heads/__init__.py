@@ -1,0 +1,1 @@
+"""Decoders. Two write trees from a stack of goals, and two write sequences."""

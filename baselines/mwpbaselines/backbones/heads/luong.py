@@ -1,0 +1,28 @@
+"""An LSTM decoder with Luong's general attention, which writes prefix notation."""
+
+import torch
+from torch import Tensor, nn
+
+from mwpbaselines.backbones.heads.sequence import Reading, SequenceHead, SequenceState
+from mwpbaselines.backbones.layers import attend
+from mwpbaselines.backbones.recurrent import stacked
+from mwpbaselines.settings import ModelSettings
+from mwpbaselines.symbols import Symbols
+
+
+class LuongHead(SequenceHead):
+    """Its recurrent state is the LSTM's state joined with its cell: [R, layers, 2h]."""
+
+    def __init__(self, symbols: Symbols, settings: ModelSettings, teacher_forcing: float) -> None:
+        super().__init__(symbols, settings, teacher_forcing)
+        self.rnn = stacked(nn.LSTM, settings.embedding, settings)
+        self.query = nn.Linear(settings.hidden, settings.hidden, bias=False)
+
+    def _read(self, state: SequenceState, inputs: Tensor) -> Reading:
+        before = tuple(x.contiguous() for x in state.recurrent.transpose(0, 1).chunk(2, -1))
+        outputs, after = self.rnn(inputs, before)
+        states = state.memory.states.index_select(0, state.rows)
+        scores = torch.bmm(self.query(outputs), states.transpose(1, 2))
+        context, attention = attend(scores, states, state.memory.mask[state.rows])
+        features = self.combine(torch.cat([outputs, context], -1)).relu()
+        return Reading(features, attention, outputs, torch.cat(after, -1).transpose(0, 1))

@@ -1,0 +1,60 @@
+"""The sequence decoder of Multi-E/D: a GRU that is fed its context, and writes postfix notation."""
+
+from dataclasses import replace
+
+import torch
+from torch import Tensor, nn
+
+from mwpbaselines.backbones.heads.sequence import Reading, SequenceHead, SequenceState
+from mwpbaselines.backbones.interface import Memory
+from mwpbaselines.backbones.layers import AdditiveScore, attend, tanh
+from mwpbaselines.backbones.recurrent import stacked
+from mwpbaselines.settings import ModelSettings
+from mwpbaselines.symbols import END, Symbols
+from mwpbaselines.targets import Targets
+
+
+class PostfixHead(SequenceHead):
+    takes_hook = False
+
+    def __init__(self, symbols: Symbols, settings: ModelSettings, teacher_forcing: float) -> None:
+        super().__init__(symbols, settings, teacher_forcing)
+        h = settings.hidden
+        self.rnn = stacked(nn.GRU, settings.embedding + h, settings)
+        self.attention = AdditiveScore(h, h, h)
+
+    def serialise(self, targets: Targets) -> Targets:
+        return targets.in_post_order()
+
+    def in_pre_order(self, written: Tensor) -> Tensor:
+        trees = [self._reordered(row) for row in written.tolist()]
+        return written.new_tensor([t + [END] * (written.shape[1] - len(t)) for t in trees])
+
+    def start(self, memory: Memory, rows: Tensor) -> SequenceState:
+        extras = {**memory.extras, "keys": self.attention.project(memory.states)}
+        return super().start(replace(memory, extras=extras), rows)
+
+    def _read(self, state: SequenceState, inputs: Tensor) -> Reading:
+        memory, rows = state.memory, state.rows
+        keys, states = (x.index_select(0, rows) for x in (memory.extras["keys"], memory.states))
+        mask, recurrent = memory.mask[rows], state.recurrent.transpose(0, 1).contiguous()
+        steps = []
+        for symbol in inputs.split(1, 1):
+            context, attention = attend(self.attention(recurrent[-1], keys)[:, None], states, mask)
+            output, recurrent = self.rnn(torch.cat([symbol, context], -1), recurrent)
+            steps.append((output, context, attention))
+        outputs, contexts, attentions = (torch.cat(x, 1) for x in zip(*steps, strict=True))
+        features = tanh(self.combine(torch.cat([outputs, contexts], -1)))
+        return Reading(features, attentions, outputs, recurrent.transpose(0, 1))
+
+    def _reordered(self, postfix: list[int]) -> list[int]:
+        """The tree in pre-order, or nothing if the symbols spell none."""
+        stack: list[list[int]] = []
+        for symbol in postfix:
+            if symbol >= self.symbols.first_leaf:
+                stack.append([symbol])
+            elif symbol != END:
+                if len(stack) < 2:
+                    return []
+                stack[-2:] = [[symbol, *stack[-2], *stack[-1]]]
+        return stack[0] if len(stack) == 1 else []

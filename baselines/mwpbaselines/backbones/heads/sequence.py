@@ -1,0 +1,134 @@
+"""What recurrent decoders share. They write a fixed set of symbols, and END after the last."""
+
+from abc import abstractmethod
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from mwpbaselines.backbones.interface import (
+    Forced,
+    Head,
+    Memory,
+    OperatorHook,
+    State,
+    Step,
+    operator_logits,
+)
+from mwpbaselines.backbones.layers import Dropout
+from mwpbaselines.batch import length_mask, on_device
+from mwpbaselines.settings import ModelSettings
+from mwpbaselines.symbols import END, Symbols
+from mwpbaselines.targets import Targets
+
+
+@dataclass(frozen=True)
+class SequenceState(State):
+    memory: Memory
+    previous: Tensor  # [R] the last symbol; END also stands for the start
+    recurrent: Tensor  # [R, layers, ·]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What a decoder makes of t symbols."""
+
+    features: Tensor  # [R, t, h] for the output layer
+    attention: Tensor  # [R, t, n]
+    hidden: Tensor  # [R, t, h]
+    recurrent: Tensor  # [R, layers, ·] after the last
+
+
+class SequenceHead(Head[SequenceState]):
+    """It starts from `memory.extras["recurrent"]`. A subclass is the recurrence and attention."""
+
+    closing_symbols = 1
+
+    def __init__(self, symbols: Symbols, settings: ModelSettings, teacher_forcing: float) -> None:
+        super().__init__()
+        size = symbols.first_slot + symbols.slots
+        self.symbols = symbols
+        self.teacher_forcing = teacher_forcing
+        self.dropout = Dropout(settings.dropout)
+        self.embedding = nn.Embedding(size, settings.embedding)
+        self.combine = nn.Linear(2 * settings.hidden, settings.hidden)
+        self.output = nn.Linear(settings.hidden, size)
+
+    @abstractmethod
+    def _read(self, state: SequenceState, inputs: Tensor) -> Reading:
+        """Go on from `state` over the embedded symbols `inputs` [R, t, e]."""
+
+    @property
+    def operator_table(self) -> Tensor:
+        return self.output.weight[1 : self.symbols.first_leaf]
+
+    def force(self, memory: Memory, targets: Targets, hook: OperatorHook | None = None) -> Forced:
+        state, symbols, mask = self._begin(memory, targets)
+        inputs = nn.functional.pad(targets.symbols, (1, 0), value=END)
+        reading = self._read(state, self.dropout(self.embedding(inputs)))
+        real = np.flatnonzero(length_mask(targets.lengths + 1, symbols.shape[1]))
+        logits = self._logits(state, reading, hook, on_device(real, symbols.device))
+        return Forced(logits.log_softmax(-1), logits, symbols, mask)
+
+    def loss(
+        self,
+        memory: Memory,
+        targets: Targets,
+        weights: Tensor | None = None,
+        hook: OperatorHook | None = None,
+    ) -> Tensor:
+        """In training, a share of the batches is fed the model's own best symbols instead."""
+        if not self.training or float(torch.rand(())) < self.teacher_forcing:
+            return super().loss(memory, targets, weights, hook)
+        state, symbols, mask = self._begin(memory, targets)
+        steps = []
+        for _ in range(symbols.shape[1]):
+            step = self.step(state, hook)
+            state = self.advance(state, step, step.logp.argmax(-1))
+            steps.append(step.logp)
+        logp = torch.stack(steps, 1)
+        return Forced(logp, logp, symbols, mask).cross_entropy(weights)
+
+    def start(self, memory: Memory, rows: Tensor) -> SequenceState:
+        recurrent = memory.extras["recurrent"].index_select(0, rows)
+        done = torch.zeros_like(rows, dtype=torch.bool)
+        return SequenceState(rows, done, memory, torch.full_like(rows, END), recurrent)
+
+    def step(self, state: SequenceState, hook: OperatorHook | None = None) -> Step:
+        reading = self._read(state, self.dropout(self.embedding(state.previous[:, None])))
+        every = torch.arange(len(state.rows), device=state.rows.device)
+        logp = self._logits(state, reading, hook, every)[:, 0].log_softmax(-1)
+        return Step(logp, reading.attention[:, 0], reading.hidden[:, 0], (reading.recurrent,))
+
+    def advance(self, state: SequenceState, step: Step, symbols: Tensor) -> SequenceState:
+        return replace(state, done=symbols == END, previous=symbols, recurrent=step.pending[0])
+
+    def _begin(self, memory: Memory, targets: Targets) -> tuple[SequenceState, Tensor, Tensor]:
+        """The first state, the symbols with END after them, and their mask."""
+        device = memory.states.device
+        symbols = nn.functional.pad(targets.symbols, (0, 1), value=END)
+        mask = on_device(length_mask(targets.lengths + 1, symbols.shape[1]), device)
+        return self.start(memory, on_device(targets.rows, device)), symbols, mask
+
+    def _logits(
+        self, state: SequenceState, reading: Reading, hook: OperatorHook | None, real: Tensor
+    ) -> Tensor:
+        """[R, t, V]. The hook is spent only on the `real` ones of the flattened steps."""
+        logits = self.output(reading.features)
+        if hook:
+            features, attention, hidden = (
+                x.flatten(0, 1).index_select(0, real)
+                for x in (reading.features, reading.attention, reading.hidden)
+            )
+            step, row = real % logits.shape[1], real // logits.shape[1]
+            operators = slice(1, self.symbols.first_leaf)
+            tables = hook(state.rows[row], hidden, attention, self.operator_table)
+            logits[row, step, operators] = operator_logits(
+                features, tables, self.output.bias[operators]
+            )
+        # This pads the mask, or cuts it where a problem has more numbers than any in training.
+        numbers = state.memory.number_mask[state.rows]
+        numbers = nn.functional.pad(numbers, (0, self.symbols.slots - numbers.shape[1]))
+        allowed = nn.functional.pad(numbers, (self.symbols.first_slot, 0), value=True)
+        return logits.masked_fill(~allowed[:, None], -torch.inf)

@@ -1,0 +1,73 @@
+"""TSN-MD (Zhang et al., 2020): a student with two decoders learns from a trained GTS."""
+
+from dataclasses import replace
+
+import torch
+from torch import Tensor
+
+from mwpbaselines.backbones.base import Backbone
+from mwpbaselines.backbones.gts import GTS
+from mwpbaselines.backbones.heads.goal import GoalHead
+from mwpbaselines.backbones.interface import Memory
+from mwpbaselines.backbones.layers import Dropout
+from mwpbaselines.batch import Batch
+from mwpbaselines.settings import ModelSettings
+from mwpbaselines.symbols import Symbols
+from mwpbaselines.targets import Targets
+
+
+class TsnMd(GTS):
+    """The teacher is needed only in training, and is not among the student's weights."""
+
+    teacher_kind = GTS
+
+    def __init__(
+        self,
+        words: int,
+        symbols: Symbols,
+        settings: ModelSettings,
+        *,
+        distillation: float,
+        diversity: float,
+        mask_rate: float,
+    ) -> None:
+        super().__init__(words, symbols, settings)
+        self.second_head = GoalHead(symbols, settings)
+        self.distillation = distillation
+        self.diversity = diversity
+        self.mask = Dropout(mask_rate, rescale=False)
+
+    def learn_from(self, teacher: Backbone) -> None:
+        self._teacher = (teacher.eval().requires_grad_(False),)  # a tuple hides it from torch
+
+    @property
+    def heads(self) -> list[GoalHead]:
+        return [self.head, self.second_head]
+
+    def encode(self, batch: Batch) -> Memory:
+        memory = super().encode(batch)
+        if not self.training:
+            return memory
+        taught = self._teacher[0](batch)
+        return replace(
+            memory, extras={"teacher_states": taught.states, "teacher_root": taught.root}
+        )
+
+    def loss(self, memory: Memory, targets: Targets, weights: Tensor | None = None) -> Tensor:
+        if not self.training:
+            return super().loss(memory, targets, weights)
+        (teacher,) = self._teacher
+        extras = memory.extras
+        taught = replace(memory, states=extras["teacher_states"], root=extras["teacher_root"])
+        soft = teacher.force(taught, targets, teacher.heads[0]).logp.exp()
+
+        first = self.force(memory, targets, self.head)
+        masked = replace(memory, states=self.mask(memory.states))
+        second = self.force(masked, targets, self.second_head)
+        ruled_out = first.logits.isneginf()
+        logits = (forced.logits.masked_fill(ruled_out, 0) for forced in (first, second))
+        total = self.diversity * (1 + torch.cosine_similarity(*logits, dim=-1))
+        for forced in first, second:
+            imitation = (soft * forced.logp.masked_fill(ruled_out, 0)).sum(-1)
+            total = total - torch.lerp(forced.chosen, imitation, self.distillation)
+        return first.mean(total, weights)

@@ -1,0 +1,13 @@
+title: Graph2Tree
+version: 1
+target: mwpbaselines.backbones.graph2tree:Graph2Tree
+settings:
+  parser: auto
+  backbone:
+    graph_dropout: 0.3
+when:
+  preset:
+    paper: {parser: spacy}
+limits:
+  backbone.graph_dropout: {min: 0, max: 0.95}
+  model.hidden: {min: 4}

@@ -1,0 +1,13 @@
+title: Multi-E/D
+version: 1
+target: mwpbaselines.backbones.multi_ed:MultiED
+settings:
+  parser: auto
+  backbone:
+    teacher_forcing: 0.83
+    word2vec: true
+when:
+  preset:
+    paper: {parser: spacy}
+limits:
+  backbone.teacher_forcing: {min: 0, max: 1}

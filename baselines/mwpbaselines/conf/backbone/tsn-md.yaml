@@ -1,0 +1,12 @@
+title: TSN-MD
+version: 1
+target: mwpbaselines.backbones.tsn_md:TsnMd
+settings:
+  backbone:
+    distillation: 0.15
+    diversity: 0.1
+    mask_rate: 0.01
+limits:
+  backbone.distillation: {min: 0, max: 1}
+  backbone.diversity: {min: 0}
+  backbone.mask_rate: {min: 0, max: 0.95}

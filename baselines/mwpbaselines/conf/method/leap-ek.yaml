@@ -1,0 +1,15 @@
+title: LeAp-EK
+version: 1
+supervision: equations
+solver: mwpbaselines.solver:NeuralSolver
+target: mwpbaselines.methods.leap_ek:LeapEk
+settings:
+  method:
+    knowledge: auto
+    semantics: true
+    reasoning: true
+    dropout: 0.5
+    operator_edges: uniform
+limits:
+  method.dropout: {min: 0, max: 0.95}
+  method.operator_edges: {choices: [uniform, zero]}

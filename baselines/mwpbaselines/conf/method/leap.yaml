@@ -1,0 +1,27 @@
+title: LeAp
+version: 1
+supervision: equations
+solver: mwpbaselines.solver:NeuralSolver
+target: mwpbaselines.methods.leap:Leap
+settings:
+  method:
+    knowledge: auto
+    semantics: true
+    reasoning: true
+    dropout: 0.5
+    alpha: 0.2
+    prior: 0.1
+    known_prior: 0.5
+    prior_weight: 0.1
+    first_temperature: 0.5
+    last_temperature: 0.1
+    test_edges: threshold
+limits:
+  method.dropout: {min: 0, max: 0.95}
+  method.alpha: {min: 0, max: 1}
+  method.prior: {min: 0.0001, max: 0.9999}
+  method.known_prior: {min: 0.0001, max: 0.9999}
+  method.prior_weight: {min: 0}
+  method.first_temperature: {min: 0.001}
+  method.last_temperature: {min: 0.001}
+  method.test_edges: {choices: [threshold, expected]}

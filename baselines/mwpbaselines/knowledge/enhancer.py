@@ -1,0 +1,61 @@
+"""A graph and the two modules, added to any backbone."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from torch import Tensor, nn
+
+from mwpbaselines.backbones.base import Backbone
+from mwpbaselines.backbones.interface import Enhancer, Memory, OperatorHook
+from mwpbaselines.batch import Batch
+from mwpbaselines.knowledge.modules import Reasoning, Semantics
+
+WORD_EDGES, OPERATOR_EDGES = "word_edges", "operator_edges"
+
+
+class Graph(nn.Module, ABC):
+    """Edges among a problem's tokens. They depend on the words alone, and are 0 on padding."""
+
+    @abstractmethod
+    def word_edges(self, batch: Batch, words: Tensor) -> Tensor:
+        """[B, n, n], given the embedding table."""
+
+    @abstractmethod
+    def operator_edges(self, batch: Batch, words: Tensor, operators: Tensor) -> Tensor:
+        """[B, C, n], given the embedding table and the operators' vectors."""
+
+
+class KnowledgeEnhancer(Enhancer):
+    """One graph is drawn for a batch, and serves every head and step."""
+
+    def __init__(self, graph: Graph, backbone: Backbone, settings: Mapping[str, Any]) -> None:
+        super().__init__()
+        width, dropout = settings["model.hidden"], settings["method.dropout"]
+        self.graph = graph
+        self.semantics = Semantics(width, dropout) if settings["method.semantics"] else None
+        self.reasoning = nn.ModuleDict(
+            {
+                str(index): Reasoning(width, head.operator_table.shape[1], dropout)
+                for index, head in enumerate(backbone.heads)
+                if settings["method.reasoning"] and head.takes_hook
+            }
+        )
+
+    def forward(self, batch: Batch, memory: Memory, words: Tensor, operators: Tensor) -> Memory:
+        if not (self.semantics or self.reasoning):
+            return memory
+        edges = {WORD_EDGES: self.graph.word_edges(batch, words)}
+        if self.reasoning:
+            edges[OPERATOR_EDGES] = self.graph.operator_edges(batch, words, operators)
+        if self.semantics:
+            memory = replace(memory, states=self.semantics(memory.states, edges[WORD_EDGES]))
+        return replace(memory, extras={**memory.extras, **edges})
+
+    def operator_hook(self, memory: Memory, head: int) -> OperatorHook | None:
+        if str(head) not in self.reasoning:
+            return None
+        module = self.reasoning[str(head)]
+        assert isinstance(module, Reasoning)
+        return module.hook(memory.states, memory.extras[WORD_EDGES], memory.extras[OPERATOR_EDGES])

@@ -1,0 +1,105 @@
+"""The graph of LeAp: each edge's probability comes from the two vectors that it joins."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from mwpbaselines.batch import Array, Batch, on_device
+from mwpbaselines.knowledge.enhancer import OPERATOR_EDGES, WORD_EDGES, Graph
+
+_ACTIVATIONS_A_CHUNK = 2**21
+
+
+class PairNetwork(nn.Module):
+    """An MLP on [left; right], with its first layer split so that a vector is projected once."""
+
+    def __init__(self, left: int, right: int, hidden: int) -> None:
+        super().__init__()
+        self.widths = [left, right]
+        self.first = nn.Linear(left + right, hidden)
+        self.second = nn.Linear(hidden, hidden)
+        self.output = nn.Linear(hidden, 1)
+        for layer in self.first, self.second, self.output:
+            nn.init.xavier_normal_(layer.weight)
+            nn.init.constant_(layer.bias, 0.1)
+
+    def forward(self, words: Tensor, pairs: Array) -> Tensor:
+        """[P] the logits of `pairs` [P, 2] of rows of `words`."""
+        used = np.bincount(pairs.ravel(), minlength=len(words)) > 0
+        vectors = words.index_select(0, on_device(np.flatnonzero(used), words.device))
+        one, other = on_device((used.cumsum() - 1)[pairs.T], words.device)
+        left, right = self._project(vectors, vectors)
+        return self._finish(left.index_select(0, one).add_(right.index_select(0, other)))
+
+    def table(self, left: Tensor, right: Tensor) -> Tensor:
+        """[len(left), len(right)] the logits of all pairs."""
+        rows, columns = self._project(left, right)
+        chunks = rows.split(max(1, _ACTIVATIONS_A_CHUNK // max(1, columns.numel())))
+        return torch.cat([self._finish(chunk[:, None] + columns) for chunk in chunks])
+
+    def _project(self, left: Tensor, right: Tensor) -> tuple[Tensor, Tensor]:
+        of_left, of_right = self.first.weight.split(self.widths, 1)
+        return nn.functional.linear(left, of_left, self.first.bias), right @ of_right.T
+
+    def _finish(self, x: Tensor) -> Tensor:
+        return self.output(nn.functional.elu_(self.second(nn.functional.elu_(x))))[..., 0]
+
+
+class LearnedGraph(Graph):
+    """In training, edges are relaxed samples. Otherwise they are probabilities, or those rounded.
+
+    Only the networks that a module will use are made.
+    """
+
+    def __init__(
+        self, embedding: int, hidden: int, *, words: bool, operator_width: int, threshold: bool
+    ) -> None:
+        super().__init__()
+        self.word_pairs = PairNetwork(embedding, embedding, hidden) if words else None
+        self.operator_pairs = (
+            PairNetwork(embedding, operator_width, hidden) if operator_width else None
+        )
+        self.threshold = threshold
+        self.temperature = 1.0
+
+    @property
+    def kinds(self) -> list[str]:
+        networks = {WORD_EDGES: self.word_pairs, OPERATOR_EDGES: self.operator_pairs}
+        return [kind for kind, network in networks.items() if network]
+
+    def word_edges(self, batch: Batch, words: Tensor) -> Tensor:
+        return self.edges(self._word_logits(batch, words))
+
+    def operator_edges(self, batch: Batch, words: Tensor, operators: Tensor) -> Tensor:
+        return self.edges(self._operator_logits(batch, words, operators))
+
+    def probabilities(self, batch: Batch, words: Tensor, operators: Tensor) -> dict[str, Tensor]:
+        logits = {WORD_EDGES: self._word_logits(batch, words)}
+        if self.operator_pairs:
+            logits[OPERATOR_EDGES] = self._operator_logits(batch, words, operators)
+        return {kind: tensor.sigmoid() for kind, tensor in logits.items()}
+
+    def edges(self, logits: Tensor) -> Tensor:
+        if self.training:  # logistic noise: a sample passes one half with the edge's probability
+            noise = torch.rand_like(logits).logit_(eps=1e-7)
+            return ((logits + noise) / self.temperature).sigmoid()
+        return (logits > 0).to(logits.dtype) if self.threshold else logits.sigmoid()
+
+    def _word_logits(self, batch: Batch, words: Tensor) -> Tensor:
+        """[B, n, n], and -inf on padding. Each distinct pair of words is scored once."""
+        assert self.word_pairs
+        ids, real = batch.features["word"], batch.real[:, :, None] & batch.real[:, None]
+        keys = ids[:, :, None] * len(words) + ids[:, None]
+        places = np.zeros_like(keys)
+        distinct, places[real] = np.unique(keys[real], return_inverse=True)
+        logits = self.word_pairs(words, np.stack(np.divmod(distinct, len(words)), 1))
+        logits = logits.index_select(0, batch.put(places.ravel())).view(keys.shape)
+        return logits.masked_fill(batch.put(~real), -torch.inf)
+
+    def _operator_logits(self, batch: Batch, words: Tensor, operators: Tensor) -> Tensor:
+        """[B, C, n], and -inf on padding."""
+        assert self.operator_pairs
+        ids, places = np.unique(batch.features["word"].ravel(), return_inverse=True)
+        logits = self.operator_pairs.table(words.index_select(0, batch.put(ids)), operators)
+        logits = logits.index_select(0, batch.put(places)).unflatten(0, batch.tokens.shape)
+        return logits.mT.masked_fill(~batch.mask[:, None], -torch.inf)

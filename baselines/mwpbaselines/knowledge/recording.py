@@ -1,0 +1,158 @@
+"""Writing down what LeAp learned and how it used it. docs/records.md describes the files."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import torch
+from safetensors.numpy import save_file
+from torch import Tensor
+
+from mwpbaselines.backbones.base import Backbone
+from mwpbaselines.batch import Array, Batch, ProblemTable, on_device
+from mwpbaselines.beam import Decoded, attention_along
+from mwpbaselines.knowledge import precision
+from mwpbaselines.knowledge.density import Density
+from mwpbaselines.knowledge.enhancer import OPERATOR_EDGES
+from mwpbaselines.knowledge.learned import LearnedGraph
+from mwpbaselines.knowledge.pairs import Pairs
+from mwpbaselines.vocabulary import Vocabulary
+from mwpbench import Question, RunContext
+
+_FORMAT = 1
+_MAX_WORDS = 4096  # the work and the file grow with the square of this
+_TOP = 50
+
+
+@dataclass
+class Recorder:
+    """Its methods expect the model in evaluation mode, and no gradients."""
+
+    context: RunContext
+    model: Backbone
+    graph: LearnedGraph
+    vocabulary: Vocabulary
+    base: Pairs
+    known: Pairs
+    summary: dict[str, Any] = field(default_factory=dict)
+
+    def learned(self, problems: ProblemTable, training_density: dict[str, float]) -> None:
+        """Score and save the graph among the commonest training words."""
+        assert self.graph.word_pairs
+        plain = np.array(self.vocabulary.plain_ids, dtype=np.int64)
+        uses = np.bincount(problems.words.ravel(), minlength=len(self.vocabulary))[plain]
+        ids = np.sort(plain[np.argsort(-uses, kind="stable")[:_MAX_WORDS]])
+        table = self.model.embedding.weight
+        vectors = table.index_select(0, on_device(ids, table.device))
+        by_word = self.graph.word_pairs.table(vectors, vectors).sigmoid().cpu().numpy()
+        by_operator = np.zeros((len(ids), 0))
+        if network := self.graph.operator_pairs:
+            operators = self.model.heads[0].operator_table
+            by_operator = network.table(vectors, operators).sigmoid().cpu().numpy()
+        self.summary = {
+            "format": _FORMAT,
+            "alpha": self.context.settings["method.alpha"],
+            "known_pairs": len(self.known),
+            "test_edges": self.context.settings["method.test_edges"],
+            "density": {"training": training_density},
+            "word_pairs": list(self._top_word_pairs(ids, by_word)),
+            "operator_pairs": list(self._top_operator_pairs(ids, by_operator)),
+            "precision_at_50": self._precisions(ids, by_word, problems.words),
+        }
+        arrays = {"word_edges": by_word, "operator_edges": by_operator}
+        arrays = {name: array.astype(np.float16) for name, array in arrays.items()}
+        arrays |= {"words": ids, "base": self.base.ids, "known": self.known.ids}
+        names = {"vocabulary": self.vocabulary.words, "operators": self.model.symbols.operators}
+        described = json.dumps({"format": _FORMAT, **names})
+        save_file(arrays, self.context.folder / "graph.safetensors", {"mwpbench": described})
+
+    def applied(self, questions: Sequence[Question], work: Iterable[tuple[Batch, Decoded]]) -> None:
+        """Measure the graph on the scored problems, and trace each one's answer."""
+        threshold, expected = Density(), Density()
+        traces: dict[int, dict[str, Any]] = {}
+        for batch, decoded in work:
+            operators = self.model.heads[0].operator_table
+            edges = self.graph.probabilities(batch, self.model.embedding.weight, operators)
+            threshold.add(batch, {kind: tensor > 0.5 for kind, tensor in edges.items()})
+            expected.add(batch, edges)
+            traces |= self._traces(questions, batch, decoded, edges.get(OPERATOR_EDGES))
+        density = {"threshold": threshold.shares(), "expected": expected.shares()}
+        self.summary["density"] |= density
+        for rule, shares in density.items():
+            self.context.log({"test_edges": rule, **shares, "progress": 1})
+        lines = (json.dumps(traces[row], ensure_ascii=False) + "\n" for row in sorted(traces))
+        folder = self.context.folder
+        (folder / "traces.jsonl").write_text("".join(lines), encoding="utf-8")
+        summary = json.dumps(self.summary, ensure_ascii=False, indent=1)
+        (folder / "knowledge.json").write_text(summary + "\n", encoding="utf-8")
+
+    def _top_word_pairs(self, ids: Array, scores: Array) -> Iterator[dict[str, Any]]:
+        for one, other in precision.best_pairs(scores, _TOP):
+            yield {
+                "words": [self.vocabulary.words[ids[place]] for place in (one, other)],
+                "probability": round(float(scores[one, other] + scores[other, one]) / 2, 4),
+                "known": bool(self.known.holds(ids[one], ids[other])),
+                "in_base": bool(self.base.holds(ids[one], ids[other])),
+            }
+
+    def _top_operator_pairs(self, ids: Array, scores: Array) -> Iterator[dict[str, Any]]:
+        for place in np.argsort(-scores.ravel(), kind="stable")[:_TOP]:
+            word, operator = divmod(place, scores.shape[1])
+            yield {
+                "word": self.vocabulary.words[ids[word]],
+                "operator": self.model.symbols.operators[operator],
+                "probability": round(float(scores[word, operator]), 4),
+            }
+
+    def _precisions(self, ids: Array, scores: Array, texts: Array) -> dict[str, float]:
+        """Among the knowledge base's words. There is none to report if no pair is held out."""
+        covered = np.isin(ids, self.base.words)
+        words = int(covered.sum())
+        places = np.full(len(self.vocabulary), -1)
+        places[ids[covered]] = np.arange(words)
+        base, known = self.base.renumbered(places), self.known.renumbered(places)
+        if len(base) == len(known):
+            return {}
+        counts = precision.word_counts(places[texts], words)
+        rankings = {
+            "LeAp": scores[covered][:, covered],
+            "Co-occur": precision.co_occurrence(counts),
+            "TF-IDF": precision.tf_idf(counts),
+        }
+        if len(known):
+            settings = self.context.settings
+            rankings["LP"] = precision.link_prediction(
+                words,
+                known,
+                embedding=settings["model.embedding"],
+                hidden=settings["model.hidden"],
+                epochs=settings["train.epochs"],
+            )
+        found = {name: precision.precision(table, base, known) for name, table in rankings.items()}
+        return found | {"Chance": precision.chance(words, base, known)}
+
+    def _traces(
+        self, questions: Sequence[Question], batch: Batch, decoded: Decoded, edges: Tensor | None
+    ) -> dict[int, dict[str, Any]]:
+        symbols, head, memory = self.model.symbols, self.model.heads[0], self.model(batch)
+        trees = [symbols.decode(row) for row in decoded.symbols.tolist()]
+        lengths = np.array([len(tree.prefix) if tree else 0 for tree in trees])
+        hook = self.model.operator_hook(memory, head)
+        attention = attention_along(head, memory, decoded.symbols, lengths, hook)
+        traces = {}
+        for row, index in enumerate(batch.ids.tolist()):
+            tokens = questions[index].tokens
+            traces[index] = {
+                "id": questions[index].id,
+                "tokens": tokens,
+                "operators": () if edges is None else symbols.operators,
+                "operator_edges": [] if edges is None else _rounded(edges[row, :, : len(tokens)]),
+                "attention": _rounded(attention[row, : lengths[row], : len(tokens)]),
+            }
+        return traces
+
+
+def _rounded(tensor: Tensor) -> list[list[float]]:
+    return torch.round(tensor.double(), decimals=3).tolist()

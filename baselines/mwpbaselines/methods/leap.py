@@ -1,0 +1,80 @@
+"""LeAp: gold equations train the backbone together with a graph of words and operators."""
+
+from collections.abc import Iterable, Sequence
+
+from torch import Tensor
+
+from mwpbaselines.backbones.base import Backbone
+from mwpbaselines.batch import Batch, ProblemTable
+from mwpbaselines.beam import Decoded
+from mwpbaselines.knowledge.density import Density
+from mwpbaselines.knowledge.enhancer import KnowledgeEnhancer
+from mwpbaselines.knowledge.learned import LearnedGraph
+from mwpbaselines.knowledge.pairs import base_pairs
+from mwpbaselines.knowledge.prior import Prior
+from mwpbaselines.knowledge.recording import Recorder
+from mwpbaselines.methods.ori import Ori
+from mwpbaselines.vocabulary import Vocabulary
+from mwpbench import Question, RunContext, WorkedExample
+
+
+class Leap(Ori):
+    """With both modules off there is no graph, and so nothing to record."""
+
+    def __init__(self, examples: Sequence[WorkedExample], context: RunContext) -> None:
+        super().__init__(examples, context)
+        self._plain = Ori(examples, context)
+        self._density = Density()
+        self._last_density: dict[str, float] = {}
+
+    def for_teacher(self) -> Ori:
+        return self._plain
+
+    def attach(self, model: Backbone, vocabulary: Vocabulary) -> None:
+        context, settings = self.context, self.context.settings
+        alpha, reasoning = settings["method.alpha"], settings["method.reasoning"]
+        base = base_pairs(context, vocabulary, needed_by=f"method.alpha={alpha}" if alpha else None)
+        self.prior = Prior(
+            base.share(alpha, context.seed),
+            settings["method.prior"],
+            settings["method.known_prior"],
+        )
+        self.graph = LearnedGraph(
+            settings["model.embedding"],
+            settings["model.hidden"],
+            words=reasoning or settings["method.semantics"],
+            operator_width=model.heads[0].operator_table.shape[1] if reasoning else 0,
+            threshold=settings["method.test_edges"] == "threshold",
+        )
+        model.enhancer = KnowledgeEnhancer(self.graph, model, settings)
+        self._recorder = Recorder(context, model, self.graph, vocabulary, base, self.prior.known)
+
+    def temperature(self, progress: float) -> float:
+        """It falls in equal steps, one an epoch."""
+        settings = self.context.settings
+        first, last = settings["method.first_temperature"], settings["method.last_temperature"]
+        epochs = settings["train.epochs"]
+        return first + (last - first) * int(progress * epochs) / max(1, epochs - 1)
+
+    def loss(self, model: Backbone, batch: Batch, progress: float) -> Tensor:
+        self.graph.temperature = self.temperature(progress)
+        memory = model(batch)
+        self._density.add(batch, {kind: memory.extras[kind] > 0.5 for kind in self.graph.kinds})
+        operators = model.heads[0].operator_table
+        divergence = self.prior.divergence(self.graph, model.embedding.weight, operators)
+        weight = self.context.settings["method.prior_weight"]
+        return model.loss(memory, self.targets(batch)) + weight * divergence
+
+    def after_epoch(self) -> dict[str, float]:
+        self._last_density, self._density = self._density.shares(), Density()
+        return {"temperature": self.graph.temperature, **self._last_density}
+
+    def after_training(self, model: Backbone, problems: ProblemTable) -> None:
+        if self.graph.kinds:
+            self._recorder.learned(problems, self._last_density)
+
+    def after_test(
+        self, model: Backbone, questions: Sequence[Question], work: Iterable[tuple[Batch, Decoded]]
+    ) -> None:
+        if self.graph.kinds:
+            self._recorder.applied(questions, work)

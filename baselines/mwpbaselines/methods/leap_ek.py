@@ -1,0 +1,16 @@
+"""LeAp-EK: LeAp's two modules, on an external knowledge base's graph rather than a learned one."""
+
+from mwpbaselines.backbones.base import Backbone
+from mwpbaselines.knowledge.enhancer import KnowledgeEnhancer
+from mwpbaselines.knowledge.fixed import FixedGraph
+from mwpbaselines.knowledge.pairs import base_pairs
+from mwpbaselines.methods.ori import Ori
+from mwpbaselines.vocabulary import Vocabulary
+
+
+class LeapEk(Ori):
+    def attach(self, model: Backbone, vocabulary: Vocabulary) -> None:
+        settings = self.context.settings
+        pairs = base_pairs(self.context, vocabulary, needed_by="LeAp-EK")
+        graph = FixedGraph(pairs, operators_hear=settings["method.operator_edges"] == "uniform")
+        model.enhancer = KnowledgeEnhancer(graph, model, settings)

@@ -1,0 +1,75 @@
+"""Reading pairs of related words from a file."""
+
+import csv
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from mwpbench.data.decoding import check_file, read_text
+from mwpbench.data.records import DELIMITERS, Record, has_header, read_records
+from mwpbench.errors import MwpbenchError, excerpt
+
+_COLUMNS = (("source", "target"), ("head", "tail"), ("word1", "word2"), ("from", "to"))
+_NEIGHBOURS = "###"
+
+
+def read_edges(path: Path, legacy: str) -> list[tuple[str, str]]:
+    """The file's pairs, as they are written. docs/knowledge.md lists the layouts."""
+    check_file(path)
+    with path.open("rb") as file:
+        is_array = file.read(6) == b"\x93NUMPY"
+    edges = _array_edges(path) if is_array else list(_text_edges(path, legacy))
+    if not edges:
+        raise MwpbenchError(f"{path}: it holds no pairs of words")
+    return edges
+
+
+def _array_edges(path: Path) -> list[tuple[str, str]]:
+    import numpy as np
+
+    try:
+        array = np.load(path, mmap_mode="r", allow_pickle=False)
+    except (EOFError, ValueError):
+        cause = "the array is cut short, or holds Python objects, which are never loaded"
+        raise MwpbenchError(f"{path}: {cause}; save it as strings or as CSV") from None
+    if array.ndim != 2 or array.shape[1] < 2 or array.dtype.kind != "U":
+        raise MwpbenchError(f"{path}: the array should have rows of strings, two words first")
+    return [(one, other) for one, other in array[:, :2].tolist()]
+
+
+def _text_edges(path: Path, legacy: str) -> Iterator[tuple[str, str]]:
+    text = read_text(path, legacy=legacy)
+    is_json = text.lstrip().startswith(("[", "{"))
+    named = next((pair for pair in _COLUMNS if not is_json and has_header(text, pair)), None)
+    if is_json or named:
+        for record in read_records(path, named or (), legacy=legacy):
+            one, other = named or next((p for p in _COLUMNS if record.has(p[0])), _COLUMNS[0])
+            yield record.text(one), record.text(other)
+        return
+    lines = [
+        (number, line)
+        for number, line in enumerate(text.split("\n"), start=1)
+        if line.strip(f" {DELIMITERS}") and not re.match(r"\s*#(?: |$)|sep=.$", line)
+    ]
+    for number, line in lines:
+        if _NEIGHBOURS in line:
+            word, _, neighbours = line.partition(_NEIGHBOURS)
+            yield from ((word, neighbour) for neighbour in neighbours.split())
+        else:
+            yield _bare_pair(Record(path, f"line {number}", {}), line)
+
+
+def _bare_pair(place: Record, line: str) -> tuple[str, str]:
+    """With a third column and no header, there is no telling which one is the relation."""
+    delimiter = next((mark for mark in "\t;|," if mark in line), " ")
+    try:
+        row = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    except csv.Error as error:
+        raise place.fault(f"not CSV ({error})") from None
+    cells = [cell.strip() for cell in row if cell.strip()]
+    if len(cells) != 2:
+        raise place.fault(
+            f"{excerpt(line)} is not a pair of words; "
+            "a table with other columns needs a header that names `source` and `target`"
+        )
+    return cells[0], cells[1]

@@ -1,0 +1,91 @@
+"""External knowledge: which words are related."""
+
+import unicodedata
+from dataclasses import dataclass
+from pathlib import Path
+
+from mwpbench.data import pins
+from mwpbench.data.catalog import find_dataset
+from mwpbench.data.decoding import UserFile
+from mwpbench.data.edge_lists import read_edges
+from mwpbench.data.sources import FetchError, Source, fetch
+from mwpbench.data.toy.world import knowledge_graph
+from mwpbench.errors import unknown
+from mwpbench.files import digest
+from mwpbench.solver import KnowledgeBase
+
+AUTO, NONE = "auto", "none"
+
+
+@dataclass(frozen=True)
+class _Known:
+    """`made_for` lists the datasets on which it is no substitute."""
+
+    title: str
+    source: Source | None
+    made_for: tuple[str, ...]
+
+
+BASES = {
+    "conceptnet": _Known(
+        "ConceptNet (LeAp's extract for MAWPS)", pins.CONCEPTNET, ("mawps", "mawps-1921")
+    ),
+    "hownet": _Known("HowNet (KA-S2T's extract for Math23K)", pins.HOWNET, ()),
+    "toy": _Known("the toy graph", None, ("toy",)),
+}
+
+
+@dataclass(frozen=True)
+class KnowledgeSource:
+    """One of BASES by name, or a user's file."""
+
+    origin: str | UserFile
+
+    @classmethod
+    def open(cls, choice: str, dataset: str) -> "KnowledgeSource | None":
+        if choice.lower() == AUTO:
+            by_language = "hownet" if find_dataset(dataset).language == "zh" else "conceptnet"
+            return cls("toy" if dataset == "toy" else by_language)
+        if choice.lower() == NONE:
+            return None
+        if choice.lower() in BASES:
+            return cls(choice.lower())
+        path = Path(choice).expanduser()
+        if not (path.suffix or len(path.parts) > 1 or path.exists()):
+            raise unknown("knowledge base", choice, [AUTO, NONE, *BASES])
+        return cls(UserFile.open(path))
+
+    @property
+    def title(self) -> str:
+        return self.origin.title if isinstance(self.origin, UserFile) else BASES[self.origin].title
+
+    @property
+    def identity(self) -> str:
+        """All that decides which pairs there are. It needs no download."""
+        if isinstance(self.origin, UserFile):
+            return f"sha256:{self.origin.sha256}"
+        source = BASES[self.origin].source
+        return source.pin if source else digest(knowledge_graph())
+
+    def is_substitute(self, dataset: str) -> bool:
+        return isinstance(self.origin, UserFile) or dataset not in BASES[self.origin].made_for
+
+    def load(self, legacy: str) -> KnowledgeBase:
+        pairs = {tuple(sorted(map(_as_token, edge))) for edge in self._edges(legacy)}
+        return KnowledgeBase(self.title, tuple(sorted((a, b) for a, b in pairs if a and a != b)))
+
+    def _edges(self, legacy: str) -> list[tuple[str, str]]:
+        if isinstance(self.origin, UserFile):
+            return self.origin.read(lambda path: read_edges(path, legacy))
+        source = BASES[self.origin].source
+        try:
+            return read_edges(fetch(source), legacy) if source else knowledge_graph()
+        except FetchError as error:
+            raise FetchError(
+                f"{error}\nOr use a file of yours: method.knowledge=PATH. "
+                "LeAp also runs with method.knowledge=none method.alpha=0."
+            ) from None
+
+
+def _as_token(word: str) -> str:
+    return unicodedata.normalize("NFC", word).strip().lower()

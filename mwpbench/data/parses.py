@@ -1,0 +1,97 @@
+"""Dependency parses by spaCy, made once for each part of a dataset and cached beside it."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import astuple
+from functools import cache
+from importlib import metadata
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+from mwpbench.data.problem import Parse, Question
+from mwpbench.errors import MwpbenchError
+from mwpbench.files import json_line, write_text
+
+_MODELS = {"en": "en_core_web_sm", "zh": "zh_core_web_sm"}
+# Raise this when parses change in any way, so that old caches are not read.
+_LAYOUT = 1
+
+
+@cache
+def installed_parser(language: str) -> str | None:
+    """The model's name and version, if it and spaCy are there. This imports neither."""
+    try:
+        metadata.version("spacy")
+        return f"{_MODELS[language]}-{metadata.version(_MODELS[language])}"
+    except metadata.PackageNotFoundError:
+        return None
+
+
+def require_parser(language: str) -> str:
+    if parser := installed_parser(language):
+        return parser
+    model = _MODELS[language]
+    raise MwpbenchError(
+        f"parser=spacy, which the preset paper also asks for, needs spaCy and {model}.\n"
+        f'Install them with: pip install "spacy>=3.8,<3.9" && python -m spacy download {model}\n'
+        f"or with: conda install -c conda-forge spacy-model-{model}\n"
+        "To run without a parser, and have the results say so, pass parser=none."
+    )
+
+
+def parse_file(prepared: Path, language: str) -> Path:
+    """Where the parses of a prepared part are kept."""
+    return prepared.with_name(f"{prepared.name}-{require_parser(language)}-{_LAYOUT}.jsonl")
+
+
+def cached_parses(file: Path, questions: Sequence[Question], language: str) -> list[Parse]:
+    """Read from `file`, which is written first if it is missing or damaged."""
+    try:
+        parses = [Parse(*map(tuple, json.loads(line))) for line in file.read_bytes().splitlines()]
+        if [len(parse.heads) for parse in parses] == [len(q.tokens) for q in questions]:
+            return parses
+    except (FileNotFoundError, TypeError, ValueError):
+        pass
+    parses = parse_questions(questions, language)
+    write_text(file, "".join(json_line(astuple(parse)) for parse in parses))
+    return parses
+
+
+def parse_questions(questions: Sequence[Question], language: str) -> list[Parse]:
+    """The parser keeps our tokens, and takes each of our clauses as a sentence."""
+    from spacy.tokens import Doc
+
+    pipeline = _pipeline(language)
+    flat = [Parse.flat(question.tokens) for question in questions]
+    documents = (
+        Doc(
+            pipeline.vocab,
+            list(question.tokens),
+            sent_starts=[1 if at in parse.clauses else -1 for at in range(len(question.tokens))],
+        )
+        for question, parse in zip(questions, flat, strict=True)
+    )
+    parsed = pipeline.pipe(documents, batch_size=128)
+    return [_trees(*triple) for triple in zip(parsed, questions, flat, strict=True)]
+
+
+@cache
+def _pipeline(language: str) -> Any:
+    import spacy
+
+    # Chinese comes segmented, so the model's own segmenter and its library are left out.
+    config = {"nlp": {"tokenizer": {"segmenter": "char"}}} if language == "zh" else {}
+    unused = ["tokenizer", "ner", "lemmatizer", "senter"]
+    return spacy.load(_MODELS[language], exclude=unused, config=config)
+
+
+def _trees(document: Any, question: Question, flat: Parse) -> Parse:
+    """One tree a clause: should the parser leave further roots, they hang from the first."""
+    heads = [token.head.i for token in document]
+    for start, end in pairwise((*flat.clauses, len(heads))):
+        roots = [at for at in range(start, end) if heads[at] == at or not start <= heads[at] < end]
+        for at in roots:
+            heads[at] = roots[0]
+    tags = ["NUM" if token.i in question.positions else token.pos_ or "X" for token in document]
+    return Parse(flat.clauses, tuple(heads), tuple(tags))
