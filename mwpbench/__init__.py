@@ -14,6 +14,7 @@ from mwpbench.solver import KnowledgeBase, Prediction, RunContext, Solver
 
 if TYPE_CHECKING:
     from mwpbench.data.splits import load_problems
+    from mwpbench.report.knowledge.single import analyse_knowledge
     from mwpbench.report.write import write_report
     from mwpbench.scoring import score_file
     from mwpbench.sweep.launch import plan_sweep, run_one, run_sweep
@@ -34,6 +35,7 @@ __all__ = [
     "Solver",
     "WorkedExample",
     "__version__",
+    "analyse_knowledge",
     "load_problems",
     "plan_sweep",
     "run_one",
@@ -45,6 +47,7 @@ __all__ = [
 
 # These load on first use, so that importing the package costs next to nothing.
 _FUNCTIONS = {
+    "analyse_knowledge": "report.knowledge.single",
     "load_problems": "data.splits",
     "plan_sweep": "sweep.launch",
     "run_one": "sweep.launch",

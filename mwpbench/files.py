@@ -26,9 +26,14 @@ def staged(target: Path) -> Iterator[Path]:
 
 
 def write_text(target: Path, text: str, *, durable: bool = False) -> None:
+    content = text.encode(errors="backslashreplace")  # a file's name may not be Unicode
+    write_bytes(target, content, durable=durable)
+
+
+def write_bytes(target: Path, content: bytes, *, durable: bool = False) -> None:
     """With `durable`, the file is whole even after a power cut."""
     with staged(target) as temporary, temporary.open("wb") as file:
-        file.write(text.encode(errors="backslashreplace"))  # a file's name may not be Unicode
+        file.write(content)
         if durable:
             file.flush()
             os.fsync(file.fileno())

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor
+from torch.optim import Optimizer
 
 from mwpbaselines.backbones.base import Backbone
 from mwpbaselines.batch import Array, ProblemTable
@@ -21,9 +23,7 @@ def train(
 ) -> Iterator[dict[str, float]]:
     """Train, yielding a record after each epoch. The caller may use the model in between."""
     device = model.embedding.weight.device
-    optimizer = (torch.optim.AdamW if settings.optimizer == "adamw" else torch.optim.Adam)(
-        model.parameters(), settings.learning_rate, weight_decay=settings.weight_decay, fused=True
-    )
+    optimizer = new_optimizer(model, settings)
     for epoch in range(settings.epochs):
         model.train()
         shuffler = np.random.default_rng([seed, epoch])
@@ -33,11 +33,7 @@ def train(
             elapsed = epoch + (index + 0.5) / len(batches)
             optimizer.param_groups[0]["lr"] = learning_rate(settings, elapsed)
             loss = method.loss(model, problems.batch(ids, device), elapsed / settings.epochs)
-            optimizer.zero_grad()
-            loss.backward()
-            if settings.clip_norm:
-                torch.nn.utils.clip_grad_norm_(model.parameters(), settings.clip_norm)
-            optimizer.step()
+            take_step(model, optimizer, loss, settings)
             total += loss.detach()
         mean = float(total) / len(batches)
         if not math.isfinite(mean):
@@ -46,6 +42,20 @@ def train(
             )
         progress = (epoch + 1) / settings.epochs
         yield {"epoch": epoch + 1, "loss": mean, **method.after_epoch(), "progress": progress}
+
+
+def new_optimizer(model: Backbone, settings: TrainSettings) -> Optimizer:
+    return (torch.optim.AdamW if settings.optimizer == "adamw" else torch.optim.Adam)(
+        model.parameters(), settings.learning_rate, weight_decay=settings.weight_decay, fused=True
+    )
+
+
+def take_step(model: Backbone, optimizer: Optimizer, loss: Tensor, settings: TrainSettings) -> None:
+    optimizer.zero_grad()
+    loss.backward()
+    if settings.clip_norm:
+        torch.nn.utils.clip_grad_norm_(model.parameters(), settings.clip_norm)
+    optimizer.step()
 
 
 def learning_rate(settings: TrainSettings, elapsed: float) -> float:

@@ -38,8 +38,17 @@ def list_datasets(arguments: Namespace) -> int:
 
 def fetch(arguments: Namespace) -> int:
     """Each part that can be had is prepared, even if another cannot."""
+    from mwpbench.data.catalog import DATASETS
+    from mwpbench.data.knowledge_bases import BASES, KnowledgeSource
     from mwpbench.data.store import Corpus
 
+    name = arguments.dataset.lower()
+    if name not in DATASETS:
+        if name not in BASES:
+            raise unknown("dataset", arguments.dataset, {*DATASETS, *BASES})
+        base = KnowledgeSource(name).load()
+        print(f"{base.title}: {len(base.pairs):,} pairs of words")
+        return 0
     corpus = Corpus.open(arguments.dataset, _train_file(arguments.overrides))
     errors = []
     for part in corpus.dataset.parts:

@@ -95,6 +95,14 @@ def _add_run_commands(commands: _Commands) -> None:
     report.flag("--out", "where to write (default: report/ in the first DIR)", metavar="DIR")
     _add_json(report)
 
+    knowledge = commands.add("knowledge", "Show and export what LeAp learned.", runs.knowledge)
+    knowledge.add_argument("run", metavar="RUN", help="a run's folder: results/runs/ID")
+    knowledge.flag("--out", "where to write (default: knowledge/ in RUN)", metavar="DIR")
+    knowledge.flag(
+        "--neighbours", "export N edges a word (default: 20)", type=int, metavar="N", default=20
+    )
+    _add_json(knowledge)
+
     _add_json(commands.add("list", "Show what can be run.", runs.list_names))
 
 
@@ -108,7 +116,7 @@ def _add_data_commands(commands: _Commands) -> _Commands:
 
     group = _Commands(commands.add("data", "List, fetch and export datasets."))
     _add_json(group.add("list", "Show sizes, licences and citations.", data.list_datasets))
-    fetch = group.add("fetch", "Download and prepare a dataset.", data.fetch)
+    fetch = group.add("fetch", "Download and prepare a dataset or a knowledge base.", data.fetch)
     export = group.add("export", "Print a split as JSON Lines.", data.export)
     for parser in fetch, export:
         parser.add_argument("dataset", metavar="D")

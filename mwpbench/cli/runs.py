@@ -74,6 +74,17 @@ def report(arguments: Namespace) -> int:
     return 0
 
 
+def knowledge(arguments: Namespace) -> int:
+    found = mwpbench.analyse_knowledge(
+        arguments.run, out=arguments.out, neighbours=arguments.neighbours
+    )
+    if arguments.json:
+        print_json(found.summary)
+    else:
+        print(f"{found.text}\n\nWith figures and CSV files: {found.folder / 'README.md'}")
+    return 0
+
+
 def list_names(arguments: Namespace) -> int:
     from mwpbench.config.search import config_files
     from mwpbench.data.catalog import DATASETS

@@ -59,10 +59,10 @@ def _row(problem: Problem) -> dict[str, Any]:
 
 
 def _problem(row: dict[str, Any]) -> Problem:
-    lists = (tuple(row[name]) for name in _LISTS)
+    lists: dict[str, Any] = {name: tuple(row[name]) for name in _LISTS}
     equation = Expr(tuple(map(_symbol, row["equation"].split()))) if row["equation"] else None
     gold = {name: row[name] for name in _GOLD_TEXT}
-    return Problem(Question(row["id"], row["text"], *lists), row["answer"], equation, **gold)
+    return Problem(Question(row["id"], row["text"], **lists), row["answer"], equation, **gold)
 
 
 def _spell(symbol: Symbol) -> str:

@@ -70,7 +70,7 @@ class KnowledgeSource:
     def is_substitute(self, dataset: str) -> bool:
         return isinstance(self.origin, UserFile) or dataset not in BASES[self.origin].made_for
 
-    def load(self, legacy: str) -> KnowledgeBase:
+    def load(self, legacy: str = "cp1252") -> KnowledgeBase:
         pairs = {tuple(sorted(map(_as_token, edge))) for edge in self._edges(legacy)}
         return KnowledgeBase(self.title, tuple(sorted((a, b) for a, b in pairs if a and a != b)))
 

@@ -1,5 +1,6 @@
 """Gathering runs into cells, and cells into boards of those that may be compared."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -18,6 +19,7 @@ from mwpbench.stats.variance import Groups, Outcomes
 
 @dataclass(frozen=True)
 class Finished:
+    folder: RunFolder
     result: dict[str, Any]
     outcomes: dict[str, Outcomes]  # by metric, each [problems]
 
@@ -37,6 +39,16 @@ class CellRuns:
         return f"{titles['backbone']} + {titles['method']}" + (
             f" ({self.variant})" if self.variant else ""
         )
+
+    @property
+    def changes(self) -> set[str]:
+        """The variant's `key=value` entries."""
+        return set(filter(None, re.split(r" (?=[\w.]+=)", self.variant)))
+
+    @property
+    def substitutes(self) -> list[str]:
+        made = (result["provenance"]["substitutes"] for result in self.results)
+        return sorted({f"{role}: {what}" for own in made for role, what in own.items()})
 
     @cached_property
     def folds(self) -> list[int]:
@@ -89,12 +101,15 @@ class Board:
 
 
 def collect(sweeps: Iterable[Path]) -> list[Board]:
+    return collect_runs(folder for sweep in sweeps for folder in run_folders(sweep))
+
+
+def collect_runs(runs: Iterable[RunFolder]) -> list[Board]:
     """A run that is in several folders counts once."""
     folders: dict[str, RunFolder] = {}
-    for sweep in sweeps:
-        for folder in run_folders(sweep):
-            if not (folder.path.name in folders and folders[folder.path.name].done):
-                folders[folder.path.name] = folder
+    for folder in runs:
+        if not (folder.path.name in folders and folders[folder.path.name].done):
+            folders[folder.path.name] = folder
     boards: dict[tuple[Any, ...], Board] = {}
     for _, folder in sorted(folders.items()):
         done = folder.done
@@ -125,7 +140,7 @@ def _finished(board: Board, folder: RunFolder, result: dict[str, Any]) -> Finish
     columns = {
         name: [row.get(METRIC_FIELDS[name]) is True for row in rows] for name in board.metrics
     }
-    return Finished(result, {name: np.array(column) for name, column in columns.items()})
+    return Finished(folder, result, {name: np.array(column) for name, column in columns.items()})
 
 
 def _tell_namesakes_apart(board: Board) -> None:

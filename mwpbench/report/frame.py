@@ -19,6 +19,7 @@ _COLUMNS = {
     **dict.fromkeys(["supervision", "split"], "object"),
     **dict.fromkeys(["folds", "folds_total", "problems"], "int64"),
     "seconds_per_run": "float64",
+    "substitutes": "object",
 }
 
 
@@ -51,6 +52,7 @@ def _rows(board: Board) -> Iterator[dict[str, Any]]:
                     "folds_total": cell.about["folds"],
                     "problems": sum(len(board.problems[fold][0]) for fold in cell.folds),
                     "seconds_per_run": round(cell.seconds_per_run, 2),
+                    "substitutes": "; ".join(cell.substitutes),
                 }
 
 

@@ -1,15 +1,16 @@
 """The report's Markdown pages."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import groupby
 
 from tabulate import tabulate
 
+from mwpbench.report.blocks import Block, Heading, Picture
 from mwpbench.report.collect import Board
-from mwpbench.report.tables import Table, board_tables, board_title, holes
-
-MARK = "<!-- Written by `mwpbench report`, which overwrites this file. -->"
+from mwpbench.report.files import MARK, Files
+from mwpbench.report.knowledge.sections import board_sections
+from mwpbench.report.tables import NOTHING, Table, board_tables, board_title, holes, substitutes
 
 _HOW_TO_READ = """\
 A rank is 1 plus the number of solvers that are significantly better; a shared rank does not show
@@ -19,20 +20,45 @@ adjusted. Scores are from the last epoch unless a solver is marked `select=valid
 [leaderboard.csv](leaderboard.csv) has every figure."""
 
 
-def pages(boards: list[Board]) -> dict[str, str]:
-    """The text of each page, by file name: the index, and one page a dataset."""
+def pages(boards: list[Board]) -> Files:
+    """By file name: the index, a page for each dataset, and any knowledge analyses."""
     index = ["# Leaderboards"]
-    written = {}
+    written: Files = {}
     for dataset, group in groupby(boards, key=lambda board: board.about["dataset"]):
         own = list(group)
-        name = re.sub(r"[^\w-]", "_", dataset) + ".md"
-        page = [f"# {escape(own[0].about['titles']['dataset'])}"]
+        stem, title = re.sub(r"[^\w-]", "_", dataset), own[0].about["titles"]["dataset"]
+        name, page = f"{stem}.md", [f"# {escape(title)}"]
         for board in own:
             heading, headline = escape(board_title(board)), board.about["metric"]
             index += [f"## [{heading}]({name})", *_section(board, [headline])]
             page += [f"## {heading}", *_section(board, dict.fromkeys([headline, *board.metrics]))]
+        analyses = {board_title(board): found for board in own if (found := board_sections(board))}
+        if analyses:
+            written |= blocks_page(f"{stem}-knowledge.md", f"{title}: knowledge", analyses)
+            link = f"[Knowledge bases, and what LeAp learned]({stem}-knowledge.md)"
+            index.append(link)
+            page.append(link)
         written[name] = _page(page)
     return {"README.md": _page(index), **written}
+
+
+def blocks_page(name: str, title: str, chapters: Mapping[str, list[Block]]) -> Files:
+    """A page and its pictures. A chapter may have an empty title."""
+    files: Files = {}
+    parts = [MARK, f"# {escape(title)}"]
+    for number, (chapter, blocks) in enumerate(chapters.items(), start=1):
+        parts += [f"## {escape(chapter)}"] if chapter else []
+        prefix = f"{name.removesuffix('.md')}-{number}-" if chapter else ""
+        for block in blocks:
+            if isinstance(block, Heading):
+                parts.append(f"{'###' if chapter else '##'} {escape(block.text)}")
+            elif isinstance(block, Picture):
+                path = f"figures/{prefix}{block.name}.png"
+                files[path] = block.draw()
+                parts.append(f"![{escape(block.description)}]({path})")
+            else:
+                parts.append(escape(block) if isinstance(block, str) else _rows(block))
+    return {name: "\n\n".join(parts) + "\n", **files}
 
 
 def escape(text: str) -> str:
@@ -63,6 +89,14 @@ def _table(table: Table) -> str:
     return tabulate(rows, "keys", "pipe", disable_numparse=True, colalign=sides)
 
 
+def _rows(rows: list[dict[str, str]]) -> str:
+    """Columns of figures are set to the right."""
+    figures = re.compile(rf"[\d.,%]+|{NOTHING}")
+    sides = ["right" if all(figures.fullmatch(r[c]) for r in rows) else "left" for c in rows[0]]
+    escaped = [{column: escape(text) for column, text in row.items()} for row in rows]
+    return tabulate(escaped, "keys", "pipe", disable_numparse=True, colalign=sides)
+
+
 def _method(board: Board) -> str:
     """The protocol, the problems, and what the runs were made with."""
     sentences = [f"Protocol: {board.about['protocol']}."]
@@ -80,9 +114,9 @@ def _method(board: Board) -> str:
         "Code": (
             f"mwpbench {p['mwpbench']}" + (f" ({p['commit']})" if p["commit"] else "") for p in made
         ),
-        "Substitutes": (f"{role}: {what}" for p in made for role, what in p["substitutes"].items()),
+        "Parser": (str(p["parser"]) for p in made if "parser" in p),
     }
     for name, values in facts.items():
         if distinct := sorted(set(values)):
             sentences.append(f"{name}: {'; '.join(distinct)}.")
-    return " ".join(sentences)
+    return " ".join([*sentences, *substitutes(board)])

@@ -30,7 +30,7 @@ def standings(board: Board, metric: str) -> dict[str, list[Standing]]:
     tables = {}
     for supervision in SUPERVISIONS:
         cells = [cell for cell in board.cells.values() if cell.about["supervision"] == supervision]
-        table = [_measure(board, cell, metric) for cell in cells if cell.finished]
+        table = [measure(board, cell, metric) for cell in cells if cell.finished]
         table.sort(key=lambda row: (not row.cell.complete, -row.value, row.cell.title))
         if ranked := [row for row in table if row.cell.complete]:
             _test_and_rank(board, ranked, metric)
@@ -39,7 +39,7 @@ def standings(board: Board, metric: str) -> dict[str, list[Standing]]:
     return tables
 
 
-def _measure(board: Board, cell: CellRuns, metric: str) -> Standing:
+def measure(board: Board, cell: CellRuns, metric: str) -> Standing:
     outcomes = cell.outcomes(metric)
     interval = accuracy_interval(outcomes, board.groups(cell.folds))
     seed_sd = float(outcomes.mean(1).std(ddof=1)) if len(outcomes) > 1 else None
@@ -59,14 +59,30 @@ def _test_and_rank(board: Board, table: list[Standing], metric: str) -> None:
         row.p_adjusted = adjusted
 
 
+def nearest_cell(
+    cell: CellRuns, backbone: str, method: str, cells: list[CellRuns]
+) -> CellRuns | None:
+    """Another cell, of these names, with the most of this one's changed settings and no others."""
+    alike = [
+        other
+        for other in cells
+        if (other.about["backbone"], other.about["method"]) == (backbone, method)
+        and other is not cell
+        and other.changes <= cell.changes
+    ]
+    return min(alike, key=lambda other: (-len(other.changes), other.variant), default=None)
+
+
 def _baseline(cell: CellRuns, cells: list[CellRuns]) -> CellRuns | None:
     """Its backbone with the reference method; for that method itself, GTS with it.
 
-    A variant meets the same variant if there is one, else the plain cell.
+    Failing that, a variant meets its own plain cell.
     """
     backbone, method = cell.about["backbone"], cell.about["method"]
     reference = "ori" if cell.about["supervision"] == "equations" else "lbf"
     rival = _REFERENCE_BACKBONE if method == reference else backbone
-    named = {(c.about["backbone"], c.about["method"], c.variant): c for c in cells if c is not cell}
-    wanted = (rival, reference, cell.variant), (rival, reference, ""), (backbone, method, "")
-    return next((named[key] for key in wanted if key in named), None)
+    plain = [other for other in cells if not other.variant]
+    rivals = plain if (rival, reference) == (backbone, method) else cells
+    return nearest_cell(cell, rival, reference, rivals) or nearest_cell(
+        cell, backbone, method, plain
+    )

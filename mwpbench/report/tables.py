@@ -59,6 +59,20 @@ def holes(board: Board) -> list[str]:
     return lines
 
 
+def substitutes(board: Board) -> list[str]:
+    """A sentence for each thing that stood in for another, naming the cells unless it is all."""
+    cells = [cell for cell in board.cells.values() if cell.finished]
+    users: dict[str, list[str]] = {}
+    for cell in cells:
+        for substitute in cell.substitutes:
+            users.setdefault(substitute, []).append(cell.title)
+    return [
+        f"Substitute {what}"
+        + (f", in {', '.join(sorted(titles))}." if len(titles) < len(cells) else ".")
+        for what, titles in sorted(users.items())
+    ]
+
+
 def _row(row: Standing) -> dict[str, str]:
     cell, comparison = row.cell, row.comparison
     folds = "" if cell.complete else f", {len(cell.folds)} of {cell.about['folds']} folds"

@@ -1,4 +1,4 @@
-"""Writing a report's files."""
+"""Writing a report: the function behind `mwpbench report`."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -6,14 +6,11 @@ from pathlib import Path
 import pandas as pd
 
 from mwpbench.errors import MwpbenchError
-from mwpbench.files import write_text
 from mwpbench.report.collect import collect
+from mwpbench.report.files import write_files
 from mwpbench.report.frame import leaderboard_frame
-from mwpbench.report.markdown import MARK, pages
+from mwpbench.report.markdown import pages
 from mwpbench.report.terminal import plain_text
-
-_CSV = "leaderboard.csv"
-_CSV_START = "dataset,preset,backbone,method,"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -35,19 +32,6 @@ def write_report(sweep: str | Path, *more: str | Path, out: str | Path | None = 
     if not boards:
         raise MwpbenchError(f"{sweep} holds no runs")
     frame = leaderboard_frame(boards)
-    files = {**pages(boards), _CSV: frame.to_csv(index=False, lineterminator="\n")}
-    for name in files:
-        if (folder / name).exists() and not _is_ours(folder / name):
-            raise MwpbenchError(
-                f"{folder / name} was not written by mwpbench, so it is left as it is; "
-                "move it, or write the report elsewhere"
-            )
-    for name, text in files.items():
-        write_text(folder / name, text)
+    table = frame.to_csv(index=False, lineterminator="\n")
+    write_files(folder, {**pages(boards), "leaderboard.csv": table})
     return Report(folder=folder, leaderboard=frame, text=plain_text(boards))
-
-
-def _is_ours(path: Path) -> bool:
-    start = (_CSV_START if path.name == _CSV else MARK).encode()
-    with path.open("rb") as file:
-        return start in file.read(len(start) + 3)  # an editor may have added a byte-order mark

@@ -75,7 +75,7 @@ def _train_and_test(spec: RunSpec, folder: RunFolder, device: str) -> None:
         validation_accuracy=lambda given: summarise(_judged(spec, validation, given))[
             dataset.metric
         ],
-        knowledge=spec.knowledge and spec.knowledge.load(dataset.legacy_encoding),
+        knowledge=spec.knowledge.load(dataset.legacy_encoding) if spec.knowledge else None,
     )
     _record_side_inputs(spec, context)
     solver = import_target(str(method.solver))(context)

@@ -45,12 +45,16 @@ def checked(path: Path, document: Any, shape: Mapping[str, Any]) -> dict[str, An
     return document
 
 
-def _check_shape(path: Path, document: dict[str, Any], shape: Mapping[str, Any], at: str) -> None:
-    for key, expected in shape.items():
-        if key not in document:
-            raise damaged(path, f"it has no '{at}{key}'")
-        nested = isinstance(expected, dict)
-        if not isinstance(document[key], dict if nested else expected):
-            raise damaged(path, f"'{at}{key}' cannot be {excerpt(document[key])}")
-        if nested:
-            _check_shape(path, document[key], expected, f"{at}{key}.")
+def _check_shape(path: Path, value: Any, shape: Any, at: str) -> None:
+    """A shape is a type, `[shape]`, `{key: shape, …}`, or `{str: shape}` for any keys."""
+    if not isinstance(value, type(shape) if isinstance(shape, dict | list) else shape):
+        raise damaged(path, f"'{at}' cannot be {excerpt(value)}")
+    if isinstance(shape, list):
+        for item in value:
+            _check_shape(path, item, shape[0], at)
+    elif isinstance(shape, dict):
+        for key, inner in (dict.fromkeys(value, shape[str]) if str in shape else shape).items():
+            place = f"{at}.{key}" if at else key
+            if key not in value:
+                raise damaged(path, f"it has no '{place}'")
+            _check_shape(path, value[key], inner, place)

@@ -65,8 +65,8 @@ class TsnMd(GTS):
         masked = replace(memory, states=self.mask(memory.states))
         second = self.force(masked, targets, self.second_head)
         ruled_out = first.logits.isneginf()
-        logits = (forced.logits.masked_fill(ruled_out, 0) for forced in (first, second))
-        total = self.diversity * (1 + torch.cosine_similarity(*logits, dim=-1))
+        one, other = (forced.logits.masked_fill(ruled_out, 0) for forced in (first, second))
+        total = self.diversity * (1 + torch.cosine_similarity(one, other, dim=-1))
         for forced in first, second:
             imitation = (soft * forced.logp.masked_fill(ruled_out, 0)).sum(-1)
             total = total - torch.lerp(forced.chosen, imitation, self.distillation)

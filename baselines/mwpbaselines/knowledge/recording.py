@@ -19,7 +19,7 @@ from mwpbaselines.knowledge.enhancer import OPERATOR_EDGES
 from mwpbaselines.knowledge.learned import LearnedGraph
 from mwpbaselines.knowledge.pairs import Pairs
 from mwpbaselines.vocabulary import Vocabulary
-from mwpbench import Question, RunContext
+from mwpbench import Question, RunContext, Slot
 
 _FORMAT = 1
 _MAX_WORDS = 4096  # the work and the file grow with the square of this
@@ -143,15 +143,23 @@ class Recorder:
         attention = attention_along(head, memory, decoded.symbols, lengths, hook)
         traces = {}
         for row, index in enumerate(batch.ids.tolist()):
-            tokens = questions[index].tokens
+            question, tree = questions[index], trees[row]
+            tokens = question.tokens
             traces[index] = {
-                "id": questions[index].id,
+                "id": question.id,
                 "tokens": tokens,
                 "operators": () if edges is None else symbols.operators,
                 "operator_edges": [] if edges is None else _rounded(edges[row, :, : len(tokens)]),
+                "symbols": [_spelled(symbol, question) for symbol in tree.prefix] if tree else [],
                 "attention": _rounded(attention[row, : lengths[row], : len(tokens)]),
             }
         return traces
+
+
+def _spelled(symbol: Slot | str | float, question: Question) -> str:
+    if isinstance(symbol, Slot):
+        return question.tokens[question.positions[symbol.index]]
+    return symbol if isinstance(symbol, str) else f"{symbol:g}"
 
 
 def _rounded(tensor: Tensor) -> list[list[float]]:

@@ -1,0 +1,38 @@
+"""Writing generated files, over earlier generated ones only."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TypeAlias
+
+from mwpbench.errors import MwpbenchError
+from mwpbench.files import write_bytes, write_text
+from mwpbench.report.plotting import SOFTWARE
+
+Files: TypeAlias = dict[str, str | bytes]
+
+MARK = "<!-- Written by `mwpbench report`, which overwrites this file. -->"
+_CSV_STARTS = ("dataset,preset,backbone,method,", "source,target,probability,in_base,", "word,add,")
+_PNG_HEADER_BYTES = 128
+
+
+def write_files(folder: Path, files: Mapping[str, str | bytes]) -> None:
+    """Nothing is written if any of the names is taken by someone else's file."""
+    for name in files:
+        if (folder / name).exists() and not _is_ours(folder / name):
+            raise MwpbenchError(
+                f"{folder / name} was not written by mwpbench, so it is left as it is; "
+                "move it, or write the report elsewhere"
+            )
+    for name, content in files.items():
+        if isinstance(content, bytes):
+            write_bytes(folder / name, content)
+        else:
+            write_text(folder / name, content)
+
+
+def _is_ours(path: Path) -> bool:
+    with path.open("rb") as file:
+        start = file.read(_PNG_HEADER_BYTES).decode("utf-8-sig", errors="replace")
+    if path.suffix == ".png":
+        return SOFTWARE in start
+    return start.startswith(_CSV_STARTS if path.suffix == ".csv" else MARK)

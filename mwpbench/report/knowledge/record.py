@@ -1,0 +1,106 @@
+"""Reading a LeAp run's own files. docs/records.md describes them."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mwpbench.runs.folder import RunFolder
+from mwpbench.runs.format import checked, damaged
+
+_NUMBER = int | float
+_SUMMARY = {
+    "alpha": _NUMBER,
+    "known_pairs": int,
+    "test_edges": str,
+    "density": {rule: {str: _NUMBER} for rule in ("training", "threshold", "expected")},
+    "word_pairs": [{"words": [str], "probability": _NUMBER, "known": bool, "in_base": bool}],
+    "operator_pairs": [{"word": str, "operator": str, "probability": _NUMBER}],
+    "precision_at_50": {str: _NUMBER},
+}
+
+
+@dataclass(frozen=True)
+class Trace:
+    """How one problem was answered. n is its tokens, C the operators and T the symbols written."""
+
+    tokens: list[str]
+    operators: list[str]
+    symbols: list[str]
+    operator_edges: NDArray[np.float64]  # [C, n]
+    attention: NDArray[np.float64]  # [T, n]
+
+
+@dataclass(frozen=True)
+class Graph:
+    """Edge probabilities among W words. `base` and `known` hold each pair both ways round."""
+
+    words: list[str]
+    operators: list[str]
+    word_edges: NDArray[np.float16]  # [W, W]
+    operator_edges: NDArray[np.float16]  # [W, C]
+    base: set[tuple[str, str]]
+    known: set[tuple[str, str]]
+
+
+def read_summary(folder: RunFolder) -> dict[str, Any] | None:
+    path = folder.path / "knowledge.json"
+    if not path.exists():
+        return None
+    try:
+        return checked(path, json.loads(path.read_bytes()), _SUMMARY)
+    except (RecursionError, ValueError):
+        raise damaged(path, "it is not JSON") from None
+
+
+def read_traces(folder: RunFolder) -> dict[str, Trace]:
+    """By problem. Records may be shared without this file, which holds the dataset's text."""
+    path = folder.path / "traces.jsonl"
+    traces = {}
+    for number, line in enumerate(path.read_bytes().splitlines() if path.exists() else (), start=1):
+        try:
+            row = json.loads(line)
+            tokens, operators, symbols = (
+                list(map(str, row[key])) for key in ("tokens", "operators", "symbols")
+            )
+            edges = np.array(row["operator_edges"], float).reshape(len(operators), len(tokens))
+            attention = np.array(row["attention"], float).reshape(len(symbols), len(tokens))
+            traces[row["id"]] = Trace(tokens, operators, symbols, edges, attention)
+        except (KeyError, RecursionError, TypeError, ValueError):
+            raise damaged(path, f"line {number} is not a trace") from None
+    return traces
+
+
+def read_graph(folder: RunFolder) -> Graph | None:
+    from safetensors import SafetensorError
+
+    path = folder.path / "graph.safetensors"
+    try:
+        return _graph(path) if path.exists() else None
+    except (IndexError, KeyError, SafetensorError, TypeError, ValueError):
+        raise damaged(path, "it is not a learned graph") from None
+
+
+def _graph(path: Path) -> Graph:
+    from safetensors import safe_open
+
+    with safe_open(path, "numpy") as file:
+        names = {"vocabulary": [str], "operators": [str]}
+        described = checked(path, json.loads(file.metadata()["mwpbench"]), names)
+        vocabulary = np.array(described["vocabulary"], dtype=object)
+        words, base, known = (
+            vocabulary[file.get_tensor(name)].tolist() for name in ("words", "base", "known")
+        )
+        word_edges = file.get_tensor("word_edges").reshape(len(words), len(words))
+        operator_edges = file.get_tensor("operator_edges")
+    operators = described["operators"] if operator_edges.size else []
+    return Graph(
+        words,
+        operators,
+        word_edges,
+        operator_edges.reshape(len(words), len(operators)),
+        *({edge for a, b in pairs for edge in ((a, b), (b, a))} for pairs in (base, known)),
+    )

@@ -1,0 +1,182 @@
+"""The knowledge analyses of one board, as the blocks of a page."""
+
+from collections.abc import Iterator
+from functools import partial
+from statistics import fmean
+from typing import Any
+
+from mwpbench.report.blocks import Block, Heading, Picture
+from mwpbench.report.collect import Board, CellRuns
+from mwpbench.report.knowledge import figures
+from mwpbench.report.knowledge.study import AlphaCurve, Learned, alpha_curves, learned_cells
+from mwpbench.report.tables import NOTHING, board_title
+
+_TOP_SHOWN = 3
+_CASES_PREFER = "graph2tree"  # as in the paper
+# Below this share of the training density, a test graph is called empty.
+_EMPTY = 0.1
+_KINDS = {"word_edges": "word–word", "operator_edges": "word–operator"}
+
+
+def board_sections(board: Board) -> list[Block]:
+    learned = learned_cells(board)
+    cells = sorted(board.cells.values(), key=lambda cell: cell.title)
+    return sections(board, cells, learned, alpha_curves(board, learned), _TOP_SHOWN)
+
+
+def sections(
+    board: Board, cells: list[CellRuns], learned: list[Learned], curves: list[AlphaCurve], top: int
+) -> list[Block]:
+    """Nothing, if no cell has a knowledge base or a learned graph."""
+    parts = {
+        "Knowledge bases": _bases(cells),
+        "Edge density": _densities(learned),
+        "Strongest pairs": _top_pairs(learned, top),
+        "Precision@50": _precision(board, learned),
+        "Accuracy against α": _alpha(board, curves),
+        "Where LeAp and ORI differ": _flips(board, learned),
+    }
+    written = ((title, list(blocks)) for title, blocks in parts.items())
+    return [block for title, blocks in written if blocks for block in (Heading(title), *blocks)]
+
+
+def _bases(cells: list[CellRuns]) -> Iterator[Block]:
+    rows = []
+    for cell in filter(lambda cell: cell.finished, cells):
+        made = cell.finished[min(cell.finished)].result["provenance"]
+        if "knowledge_base" in made:
+            substitute = ", a substitute" if "knowledge base" in made["substitutes"] else ""
+            rows.append(
+                {
+                    "Solver": cell.title,
+                    "Knowledge base": f"{made['knowledge_base']}{substitute}",
+                    "Vocabulary covered": str(made.get("knowledge_coverage", NOTHING)),
+                }
+            )
+    if rows:
+        yield from (rows, "Coverage is that of each solver's first run.")
+
+
+def _densities(learned: list[Learned]) -> Iterator[Block]:
+    columns = {"training": "Training", "threshold": "Test, above 0.5", "expected": "Test, expected"}
+    rows, empty = [], []
+    for entry in learned:
+        shares, used = {rule: entry.density(rule) for rule in columns}, entry.first["test_edges"]
+        for kind in filter(shares["expected"].__contains__, _KINDS):
+            cells = {columns[rule]: _percent(shares[rule].get(kind), 2) for rule in columns}
+            rows.append({"Solver": entry.cell.title, "Edges": _KINDS[kind], **cells, "Used": used})
+            if shares["threshold"].get(kind, 0) < _EMPTY * shares["training"].get(kind, 0):
+                empty.append(used)
+    if rows:
+        yield "The share (%) of a problem's possible edges that are present, averaged over runs."
+        yield rows
+    if empty:
+        yield (
+            f"In {len(empty)} of {len(rows)} rows the published threshold of 0.5 leaves the test "
+            "graph empty, or with under a tenth of the edges that the last epoch trained on."
+            + " Testing with method.test_edges=expected avoids that."
+            * ("threshold" in empty)
+        )
+
+
+def _top_pairs(learned: list[Learned], top: int) -> Iterator[Block]:
+    rows = []
+    for entry in learned:
+        columns = {
+            "Word–word": [_word_pair(pair) for pair in entry.first["word_pairs"][:top]],
+            "Word–operator": [_operator_pair(pair) for pair in entry.first["operator_pairs"][:top]],
+        }
+        for place in range(max(map(len, columns.values()))):
+            pairs = {name: [*listed, *[NOTHING] * top][place] for name, listed in columns.items()}
+            rows.append({"Solver": "" if place else entry.cell.title, **pairs})
+    if rows:
+        yield "The most probable edges of each solver's first run."
+        yield rows
+        yield "A known pair was given to the prior; a held-out one is in the knowledge base too."
+
+
+def _word_pair(pair: dict[str, Any]) -> str:
+    flag = ", known" if pair["known"] else ", held out" if pair["in_base"] else ""
+    return f"{' – '.join(pair['words'])} ({pair['probability']:.2f}{flag})"
+
+
+def _operator_pair(pair: dict[str, Any]) -> str:
+    sign = figures.OPERATOR_SIGNS.get(pair["operator"], pair["operator"])
+    return f"{pair['word']} {sign} ({pair['probability']:.2f})"
+
+
+def _precision(board: Board, learned: list[Learned]) -> Iterator[Block]:
+    found = [(entry, entry.precision()) for entry in learned]
+    found = [(entry, scores) for entry, scores in found if "LeAp" in scores]
+    if not found:
+        return
+    names = list(dict.fromkeys(name for _, scores in found for name in scores))
+    yield (
+        "Of the 50 word pairs that each method ranks highest, the share (%) that are held-out "
+        "pairs of the knowledge base, averaged over runs. One pair is 2 points."
+    )
+    yield [
+        {"Solver": entry.cell.title, "α": _percent(entry.first["alpha"], 0) + "%"}
+        | {"Runs": str(len(entry.summaries))}
+        | {name: _percent(scores.get(name), 1) for name in names}
+        for entry, scores in found
+    ]
+    # Baselines depend on α and the knowledge base, so one figure holds only one variant.
+    variant = min((entry.cell.variant for entry, _ in found), key=len)
+    alike = {entry.cell.title: scores for entry, scores in found if entry.cell.variant == variant}
+    leap = {title: scores["LeAp"] for title, scores in alike.items()}
+    baselines = {
+        name: fmean(scores[name] for scores in alike.values())
+        for name in names
+        if name != "LeAp" and all(name in scores for scores in alike.values())
+    }
+    draw = partial(figures.precision_bars, leap, baselines, board_title(board))
+    yield Picture("precision", "Precision@50 of LeAp and its baselines", draw)
+
+
+def _alpha(board: Board, curves: list[AlphaCurve]) -> Iterator[Block]:
+    if not curves:
+        return
+    alphas = sorted({alpha for curve in curves for alpha in curve.points})
+    rows = []
+    for curve in curves:
+        standings = {f"α = {100 * alpha:g}%": curve.points.get(alpha) for alpha in alphas}
+        scores = {"ORI": curve.ori, **standings}
+        folds = len(next(iter(curve.points.values())).cell.folds)
+        rows.append(
+            {"Backbone": curve.title, "Folds": f"{folds} of {board.about['folds']}"}
+            | {name: _percent(row.value if row else None, 1) for name, row in scores.items()}
+        )
+    yield rows
+    draw = partial(figures.alpha_panels, curves, board.about["metric"], board_title(board))
+    yield Picture("alpha", "Accuracy against the share of the knowledge base that is known", draw)
+
+
+def _flips(board: Board, learned: list[Learned]) -> Iterator[Block]:
+    metric, paired = board.about["metric"], [entry for entry in learned if entry.paired_runs]
+    if not paired:
+        return
+    titles = {"problems": "Problems", "fixed": "Only LeAp is right", "broken": "Only ORI is right"}
+    yield "Counted over the runs that have the same backbone, seed and fold."
+    yield [
+        {"Solver": entry.cell.title}
+        | {titles[name]: f"{count:,}" for name, count in entry.flips(metric).items()}
+        for entry in paired
+    ]
+    shown = min(
+        paired, key=lambda e: (len(e.cell.variant), e.cell.about["backbone"] != _CASES_PREFER)
+    )
+    cases = shown.cases(metric)
+    if cases:
+        yield f"The shortest problems that go each way in the first run of {shown.cell.title}:"
+    for number, case in enumerate(cases, start=1):
+        ori, leap = ("wrong", "right") if case.fixed else ("right", "wrong")
+        yield f"Problem {case.id}: {' '.join(case.trace.tokens)}"
+        yield f"ORI ({ori}): {case.ori or 'nothing'}. LeAp ({leap}): {case.leap or 'nothing'}."
+        if case.trace.operators or case.trace.symbols:
+            about = f"Word–operator edges and attention on problem {case.id}"
+            yield Picture(f"case-{number}", about, partial(figures.heat_maps, case.trace))
+
+
+def _percent(share: float | None, decimals: int) -> str:
+    return NOTHING if share is None else f"{100 * share:.{decimals}f}"

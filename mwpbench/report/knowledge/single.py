@@ -1,0 +1,110 @@
+"""The analyses of one run: the function behind `mwpbench knowledge`."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from mwpbench.errors import MwpbenchError
+from mwpbench.report.collect import collect_runs
+from mwpbench.report.files import Files, write_files
+from mwpbench.report.knowledge.export import graph_files
+from mwpbench.report.knowledge.record import read_graph
+from mwpbench.report.knowledge.sections import sections
+from mwpbench.report.knowledge.study import alpha_curves, learned_cells
+from mwpbench.report.markdown import blocks_page
+from mwpbench.report.tables import board_title
+from mwpbench.report.terminal import plain_blocks
+from mwpbench.runs.folder import RunFolder, run_folders
+
+_TOP_SHOWN = 10
+_RUNS_LISTED = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class KnowledgeReport:
+    """`summary` is what `--json` prints, and `text` what the terminal shows."""
+
+    folder: Path
+    summary: dict[str, Any] = field(repr=False)
+    text: str = field(repr=False)
+
+
+def analyse_knowledge(
+    run: str | Path, *, out: str | Path | None = None, neighbours: int = 20
+) -> KnowledgeReport:
+    """Write a LeAp run's analyses and its graph to `out`, by default `knowledge/` in its folder.
+
+    The runs beside it supply ORI for the case study, and the other values of α.
+
+    Args:
+        neighbours: How many of each word's most probable word edges to export.
+    """
+    if neighbours < 1:
+        raise MwpbenchError(f"neighbours should be at least 1, not {neighbours}")
+    folder = _finished_run(Path(run))
+    result = folder.read_result()
+    about, key = result["run"], (result["run"]["seed"], result["run"]["fold"])
+    boards = collect_runs([folder, *_relatives(folder, about)])
+    board = next(board for board in boards if about["cell_key"] in board.cells)
+    learned = learned_cells(board)
+    curves = alpha_curves(board, learned)
+    cell = board.cells[about["cell_key"]]
+    own = [
+        replace(entry, summaries={key: entry.summaries[key]})
+        for entry in learned
+        if entry.cell is cell and key in entry.summaries
+    ]
+    alone = replace(cell, finished={key: cell.finished[key]})
+    blocks = sections(board, [alone], own, curves, _TOP_SHOWN)
+    if not blocks:
+        raise MwpbenchError(f"{run} is a run of {cell.title}, which has no graph; try method=leap")
+    if not own:
+        blocks.append("This run learned no graph of its own.")
+
+    title = f"{board_title(board)}: {cell.title}, fold {about['fold']}, seed {about['seed']}"
+    graph = read_graph(folder)
+    files: Files = {
+        **blocks_page("README.md", title, {"": blocks}),
+        **(graph_files(graph, neighbours) if graph else {}),
+    }
+    target = folder.path / "knowledge" if out is None else Path(out)
+    write_files(target, files)
+    summary = {
+        "run": about["id"],
+        **{
+            name: result["provenance"].get(name)
+            for name in ("knowledge_base", "knowledge_coverage")
+        },
+        **(own[0].first if own else {}),
+        "against_ori": own[0].flips(about["metric"]) if own and own[0].paired_runs else None,
+        "accuracy_by_alpha": {
+            curve.title: {str(alpha): point.value for alpha, point in curve.points.items()}
+            for curve in curves
+        },
+        "files": [str(target / name) for name in files],
+    }
+    return KnowledgeReport(folder=target, summary=summary, text=plain_blocks([title, *blocks]))
+
+
+def _finished_run(path: Path) -> RunFolder:
+    folder = RunFolder(path)
+    if folder.done:
+        return folder
+    if folder.config.exists():
+        raise MwpbenchError(f"{path}: this run is not done")
+    if not (path / "runs").is_dir():
+        cause = "it has no result.json" if path.exists() else "it does not exist"
+        raise MwpbenchError(f"{path} is not a run's folder, such as results/runs/ID: {cause}")
+    runs = [run for run in run_folders(path) if run.done and (run.path / "knowledge.json").exists()]
+    if len(runs) != 1:
+        listed = "".join(f"\n  {run.path}" for run in runs[:_RUNS_LISTED])
+        advice = f"; name one, such as:{listed}" if runs else ""
+        raise MwpbenchError(f"{path} is a sweep with {len(runs)} finished LeAp runs{advice}")
+    return runs[0]
+
+
+def _relatives(folder: RunFolder, about: dict[str, Any]) -> list[RunFolder]:
+    """The finished runs beside it with the same dataset, preset and backbone."""
+    own, start = folder.path.resolve(), "{dataset}_{preset}_{backbone}_".format_map(about)
+    beside = (RunFolder(path) for path in sorted(own.parent.iterdir()) if path != own)
+    return [run for run in beside if run.path.name.startswith(start) and run.done]

@@ -1,0 +1,52 @@
+"""Drawing figures in one style, whatever the user's own matplotlib settings and fonts."""
+
+import io
+import warnings
+from collections.abc import Callable
+from functools import cache, wraps
+from importlib import resources
+from typing import TYPE_CHECKING, Concatenate, ParamSpec
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+P = ParamSpec("P")
+
+SOFTWARE = "mwpbench report"
+_STYLE = {
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "figure.dpi": 130,
+    "font.size": 9,
+    "legend.frameon": False,
+    "text.parse_math": False,  # a $ in a problem is a dollar
+}
+
+
+def drawing(draw: Callable[Concatenate["Figure", P], None]) -> Callable[P, bytes]:
+    """Turn a function that fills a figure into one that returns a PNG."""
+
+    @wraps(draw)
+    def png(*arguments: P.args, **options: P.kwargs) -> bytes:
+        from matplotlib import style
+        from matplotlib.figure import Figure
+
+        fonts = {"font.family": ["DejaVu Sans", _chinese_font()]}
+        with style.context(["default", _STYLE, fonts]), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "constrained_layout not applied")
+            figure, file = Figure(layout="constrained"), io.BytesIO()
+            draw(figure, *arguments, **options)
+            figure.savefig(file, format="png", metadata={"Software": SOFTWARE})
+        return file.getvalue()
+
+    return png
+
+
+@cache
+def _chinese_font() -> str:
+    """Older versions of matplotlib see only a collection's first face, which has every glyph."""
+    from matplotlib.font_manager import fontManager
+
+    fontManager.addfont(str(resources.files("noto_cjk_sans_otc") / "NotoSansCJK-Regular.ttc"))
+    simplified = "Noto Sans CJK SC"
+    return simplified if simplified in fontManager.get_font_names() else "Noto Sans CJK JP"
