@@ -6,7 +6,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from mwpbench.data.decoding import check_file, read_text
-from mwpbench.data.records import DELIMITERS, Record, has_header, read_records
+from mwpbench.data.records import (
+    DELIMITERS,
+    Record,
+    has_header,
+    json_items,
+    json_record,
+    read_records,
+)
 from mwpbench.errors import MwpbenchError, excerpt
 
 _COLUMNS = (("source", "target"), ("head", "tail"), ("word1", "word2"), ("from", "to"))
@@ -39,12 +46,12 @@ def _array_edges(path: Path) -> list[tuple[str, str]]:
 
 def _text_edges(path: Path, legacy: str) -> Iterator[tuple[str, str]]:
     text = read_text(path, legacy=legacy)
-    is_json = text.lstrip().startswith(("[", "{"))
-    named = next((pair for pair in _COLUMNS if not is_json and has_header(text, pair)), None)
-    if is_json or named:
-        for record in read_records(path, named or (), legacy=legacy):
-            one, other = named or next((p for p in _COLUMNS if record.has(p[0])), _COLUMNS[0])
-            yield record.text(one), record.text(other)
+    if text.lstrip().startswith(("[", "{")):
+        yield from _json_edges(path, text)
+        return
+    if named := next((pair for pair in _COLUMNS if has_header(text, pair)), None):
+        records = read_records(path, named, legacy=legacy)
+        yield from ((record.text(named[0]), record.text(named[1])) for record in records)
         return
     lines = [
         (number, line)
@@ -57,6 +64,16 @@ def _text_edges(path: Path, legacy: str) -> Iterator[tuple[str, str]]:
             yield from ((word, neighbour) for neighbour in neighbours.split())
         else:
             yield _bare_pair(Record(path, f"line {number}", {}), line)
+
+
+def _json_edges(path: Path, text: str) -> Iterator[tuple[str, str]]:
+    """Objects with named ends, or lists of two words."""
+    for number, item in enumerate(json_items(path, text), start=1):
+        if isinstance(item, list) and len(item) == 2:
+            item = dict(zip(_COLUMNS[0], item, strict=True))
+        record = json_record(path, number, item)
+        one, other = next((pair for pair in _COLUMNS if record.has(pair[0])), _COLUMNS[0])
+        yield record.text(one), record.text(other)
 
 
 def _bare_pair(place: Record, line: str) -> tuple[str, str]:

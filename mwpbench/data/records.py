@@ -60,7 +60,7 @@ def read_records(path: Path, required: Sequence[str], *, legacy: str = "cp1252")
     """
     text = read_text(path, legacy=legacy)
     if text.lstrip().startswith(("[", "{")):
-        records = list(_json_records(path, text))
+        records = [json_record(path, *pair) for pair in enumerate(json_items(path, text), start=1)]
     else:
         records = list(_delimited_records(path, text, required)) if text.strip() else []
     if not records:
@@ -77,14 +77,13 @@ def _canonical(name: str) -> str:
     return re.sub(r"[\s_-]+", "", name).lower()
 
 
-def _json_records(path: Path, text: str) -> Iterator[Record]:
-    for number, item in enumerate(_json_items(path, text), start=1):
-        if not isinstance(item, dict):
-            raise MwpbenchError(f"{path}, record {number}: {excerpt(item)} is not a JSON object")
-        yield Record(path, f"record {number}", {_canonical(key): item[key] for key in item})
+def json_record(path: Path, number: int, item: object) -> Record:
+    if not isinstance(item, dict):
+        raise MwpbenchError(f"{path}, record {number}: {excerpt(item)} is not a JSON object")
+    return Record(path, f"record {number}", {_canonical(key): item[key] for key in item})
 
 
-def _json_items(path: Path, text: str) -> Iterator[object]:
+def json_items(path: Path, text: str) -> Iterator[object]:
     decoder = json.JSONDecoder()
     position = len(text) - len(text.lstrip())
     while position < len(text):

@@ -1,147 +1,119 @@
-"""What must hold of every backbone."""
+"""What is particular to one backbone. test_contract.py has what all of them share."""
 
 from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
-import twins
+from hypothesis import given
+from hypothesis import strategies as st
+from samples import TINY, worked_examples
 from torch.testing import assert_close
 
-from mwpbaselines.settings import DecodeSettings
-from mwpbaselines.symbols import END
+from mwpbaselines.backbones.graph2tree import attribute_words
+from mwpbaselines.backbones.heads.postfix import PostfixHead
+from mwpbaselines.backbones.layers import Dropout
+from mwpbaselines.settings import ModelSettings
+from mwpbaselines.symbols import Symbols
 from mwpbaselines.targets import TargetTable
+from mwpbaselines.word2vec import word2vec
+from mwpbench import Parse
+from mwpbench.data.text import RAW, read_question
 
-DECODE = DecodeSettings(beam=3, max_symbols=15)
-
-
-def trained(case, steps):
-    optimizer = torch.optim.Adam(case.model.parameters(), 0.01)
-    batch, targets = case.take()
-    for _ in range(steps):
-        optimizer.zero_grad()
-        case.model.loss(case.model(batch), targets).backward()
-        optimizer.step()
-    return case.model.eval()
-
-
-def written(decoded, row):
-    return [symbol for symbol in decoded.symbols[row].tolist() if symbol != END]
-
-
-@pytest.mark.parametrize("training", [True, False])
-def test_loss_and_gradients_equal_the_plain_twin(build, name, training):
-    case = build(name)
-    model = trained(case, 5).train(training)
-    batch, targets = case.take()
-    assert targets.open_choices.max() > 1
-    fast = model.loss(model(batch), targets)
-    terms = [
-        twins.LOG_LIKELIHOOD[name](model, case.take([row])[0], tree)
-        for row, tree in enumerate(case.encoded)
-    ]
-    plain = -torch.cat(terms).mean()
-    assert_close(fast, plain)
-    gradients = [torch.autograd.grad(loss, list(model.parameters())) for loss in (fast, plain)]
-    assert_close(*gradients)
-    assert all(gradient.abs().max() > 0 for gradient in gradients[0])
+SYMBOLS = Symbols(tuple("+-*/"), (1.0,), slots=3)
+POSTFIX = PostfixHead(SYMBOLS, ModelSettings(2, 1.0, 2, 1, 0.0, 1, 1, False), 1.0)
+# Each tree as a pair: its symbols in pre-order and in post-order.
+TREES = st.recursive(
+    st.integers(5, 8).map(lambda leaf: ([leaf], [leaf])),
+    lambda trees: st.builds(
+        lambda op, left, right: ([op, *left[0], *right[0]], [*left[1], *right[1], op]),
+        st.integers(1, 4),
+        trees,
+        trees,
+    ),
+    max_leaves=10,
+)
 
 
-def test_a_repeated_number_takes_the_copy_that_scores_best(build, name):
-    case = build(name)
-    batch, targets = case.take()
-    memory, head = case.model(batch), case.model.heads[0]
-    settled = case.model.settle(memory, targets, head).symbols
-    flipped = targets.choices.flip(-1)
-    other_way = replace(targets, choices=flipped, symbols=flipped[..., 0])
-    assert not torch.equal(targets.symbols, other_way.symbols)
-    assert torch.equal(case.model.settle(memory, other_way, head).symbols, settled)
+@given(st.lists(TREES, min_size=1, max_size=4))
+def test_trees_go_to_postfix_and_back(trees):
+    rows = np.arange(len(trees))
+    table = TargetTable([[[symbol] for symbol in prefix] for prefix, _ in trees], SYMBOLS)
+    targets = table.targets(rows, rows, "cpu")
+    written = POSTFIX.serialise(targets).symbols
+    assert [row[row > 0].tolist() for row in written] == [postfix for _, postfix in trees]
+    assert torch.equal(POSTFIX.in_pre_order(written), targets.symbols)
 
 
-def test_output_ignores_padding_and_batch_companions(build, name):
-    case = build(name, dropout=0.1)
-    model = trained(case, 30)
-    batch, targets = case.take()
-    scores, decoded = model.score(model(batch), targets), model.decode(model(batch), DECODE)
-    for row in range(len(scores)):
-        batch, targets = case.take([row])
-        alone = model.score(model(batch), targets)[0]
-        assert_close(alone, scores[row, : len(alone)])
-        assert written(model.decode(model(batch), DECODE), 0) == written(decoded, row)
+def test_postfix_that_spells_no_tree_is_no_answer():
+    written = torch.tensor([[5, 1, 6], [5, 6, 0], [1, 5, 6], [0, 0, 0]])  # the third is prefix
+    assert not POSTFIX.in_pre_order(written).any()
 
 
-@pytest.mark.parametrize(("steps", "width"), [(0, 1), (12, 1), (12, 3), (25, 5)])
-@torch.no_grad()
-def test_beam_search_equals_the_plain_twin(build, name, steps, width):
-    case = build(name)
-    with torch.enable_grad():
-        model = trained(case, steps)
-    decoded = model.decode(model(case.take()[0]), DecodeSettings(width, max_symbols=9))
-    for row, score in enumerate(decoded.scores.tolist()):
-        plain_score, plain = twins.beam_search(model.heads[0], model(case.take([row])[0]), width, 9)
-        assert written(decoded, row) == [symbol for symbol in plain if symbol != END]
-        assert score == pytest.approx(plain_score)
-
-
-def test_it_overfits_and_a_beam_scores_what_its_result_scores(build, name):
-    case = build(name)
-    model = trained(case, 120)
-    memory = model(case.take()[0])
-    decoded = model.decode(memory, DECODE)
-    found = [written(decoded, row) for row in range(len(case.encoded))]
-    for symbols, tree in zip(found, case.encoded, strict=True):
-        assert all(symbol in choices for symbol, choices in zip(symbols, tree, strict=True))
-    rows = np.arange(len(found))
-    table = TargetTable([[[symbol] for symbol in symbols] for symbols in found], model.symbols)
-    assert_close(model.score(memory, table.targets(rows, rows, "cpu")).sum(1), decoded.scores)
-
-
-def test_a_problem_may_have_several_weighted_targets(build, name):
-    case = build(name)
-    model = case.model
-    batch, targets = case.take([5, 0])
-    memory = model(batch)
-    several = targets.select(np.array([1, 0, 1]), rows=np.array([1, 0, 1]))
-    assert_close(model.score(memory, several), model.score(memory, targets)[[1, 0, 1]])
-    halves = torch.tensor([0.5, 1, 0.5], dtype=torch.float64)
-    assert_close(model.loss(memory, several, halves), model.loss(memory, targets))
-
-
-def test_an_operator_hook_reaches_training_and_decoding(build, name):
-    case = build(name)
-    model = trained(case, 30)
-    batch, targets = case.take()
-
-    def results(change):
-        def hook(rows, hidden, attention, table):
-            assert hidden.shape == (len(rows), 24)
-            assert_close((attention * model_memory.mask[rows]).sum(1), hidden.new_ones(len(rows)))
-            return change(table).expand(len(rows), -1, -1)
-
-        def hook_for(memory, head):
-            nonlocal model_memory
-            model_memory = memory
-            return hook if change else None
-
-        model_memory, model.operator_hook = None, hook_for
-        return model.loss(model(batch), targets), model.decode(model(batch), DECODE).scores
-
-    plain = results(None)
-    assert_close(results(lambda table: table), plain)
-    assert not any(map(torch.allclose, results(lambda table: -table), plain))
-
-
-def test_seq2seq_can_train_on_its_own_output(build):
-    case = build("seq2seq", teacher_forcing=0.0)
-    batch, targets = case.take()
+@pytest.mark.parametrize("name", ["seq2seq", "multi-ed"])
+def test_a_sequence_head_can_train_on_its_own_output(build, name):
+    case = build(name, settings={"backbone.teacher_forcing": 0.0})
+    model, (batch, targets) = case.model, case.take([0, 2, 4])
 
     def losses():
-        modes = (case.model.train(mode) for mode in (True, False))
-        return [model.loss(model(batch), targets) for model in modes]
+        return [model.train(mode).loss(model(batch), targets) for mode in (True, False)]
 
     free, forced = losses()
     assert free.isfinite() and not torch.allclose(free, forced)
-    case.model.head.teacher_forcing = 1.0
-    trained(case, 120)
-    case.model.head.teacher_forcing = 0.0
+    optimizer = torch.optim.Adam(model.parameters(), 0.01)
+    for _ in range(50):
+        optimizer.zero_grad()
+        model.loss(model(batch), targets).backward()
+        optimizer.step()
     assert_close(*losses())  # once it makes no mistake, its own output is the gold one
+
+
+def test_attribute_words_with_and_without_a_parse():
+    question = read_question("q", "Old Ann sold the 3 red figs . How many are left ?", RAW)
+    heads = 1, 2, 2, 6, 6, 6, 2, 2, 9, 10, 10, 10, 10
+    tags = "ADJ PROPN VERB DET NUM ADJ NOUN PUNCT ADV ADJ AUX VERB PUNCT"
+    parsed = replace(question, parse=Parse((0, 8), heads, tuple(tags.split())))
+    found = (
+        " ".join(q.tokens[at] for at in sorted(attribute_words(q))) for q in (parsed, question)
+    )
+    assert list(found) == ["sold 3 red figs", "the 3 red many are left"]
+
+
+@pytest.mark.parametrize("name", ["graph2tree", "hms", "multi-ed"])
+def test_a_parse_changes_what_is_encoded(build, name):
+    cases = (build(name, parsed=parsed) for parsed in (True, False))
+    assert not torch.allclose(*(c.model.score(c.model(c.take()[0]), c.take()[1]) for c in cases))
+
+
+@pytest.mark.parametrize("method", ["ori", "leap"])
+def test_the_teacher_is_plain_gts_trained_on_the_same_problems(solver, method):
+    examples, history = worked_examples(parsed=False), []
+    student, gts = solver("tsn-md", method, TINY, history=history), solver("gts", "ori", TINY)
+    student.fit(examples, [])
+    gts.fit(examples, [])
+    assert_close(student.model._teacher[0].state_dict(), gts.model.state_dict(), rtol=0, atol=0)
+    assert not [key for key in student.model.state_dict() if "teacher" in key]
+    assert [line.get("model") for line in history[1:]] == ["teacher", "teacher", None, None]
+    assert [line["progress"] for line in history[1:]] == pytest.approx([1 / 6, 1 / 3, 2 / 3, 1])
+
+
+def test_only_the_second_student_reads_masked_states_and_only_in_training(build):
+    case = build("tsn-md", settings={"backbone.mask_rate": 0.5})
+    model, (batch, targets) = case.model, case.take([0])
+    seen, force = [], model.force
+    model.force = lambda memory, *rest: seen.append(memory.states) or force(memory, *rest)
+    model.loss(model(batch), targets)
+    kept = seen[1] != 0
+    assert 0.3 < kept.double().mean() < 0.7 and seen[0].all()
+    assert torch.equal(seen[1][kept], seen[0][kept])
+    assert not Dropout(0.5, rescale=False).eval()(kept.double()).ne(kept).any()
+
+
+def test_word2vec_puts_words_with_the_same_company_together():
+    rng = np.random.default_rng(0)
+    topics = [np.arange(1, 101), np.arange(101, 201)]
+    texts = np.array([rng.choice(topics[row % 2], 12) for row in range(1000)])
+    vectors = torch.nn.functional.normalize(word2vec(texts, 201, 16))
+    nearest = (vectors @ vectors.T - 2 * torch.eye(201))[1:].argmax(1)
+    assert ((nearest > 100) == (torch.arange(1, 201) > 100)).all()
+    assert not vectors[0].any()

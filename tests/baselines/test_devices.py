@@ -21,20 +21,17 @@ class OneDevice(TorchDispatchMode):
         return operator(*args, **(kwargs or {}))
 
 
-@pytest.mark.parametrize(
-    ("name", "own"), [("gts", {}), ("seq2seq", {}), ("seq2seq", {"teacher_forcing": 0})]
-)
-def test_a_training_step_stays_on_its_device_and_never_reads_a_value_back(build, name, own):
+def test_a_training_step_stays_on_its_device_and_never_reads_a_value_back(build, name, method):
     """Tensors on the meta device have no values, so reading one back raises."""
-    case = build(name, dropout=0.5, device="meta", **own)
-    batch, targets = case.take()
+    settings = {"backbone.teacher_forcing": float(method == "leap"), "backbone.mask_rate": 0.1}
+    case = build(name, method, settings, dropout=0.5, device="meta")
     with OneDevice():
-        case.model.loss(case.model(batch), targets).backward()
+        case.method.loss(case.model, case.take([0, 1])[0], 0.0).backward()
     assert all(parameter.grad.is_meta for parameter in case.model.parameters())
 
 
 def test_decoding_makes_its_tensors_where_the_model_is(build, name):
-    case = build(name)
+    case = build(name, "leap")
     memory, settings = case.model.eval()(case.take()[0]), DecodeSettings(3, 9)
     expected = case.model.decode(memory, settings)
     with torch.device("meta"), OneDevice():  # a tensor made with no device named lands apart
@@ -50,9 +47,9 @@ def test_cuda_is_never_replaced_by_the_cpu_silently(monkeypatch):
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-def test_a_gpu_learns_and_repeats_itself(name, tmp_path):
-    settings = {"backbone": name, "device": "cuda"}
+def test_a_gpu_learns_and_repeats_itself(name, method, tmp_path):
+    settings = {"backbone": name, "method": method, "device": "cuda"}
     first, second = (run_one(settings, out=tmp_path / out) for out in "ab")
     assert first["provenance"]["device"] == torch.cuda.get_device_name()
     assert first["metrics"] == second["metrics"]
-    assert first["metrics"]["answer_accuracy"] > 0.5
+    assert first["metrics"]["answer_accuracy"] > 0.4

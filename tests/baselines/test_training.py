@@ -7,10 +7,9 @@ import torch
 from safetensors import safe_open
 
 from mwpbaselines.settings import TrainSettings, section
-from mwpbaselines.solver import NeuralSolver
 from mwpbaselines.training import draw_batches, learning_rate
 from mwpbaselines.vocabulary import UNKNOWN, Vocabulary
-from mwpbench import MwpbenchError, RunContext, WorkedExample, run_one
+from mwpbench import MwpbenchError, WorkedExample
 from mwpbench.config.cell import Cell
 from mwpbench.data.text import RAW, read_question
 from mwpbench.data.toy import generate
@@ -20,44 +19,26 @@ PAPER = TrainSettings(**section(Cell.named("math23k", "paper", "gts", "ori").def
 TOY = [WorkedExample(p.question, p.answer, p.equation) for p in generate("train")[:40]]
 
 
-@pytest.fixture
-def solver(tmp_path):
-    def make(backbone, settings=(), scores=(), history=None):
-        cell, scores = Cell.named("toy", "smoke", backbone, "ori"), iter(scores)
-        context = RunContext(
-            settings=cell.settings(dict(settings)),
-            backbone=cell.backbone.target,
-            method=cell.method.target,
-            language="en",
-            seed=0,
-            device="cpu",
-            threads=1,
-            folder=tmp_path,
-            log=([] if history is None else history).append,
-            validation_accuracy=lambda _: next(scores),
-        )
-        return NeuralSolver(context)
-
-    return make
-
-
 @pytest.mark.parametrize("threads", [1, 2])
-def test_the_same_seed_gives_the_same_weights_and_predictions(name, threads, tmp_path):
-    def files(out, seed):
-        settings = {"preset": "smoke", "backbone": name, "seed": seed, "threads": threads}
-        settings |= {"train.epochs": 1, "train.batch_size": 100}
-        folder = tmp_path / out / "runs" / run_one(settings, out=tmp_path / out)["run"]["id"]
-        return [(folder / f).read_bytes() for f in ("predictions.jsonl", "weights.safetensors")]
+def test_the_same_seed_gives_the_same_weights_and_predictions(solver, name, threads, tmp_path):
+    def outcome(seed):
+        settings = {"train.epochs": 1, "method.alpha": 0}
+        made = solver(name, "leap", settings, seed=seed, threads=threads, knowledge=None)
+        made.fit(TOY[:8], [])
+        predictions = made.predict([example.question for example in TOY[:2]])
+        return (tmp_path / "weights.safetensors").read_bytes(), predictions
 
-    first = files("a", 3)
-    assert files("b", 3) == first
-    assert files("c", 4)[1] != first[1]
+    first = outcome(3)
+    assert outcome(3) == first
+    assert outcome(4)[0] != first[0]
 
 
 def test_selection_keeps_the_best_validation_epoch(solver):
-    chosen = solver("gts", {"select": "validation", "train.epochs": 4}, scores=[0.1, 0.7, 0.7, 0.6])
+    chosen = solver(
+        "gts", "ori", {"select": "validation", "train.epochs": 4}, scores=[0.1, 0.7, 0.7, 0.6]
+    )
     chosen.fit(TOY, TOY[:5])
-    stopped = solver("gts", {"train.epochs": 2})
+    stopped = solver("gts", "ori", {"train.epochs": 2})
     stopped.fit(TOY, [])
     torch.testing.assert_close(
         chosen.model.state_dict(), stopped.model.state_dict(), rtol=0, atol=0
@@ -79,20 +60,9 @@ def test_unwritable_equations_are_left_out_and_counted(solver, tmp_path):
         solver("gts").fit(flawed, [])
 
 
-def test_odd_questions_get_a_prediction(solver, name):
-    model = solver(name)
-    model.fit(TOY, [])
-    texts = ["", "Nothing to count here.", "Add " + " and ".join(map(str, range(60)))]
-    questions = [read_question(text, text, RAW) for text in texts]
-    together = model.predict(questions)
-    assert together == [model.predict([question])[0] for question in questions]
-    assert together[1].expression is None
-    assert model.predict([]) == []
-
-
 def test_divergence_is_a_failure_not_a_score(solver):
     with pytest.raises(MwpbenchError, match=r"lower train\.learning_rate"):
-        solver("seq2seq", {"train.learning_rate": 1e30}).fit(TOY, [])
+        solver("seq2seq", "ori", {"train.learning_rate": 1e30}).fit(TOY, [])
 
 
 def test_the_vocabulary():

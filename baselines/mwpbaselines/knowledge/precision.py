@@ -14,6 +14,7 @@ from mwpbaselines.knowledge.pairs import Pairs
 
 AT = 50
 _LINK_BATCH = 256
+_MAX_LINK_STEPS = 1000
 
 
 def best_pairs(scores: Array, count: int, without: Pairs | None = None) -> Array:
@@ -59,20 +60,20 @@ def tf_idf(counts: sparse.csr_array) -> Array:
 
 
 @torch.enable_grad()
-def link_prediction(words: int, known: Pairs, *, embedding: int, hidden: int, epochs: int) -> Array:
+def link_prediction(words: int, known: Pairs, *, embedding: int, hidden: int, steps: int) -> Array:
     """LeAp's pair network on fresh embeddings, taught only to tell known pairs from others."""
     vectors = nn.Parameter(torch.randn(words, embedding))
     network = PairNetwork(embedding, embedding, hidden)
-    optimizer = torch.optim.Adam([vectors, *network.parameters()])
+    optimizer = torch.optim.Adam([vectors, *network.parameters()], fused=True)
     positives = known.both_ways
-    for _ in range(epochs):
-        for picked in torch.randperm(len(positives)).split(_LINK_BATCH):
-            drawn = torch.randint(words, (4 * len(picked), 2)).numpy()
-            others = drawn[~known.holds(*drawn.T) & (drawn[:, 0] != drawn[:, 1])][: len(picked)]
-            logits = network(vectors, np.concatenate([positives[picked.numpy()], others]))
-            labels = (torch.arange(len(logits)) < len(picked)).float()
-            optimizer.zero_grad()
-            nn.functional.binary_cross_entropy_with_logits(logits, labels).backward()
-            optimizer.step()
+    for _ in range(min(steps, _MAX_LINK_STEPS)):
+        picked = positives[torch.randperm(len(positives))[:_LINK_BATCH].numpy()]
+        drawn = torch.randint(words, (4 * len(picked), 2)).numpy()
+        others = drawn[~known.holds(*drawn.T) & (drawn[:, 0] != drawn[:, 1])][: len(picked)]
+        logits = network(vectors, np.concatenate([picked, others]))
+        labels = (torch.arange(len(logits)) < len(picked)).float()
+        optimizer.zero_grad()
+        nn.functional.binary_cross_entropy_with_logits(logits, labels).backward()
+        optimizer.step()
     with torch.no_grad():
         return network.table(vectors, vectors).double().sigmoid().numpy()

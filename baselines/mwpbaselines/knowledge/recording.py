@@ -128,7 +128,7 @@ class Recorder:
                 known,
                 embedding=settings["model.embedding"],
                 hidden=settings["model.hidden"],
-                epochs=settings["train.epochs"],
+                steps=settings["train.epochs"] * -(-len(texts) // settings["train.batch_size"]),
             )
         found = {name: precision.precision(table, base, known) for name, table in rankings.items()}
         return found | {"Chance": precision.chance(words, base, known)}
