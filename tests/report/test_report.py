@@ -103,6 +103,14 @@ def test_a_variant_meets_its_like_or_else_the_plain_cell(tmp_path):
     assert baselines["gts", "ori", "decode.beam=1"] == "gts+ori"
 
 
+def test_a_leap_variant_meets_the_ori_that_shares_its_other_settings(tmp_path):
+    axes = {"decode.beam": [5, 1], "method.alpha": [0.2, 0]}
+    record(tmp_path, method=["ori", "leap"], **axes)
+    baselines = rows_of(tmp_path)["baseline"]["gts", "leap"]
+    assert baselines["decode.beam=1 method.alpha=0.0"] == "gts+ori decode.beam=1"
+    assert baselines["method.alpha=0.0"] == baselines[""] == "gts+ori"
+
+
 def test_holes_are_marked_and_a_cell_with_folds_missing_is_not_ranked(tmp_path):
     record(tmp_path, dataset="mawps", backbone="all", done=False)
     whole = record(tmp_path, dataset="mawps", seed=[0, 1])

@@ -1,0 +1,65 @@
+"""Training steps of a real cell on real batches, as a run would take them."""
+
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from mwpbaselines.batch import Array
+from mwpbaselines.runtime import keep_freed_memory
+from mwpbaselines.settings import TrainSettings, section
+from mwpbaselines.solver import NeuralSolver
+from mwpbaselines.training import draw_batches, new_optimizer, take_step
+from mwpbench import RunContext, WorkedExample
+from mwpbench.data.splits import published_split
+from mwpbench.sweep.plan import plan
+
+
+class Training:
+    """On one CPU thread, with seed 0. Every supervised method draws the same batches."""
+
+    def __init__(self, overrides: dict[str, Any]) -> None:
+        (spec,) = plan(None, {"fold": 0, **overrides})
+        context = RunContext(
+            settings=spec.settings,
+            backbone=spec.cell.backbone.target,
+            method=spec.cell.method.target,
+            language=spec.corpus.dataset.language,
+            seed=0,
+            device="cpu",
+            threads=1,
+            folder=Path(tempfile.gettempdir()),  # nothing is written
+            log=print,
+            validation_accuracy=len,
+            knowledge=spec.knowledge.load() if spec.knowledge else None,
+        )
+        torch.set_num_threads(1)
+        torch.set_flush_denormal(True)
+        torch.manual_seed(0)
+        keep_freed_memory()
+        problems = published_split(spec.corpus, "train", spec.fold)
+        self._solver = NeuralSolver(context)
+        self._table = self._solver.build(
+            [WorkedExample(p.question, p.answer, p.equation) for p in problems]
+        )
+        self._symbols = np.array([len(p.equation.prefix) if p.equation else 0 for p in problems])
+        self._settings = TrainSettings(**section(spec.settings, "train"))
+        self._optimizer = new_optimizer(self._solver.model, self._settings)
+
+    def batches(self, epoch: int) -> list[Array]:
+        shuffler, usable = np.random.default_rng([0, epoch]), self._solver.method.usable
+        return draw_batches(usable, self._table.lengths, self._settings, shuffler)
+
+    def heaviest_batches(self, count: int) -> list[Array]:
+        """Of the whole run, by tree nodes times padded tokens, which is what memory grows with."""
+        every = [ids for epoch in range(self._settings.epochs) for ids in self.batches(epoch)]
+        every.sort(key=lambda ids: self._symbols[ids].sum() * self._table.lengths[ids].max())
+        return every[-count:]
+
+    def step(self, ids: Array) -> None:
+        model, batch = self._solver.model, self._table.batch(ids, torch.device("cpu"))
+        take_step(
+            model, self._optimizer, self._solver.method.loss(model, batch, 0.5), self._settings
+        )

@@ -1,0 +1,160 @@
+import io
+import json
+import shutil
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.image import imread
+
+from mwpbench import analyse_knowledge, plan_sweep, run_one, write_report
+from mwpbench.report.knowledge.export import graph_files
+from mwpbench.report.knowledge.figures import heat_maps
+from mwpbench.report.knowledge.record import Graph, Trace
+
+RUNS = {
+    "ori": {},
+    "leap": {"method": "leap"},
+    "no-prior": {"method": "leap", "method.alpha": 0},
+    "no-reasoning": {"method": "leap", "method.reasoning": False},
+    "leap-ek": {"method": "leap-ek"},
+}
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    out = tmp_path_factory.mktemp("leap")
+    made = {name: run_one({"preset": "smoke", **own}, out=out) for name, own in RUNS.items()}
+    return out, made
+
+
+@pytest.fixture
+def runs(original, tmp_path):
+    """Each run's folder, in a copy of the sweep at `tmp_path`."""
+    out, made = original
+    shutil.copytree(out / "runs", tmp_path / "runs")
+    return {name: tmp_path / "runs" / result["run"]["id"] for name, result in made.items()}
+
+
+def correct(run):
+    return pd.read_json(run / "predictions.jsonl", lines=True)["correct"]
+
+
+def test_the_command(cli, runs):
+    status, out, _ = cli("knowledge", runs["leap"], "--json", "--neighbours", 1000)
+    found, leap, ori = json.loads(out), correct(runs["leap"]), correct(runs["ori"])
+    assert status == 0 and found["knowledge_base"] == "the toy graph"
+    flips = {"problems": 300, "fixed": (leap & ~ori).sum(), "broken": (ori & ~leap).sum()}
+    assert found["against_ori"] == flips and min(flips.values()) > 0
+    by_alpha = {"0.0": correct(runs["no-prior"]).mean(), "0.2": leap.mean()}
+    assert found["accuracy_by_alpha"] == {"GTS": pytest.approx(by_alpha)}
+    assert list(found["precision_at_50"]) == ["LeAp", "Co-occur", "TF-IDF", "LP", "Chance"]
+
+    folder = runs["leap"] / "knowledge"
+    pairs = pd.read_csv(folder / "word-pairs.csv").set_index(["source", "target"])
+    top = found["word_pairs"][0]
+    both_ways = pairs.loc[[tuple(top["words"]), tuple(top["words"][::-1])], "probability"]
+    assert both_ways.mean() == pytest.approx(top["probability"], abs=1e-3)
+    assert pairs["known"].sum() == 2 * found["known_pairs"]
+    assert pairs.loc[("apples", "fruits"), "in_base"] == 1
+    operators = pd.read_csv(folder / "word-operators.csv", index_col="word")
+    assert operators.max().max() == pytest.approx(
+        found["operator_pairs"][0]["probability"], abs=1e-3
+    )
+    for name in "precision", "alpha", "case-1", "case-3":
+        assert f"(figures/{name}.png)" in (folder / "README.md").read_text()
+        assert imread(folder / "figures" / f"{name}.png").std() > 0.05
+
+    text = cli("knowledge", runs["leap"])[1]
+    assert " – ".join(top["words"]) in text and "ORI (right)" in text and "ORI (wrong)" in text
+
+
+def test_runs_with_less_to_show(cli, runs, tmp_path):
+    assert "learned no graph" in analyse_knowledge(runs["leap-ek"]).text
+    ablated = analyse_knowledge(runs["no-reasoning"])
+    assert not ablated.summary["operator_pairs"] and "word–operator" not in ablated.text
+    assert not (ablated.folder / "word-operators.csv").exists()
+    alone = analyse_knowledge(shutil.move(runs["no-prior"], tmp_path / "moved"))
+    assert alone.summary["against_ori"] is None and "LP" not in alone.summary["precision_at_50"]
+    for target, message in {
+        runs["ori"]: "GTS + ORI, which has no graph",
+        tmp_path: "a sweep with 2 finished LeAp runs",
+        tmp_path / "nowhere": "does not exist",
+    }.items():
+        status, _, err = cli("knowledge", target)
+        assert status == 2 and message in err
+
+
+def test_the_report_has_the_analyses_and_does_without_the_large_files(runs, tmp_path):
+    folder = write_report(tmp_path).folder
+    assert "(toy-knowledge.md)" in (folder / "README.md").read_text()
+    page = (folder / "toy-knowledge.md").read_text()
+    assert "GTS + LeAp-EK" in page and "α = 20%" in page and "case-1.png" in page
+    for run in runs.values():
+        for name in "traces.jsonl", "graph.safetensors", "weights.safetensors":
+            (run / name).unlink(missing_ok=True)
+    page = (write_report(tmp_path).folder / "toy-knowledge.md").read_text()
+    assert "Only ORI is right" in page and "case-1.png" not in page
+
+
+@pytest.mark.parametrize(("share", "said"), [(0.001, True), (0.09, False)])
+def test_an_empty_test_graph_is_pointed_out(runs, share, said):
+    path = runs["leap"] / "knowledge.json"
+    summary = json.loads(path.read_text())
+    shares = {"training": 0.1, "threshold": share, "expected": 0.1}
+    summary["density"] = {rule: {"word_edges": value} for rule, value in shares.items()}
+    path.write_text(json.dumps(summary))
+    assert ("leaves the test graph empty" in analyse_knowledge(runs["leap"]).text) == said
+
+
+@pytest.mark.parametrize(
+    ("name", "damage", "message"),
+    [
+        ("knowledge.json", lambda data: data[:99], "not JSON"),
+        ("knowledge.json", lambda data: data.replace(b'"known"', b'"x"'), "no 'word_pairs.known'"),
+        ("knowledge.json", lambda data: data.replace(b'"format": 1', b'"format": 9'), "upgrade"),
+        ("traces.jsonl", lambda data: data[:-99], "line 300 is not a trace"),
+        ("graph.safetensors", lambda data: data[:-99], "not a learned graph"),
+    ],
+)
+def test_a_damaged_file_is_named(cli, runs, name, damage, message):
+    path = runs["leap"] / name
+    path.write_bytes(damage(path.read_bytes()))
+    status, _, err = cli("knowledge", runs["leap"])
+    assert status == 2 and str(path) in err and message in err
+
+
+@pytest.mark.parametrize("name", ["word-pairs.csv", "figures/alpha.png"])
+def test_a_users_own_file_is_not_overwritten(cli, runs, tmp_path, name):
+    (tmp_path / "figures").mkdir()
+    (tmp_path / name).write_text("mine")
+    status, _, err = cli("knowledge", runs["leap"], "--out", tmp_path)
+    assert status == 2 and "not written by mwpbench" in err
+    assert (tmp_path / name).read_text() == "mine"
+
+
+def test_chinese_and_dollars_are_drawn_as_they_are():
+    def drawn(word):
+        trace = Trace([word, r"$\x$"], ["+"], ["+"], np.ones((1, 2)), np.ones((1, 2)))
+        with warnings.catch_warnings():
+            warnings.simplefilter("error")  # matplotlib warns of each glyph that it lacks
+            return imread(io.BytesIO(heat_maps(trace)))
+
+    assert not np.array_equal(drawn("苹果"), drawn("书页"))
+
+
+def test_exported_words_stay_text():
+    edges = np.array([[1, 0.25], [0.5, 1]], dtype=np.float16)
+    graph = Graph(["=a,b", "米"], ["+", "-"], edges, edges, {("米", "=a,b")}, set())
+    assert graph_files(graph, neighbours=5) == {
+        "word-pairs.csv": "\ufeffsource,target,probability,in_base,known\n"
+        '"\'=a,b",米,0.2500,0,0\n米,"\'=a,b",0.5000,1,0\n',
+        "word-operators.csv": '\ufeffword,add,subtract\n"\'=a,b",1.0000,0.2500\n米,0.5000,1.0000\n',
+    }
+
+
+@pytest.mark.parametrize(("grid", "cells"), [("main", 48), ("ablation", 64), ("prior", 45)])
+def test_the_grids_have_the_papers_cells(grid, cells):
+    runs = plan_sweep(f"leap-{grid}", {"seed": 0, "fold": 0})
+    assert len(runs) == cells and {run["preset"] for run in runs} == {"paper"}
