@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -28,6 +29,14 @@ def test_quick_commands_import_nothing_heavy(words):
 def test_the_harness_never_imports_torch(tmp_path):
     loaded = modules_after("sweep", "preset=smoke", "train.epochs=0", "--out", tmp_path)
     assert "mwpbench.report.write" in loaded and "torch" not in loaded
+
+
+def test_tables_print_where_only_ascii_can(tmp_path):
+    words = ["report", RELEASED / "format-1", "--out", tmp_path]
+    environment = os.environ | {"PYTHONIOENCODING": "ascii"}
+    assert b"GTS + ORI" in subprocess.check_output(
+        [sys.executable, "-m", "mwpbench", *words], env=environment
+    )
 
 
 def test_every_public_name_exists():

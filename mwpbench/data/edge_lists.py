@@ -58,12 +58,17 @@ def _text_edges(path: Path, legacy: str) -> Iterator[tuple[str, str]]:
         for number, line in enumerate(text.split("\n"), start=1)
         if line.strip(f" {DELIMITERS}") and not re.match(r"\s*#(?: |$)|sep=.$", line)
     ]
+    first = lines[0][1] if lines else ""
+    delimiter = next((mark for mark in "\t;|," if mark in first), " ")
+    if half := {"source", "target"}.intersection(map(str.strip, first.lower().split(delimiter))):
+        cause = f"the header has `{half.pop()}`, but needs both `source` and `target`"
+        raise MwpbenchError(f"{path}, line {lines[0][0]}: {cause}")
     for number, line in lines:
         if _NEIGHBOURS in line:
             word, _, neighbours = line.partition(_NEIGHBOURS)
             yield from ((word, neighbour) for neighbour in neighbours.split())
         else:
-            yield _bare_pair(Record(path, f"line {number}", {}), line)
+            yield _bare_pair(Record(path, f"line {number}", {}, delimiter), line)
 
 
 def _json_edges(path: Path, text: str) -> Iterator[tuple[str, str]]:
@@ -78,9 +83,8 @@ def _json_edges(path: Path, text: str) -> Iterator[tuple[str, str]]:
 
 def _bare_pair(place: Record, line: str) -> tuple[str, str]:
     """With a third column and no header, there is no telling which one is the relation."""
-    delimiter = next((mark for mark in "\t;|," if mark in line), " ")
     try:
-        row = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+        row = next(csv.reader([line], delimiter=str(place.delimiter), skipinitialspace=True))
     except csv.Error as error:
         raise place.fault(f"not CSV ({error})") from None
     cells = [cell.strip() for cell in row if cell.strip()]

@@ -72,6 +72,8 @@ def test_any_table_with_a_header_reads_back(tmp_path_factory, edges, delimiter):
     [
         ("", "holds no pairs"),
         ("a,b\n\nc,IsA,d\n", "line 3: 'c,IsA,d' is not a pair of words"),
+        ("Relation,Target\nIsA,b\n", "line 1: the header has `target`, but needs both"),
+        ("a,b\nc;d\n", "line 2: 'c;d' is not a pair"),
         ("source,target\na,b\nc,\n", "line 3: 'target' is missing"),
         ('[{"source": "a"}]', "record 1: 'target' is missing"),
         ('[["a", "b"], ["c", "IsA", "d"]]', "record 2"),

@@ -21,9 +21,9 @@ def test_comma_lists_are_axes_and_folds_default_to_all(cli):
     status, out, _ = cli("sweep", "--grid", "demo", *words)
     runs = json.loads(out)
     assert status == 0
-    assert len({run["id"] for run in runs}) == len(runs) == (5 + 1) * 2 * 2 * 2
+    assert len({run["id"] for run in runs}) == len(runs) == (5 + 1) * 3 * 2 * 2
     assert {run["variant"] for run in runs} == {"train.epochs=1", "train.epochs=2"}
-    assert [run["seed"] for run in runs] == [0] * 24 + [1] * 24
+    assert [run["seed"] for run in runs] == [0] * 36 + [1] * 36
 
 
 def test_known_ids_stay_as_they_are():
@@ -33,11 +33,19 @@ def test_known_ids_stay_as_they_are():
         one_id(dataset="mawps", preset="paper", backbone="seq2seq", fold=3, seed=4),
         one_id(dataset="svamp", preset="paper", validate=True),
         one_id(dataset="mathqa", preset="paper", select="validation"),
+        one_id(dataset="math23k", preset="paper", backbone="multi-ed", method="leap"),
+        one_id(dataset="svamp", preset="paper", backbone="graph2tree", method="leap-ek"),
+        one_id(dataset="mawps-1921", backbone="hms", parser="none"),
+        one_id(backbone="tsn-md", method="leap"),
     ] == [
         "math23k_paper_gts_ori_f0_s0_b0da264026ca",
         "mawps_paper_seq2seq_ori_f3_s4_c7fad67cb602",
         "svamp_paper_gts_ori_f0_s0_valid_99806f0913f8",
         "mathqa_paper_gts_ori_f0_s0_05579eff537e",
+        "math23k_paper_multi-ed_leap_f0_s0_c38339b9a91b",
+        "svamp_paper_graph2tree_leap-ek_f0_s0_daa1b3ed360d",
+        "mawps-1921_small_hms_ori_f0_s0_5aca28d07c23",
+        "toy_small_tsn-md_leap_f0_s0_169387ba58ad",
     ]
 
 

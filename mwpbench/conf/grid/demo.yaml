@@ -1,6 +1,8 @@
 # The quick start.
-dataset: toy
-preset: small
-backbone: [seq2seq, gts]
-method: ori
-seed: [0, 1, 2]
+- &plain
+  dataset: toy
+  preset: small
+  backbone: [seq2seq, gts]
+  method: ori
+  seed: [0, 1, 2]
+- {<<: *plain, backbone: gts, method: leap-ek}

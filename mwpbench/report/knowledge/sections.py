@@ -74,7 +74,7 @@ def _densities(learned: list[Learned]) -> Iterator[Block]:
         yield (
             f"In {len(empty)} of {len(rows)} rows the published threshold of 0.5 leaves the test "
             "graph empty, or with under a tenth of the edges that the last epoch trained on."
-            + " Testing with method.test_edges=expected avoids that."
+            + " With method.test_edges=expected, each edge counts by its probability."
             * ("threshold" in empty)
         )
 

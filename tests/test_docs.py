@@ -1,0 +1,61 @@
+"""The docs' examples run, and the docs keep up with the settings."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from mwpbench import plan_sweep, run_one
+from mwpbench.config.search import config_files
+from mwpbench.sweep.plan import plan
+
+ROOT = Path(__file__).parent.parent
+
+
+def examples(page, language):
+    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+    return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
+
+
+def test_the_python_example(tmp_path):
+    (code,) = examples("commands.md", "python")
+    assert "answer_accuracy" in subprocess.check_output(
+        [sys.executable, "-c", code], cwd=tmp_path, text=True
+    )
+
+
+def test_the_plugin_example(tmp_path, monkeypatch):
+    for code in examples("architecture.md", "(?:yaml|python)"):
+        path = tmp_path / code.partition("\n")[0].removeprefix("# ")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(code)
+    monkeypatch.setenv("MWPBENCH_PLUGINS", str(tmp_path / "mine"))
+    assert 0 < run_one({"method": "add-all"}, out=tmp_path)["metrics"]["answer_accuracy"] < 0.3
+
+
+def test_the_grid_example(tmp_path):
+    (tmp_path / "grid.yaml").write_text(examples("configuration.md", "yaml")[0])
+    assert len(plan_sweep(tmp_path / "grid.yaml")) == 42
+
+
+def test_every_setting_is_described():
+    page = (ROOT / "docs" / "configuration.md").read_text(encoding="utf-8")
+    settings = {key for spec in plan("smoke", {}) for key in spec.settings}
+    assert [key for key in settings if f"`{key}`" not in page] == []
+
+
+def test_links_lead_somewhere():
+    for page in ROOT / "README.md", *ROOT.glob("docs/*.md"):
+        for target, anchor in re.findall(
+            r"\]\(([\w/.-]+)#?([\w-]*)\)", page.read_text(encoding="utf-8")
+        ):
+            headings = re.findall(
+                r"^#+ (.+)", (page.parent / target).read_text(encoding="utf-8"), re.M
+            )
+            assert not anchor or anchor in [h.lower().replace(" ", "-") for h in headings], page
+
+
+def test_the_grids_sizes():
+    page = (ROOT / "docs" / "configuration.md").read_text(encoding="utf-8")
+    for grid in config_files("grid"):
+        assert f"| `{grid}` | {len(plan_sweep(grid))} |" in page

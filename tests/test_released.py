@@ -1,0 +1,69 @@
+"""What users stored with a released version must keep opening. Never regenerate these folders."""
+
+import json
+from pathlib import Path
+
+import pytest
+from safetensors.torch import load_file
+
+from mwpbaselines.solver import WEIGHTS, NeuralSolver
+from mwpbench import RunContext, WorkedExample, analyse_knowledge, sweep_status, write_report
+from mwpbench.config.cell import Cell
+from mwpbench.data.knowledge_bases import KnowledgeSource
+from mwpbench.data.splits import training_and_validation
+from mwpbench.data.store import Corpus
+from mwpbench.metrics import judge
+from mwpbench.report.knowledge.record import read_traces
+from mwpbench.runs.folder import run_folders
+
+FORMAT_1 = Path(__file__).parent / "released" / "format-1"
+DONE = [folder for folder in run_folders(FORMAT_1) if folder.done]
+
+
+def test_status_and_report(tmp_path):
+    status = sweep_status(FORMAT_1)
+    assert (status.done, status.missing) == (7, 1)
+    report = write_report(FORMAT_1, out=tmp_path)
+    scores = report.leaderboard.set_index(["backbone", "method", "metric"])["value"].sort_index()
+    for folder in DONE:
+        stored = json.loads(folder.result.read_text())
+        found = scores[stored["run"]["backbone"], stored["run"]["method"]]
+        assert found.to_dict() == pytest.approx(stored["metrics"])
+    assert "1 of 2 runs done" in report.text
+
+
+def test_a_learned_graph(tmp_path):
+    summary = analyse_knowledge(FORMAT_1, out=tmp_path).summary
+    assert summary["against_ori"]["problems"] == 80
+    assert {"word-pairs.csv", "precision.png"} <= {Path(file).name for file in summary["files"]}
+    assert sum(len(read_traces(folder)) for folder in DONE) == 80
+
+
+@pytest.mark.parametrize("folder", DONE, ids=lambda folder: folder.path.name)
+def test_weights_still_give_their_predictions(folder, tmp_path):
+    config = folder.read_config()
+    cell = Cell.named(
+        *(config["run"][axis] for axis in ("dataset", "preset", "backbone", "method"))
+    )
+    solver = NeuralSolver(
+        RunContext(
+            settings=cell.defaults | config["settings"] | {"train.epochs": 0},
+            backbone=cell.backbone.target,
+            method=cell.method.target,
+            language="en",
+            seed=0,
+            device="cpu",
+            threads=1,
+            folder=tmp_path,
+            log=print,
+            validation_accuracy=len,
+            knowledge=KnowledgeSource("toy").load(),
+        )
+    )
+    train, scored = training_and_validation(Corpus("toy"), 0)
+    solver.fit([WorkedExample(p.question, p.answer, p.equation) for p in train], [])
+    solver.model.load_state_dict(load_file(folder.path / WEIGHTS))
+    predictions = solver.predict([problem.question for problem in scored])
+    rows = zip(scored, predictions, folder.read_predictions(), strict=True)
+    same = [judge(p, given, percent=0.01).expression == row["expression"] for p, given, row in rows]
+    assert sum(same) >= 76  # of 80: another machine may round a near tie the other way
