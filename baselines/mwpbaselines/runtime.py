@@ -35,10 +35,15 @@ def keep_freed_memory() -> None:
         libc.mallopt(mmap_threshold, 32 * 2**20)
 
 
+def flushes_denormals() -> bool:
+    return not torch.tensor(1e-30, dtype=torch.float32, device="cpu") * 1e-10
+
+
 @contextmanager
 def reproducible(seed: int, threads: int, device: torch.device) -> Iterator[None]:
+    """It puts back what it found, so it may be nested, as for a teacher or for validation."""
     on_gpu = device.type == "cuda"
-    threads_before = torch.get_num_threads()
+    threads_before, flushed_before = torch.get_num_threads(), flushes_denormals()
     # The CPU kernels used here repeat exactly as they are, and the switch takes a second to load.
     switch = on_gpu and not torch.are_deterministic_algorithms_enabled()
     if switch:
@@ -51,7 +56,7 @@ def reproducible(seed: int, threads: int, device: torch.device) -> Iterator[None
             torch.manual_seed(seed)
             yield
     finally:
-        torch.set_flush_denormal(False)
+        torch.set_flush_denormal(flushed_before)
         torch.set_num_threads(threads_before)
         if switch:
             torch.use_deterministic_algorithms(False)

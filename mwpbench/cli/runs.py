@@ -50,7 +50,10 @@ def run(arguments: Namespace) -> int:
     else:
         about = {"run": result["run"]["id"], "split": result["run"]["split"]}
         cost = {"seconds": result["seconds"]["total"], "peak_memory_mb": result["peak_memory_mb"]}
-        print_figures({**about, **result["metrics"], **cost, **result["provenance"]["substitutes"]})
+        made = result["provenance"]
+        used = {key: made.get(key) for key in ("parser", "knowledge_base", "knowledge_coverage")}
+        used |= {f"substitute {role}": what for role, what in made["substitutes"].items()}
+        print_figures({**about, **result["metrics"], **cost, **used})
     return 0
 
 

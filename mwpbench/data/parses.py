@@ -60,9 +60,9 @@ def cached_parses(file: Path, questions: Sequence[Question], language: str) -> l
 
 def parse_questions(questions: Sequence[Question], language: str) -> list[Parse]:
     """The parser keeps our tokens, and takes each of our clauses as a sentence."""
+    pipeline = _pipeline(language)
     from spacy.tokens import Doc
 
-    pipeline = _pipeline(language)
     flat = [Parse.flat(question.tokens) for question in questions]
     documents = (
         Doc(
@@ -78,12 +78,18 @@ def parse_questions(questions: Sequence[Question], language: str) -> list[Parse]
 
 @cache
 def _pipeline(language: str) -> Any:
-    import spacy
-
     # Chinese comes segmented, so the model's own segmenter and its library are left out.
     config = {"nlp": {"tokenizer": {"segmenter": "char"}}} if language == "zh" else {}
     unused = ["tokenizer", "ner", "lemmatizer", "senter"]
-    return spacy.load(_MODELS[language], exclude=unused, config=config)
+    try:
+        import spacy
+
+        return spacy.load(_MODELS[language], exclude=unused, config=config)
+    except (ImportError, OSError, ValueError) as error:
+        raise MwpbenchError(
+            f"spaCy cannot load {_MODELS[language]}: {error}\n"
+            "Install the two again, at matching versions, or pass parser=none."
+        ) from None
 
 
 def _trees(document: Any, question: Question, flat: Parse) -> Parse:

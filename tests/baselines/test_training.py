@@ -6,6 +6,7 @@ import pytest
 import torch
 from safetensors import safe_open
 
+from mwpbaselines.runtime import flushes_denormals, reproducible
 from mwpbaselines.settings import TrainSettings, section
 from mwpbaselines.training import draw_batches, learning_rate
 from mwpbaselines.vocabulary import UNKNOWN, Vocabulary
@@ -98,3 +99,13 @@ def test_batches_cover_each_problem_once_and_buckets_cut_padding():
         assert sorted(map(len, batches)) == [40] + [64] * 15
         padded.append(sum(lengths[batch].max() * len(batch) for batch in batches))
     assert padded[1] < 0.7 * padded[0]
+
+
+def test_a_nested_stage_leaves_the_outer_ones_set_up_alone():
+    cpu = torch.device("cpu")
+    with reproducible(1, 1, cpu):
+        before = flushes_denormals(), torch.get_rng_state().tolist()
+        with reproducible(2, 1, cpu):
+            torch.rand(1)
+        assert (flushes_denormals(), torch.get_rng_state().tolist()) == before
+    assert not flushes_denormals()

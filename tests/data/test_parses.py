@@ -1,4 +1,5 @@
 import json
+import sys
 from importlib import metadata
 from itertools import pairwise
 
@@ -6,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mwpbench import Parse, Question, plan_sweep, run_one, write_report
+from mwpbench import MwpbenchError, Parse, Question, plan_sweep, run_one, write_report
 from mwpbench.data import parses
 from mwpbench.data.store import Corpus
 
@@ -125,3 +126,10 @@ def test_without_spacy_the_paper_preset_says_how_to_install_it(no_spacy, cli, tm
     status, _, err = cli(*words)
     assert status == 2 and "python -m spacy download zh_core_web_sm" in err and "parser=none" in err
     assert not list(tmp_path.iterdir())
+
+
+def test_a_broken_spacy_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "spacy", None)
+    monkeypatch.setattr(parses, "_pipeline", parses._pipeline.__wrapped__)
+    with pytest.raises(MwpbenchError, match="spaCy cannot load en_core_web_sm"):
+        parses.parse_questions([question("Bo")], "en")

@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 from mwpbench import load_problems, run_one
+from mwpbench.config.search import config_files
+from mwpbench.data import pins
 from mwpbench.data.catalog import DATASETS
 from mwpbench.expr.answers import same_answer
 from mwpbench.expr.options import choose_option
@@ -101,6 +103,21 @@ def test_mathqa_trains_on_a_rebuilt_file_and_says_so(mirror, tmp_path):
     assert result["problems"] == {"train": 29_837, "validation": 0, "scored": 2985}
     assert result["provenance"]["substitutes"]["training file"].startswith(rebuilt.name)
     assert result["metrics"]["option_accuracy"] > 0.15
+
+
+@pytest.mark.parametrize("backbone", config_files("backbone"))
+def test_a_backbone_runs_on_chinese_with_hownet(backbone, mirror, tmp_path):
+    records = (
+        (Path(mirror) / pins.MATH23K.mirror_path).read_text(encoding="utf-8").split("}\n", 300)
+    )
+    (tmp_path / "few.json").write_text("}\n".join([*records[:-1], ""]), encoding="utf-8")
+    settings = {"dataset": "math23k", "dataset.train_file": tmp_path / "few.json"}
+    settings |= {"preset": "smoke", "backbone": backbone, "method": "leap-ek", "validate": True}
+    made = run_one(settings, out=tmp_path)["provenance"]
+    assert made["substitutes"]["knowledge base"].startswith("HowNet")
+    assert int(made["knowledge_coverage"].split()[0]) > 50
+    (predictions,) = tmp_path.glob("runs/*/predictions.jsonl")
+    assert predictions.read_text(encoding="utf-8").count('"expression": "') > 100
 
 
 @pytest.mark.parametrize("backbone", ["seq2seq", "gts"])

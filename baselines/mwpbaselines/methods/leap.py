@@ -23,12 +23,12 @@ class Leap(Ori):
 
     def __init__(self, examples: Sequence[WorkedExample], context: RunContext) -> None:
         super().__init__(examples, context)
-        self._plain = Ori(examples, context)
+        self._examples = examples
         self._density = Density()
         self._last_density: dict[str, float] = {}
 
     def for_teacher(self) -> Ori:
-        return self._plain
+        return Ori(self._examples, self.context)
 
     def attach(self, model: Backbone, vocabulary: Vocabulary) -> None:
         context, settings = self.context, self.context.settings
