@@ -13,6 +13,9 @@ from mwpbench.expr.tree import Expr, ExpressionError, Slot
 from mwpbench.solver import KnowledgeBase, Prediction, RunContext, Solver
 
 if TYPE_CHECKING:
+    from mwpbench.comparison.paired import compare
+    from mwpbench.comparison.regression import check, save_reference
+    from mwpbench.data.audit import audit_dataset
     from mwpbench.data.splits import load_problems
     from mwpbench.report.knowledge.single import analyse_knowledge
     from mwpbench.report.write import write_report
@@ -36,10 +39,14 @@ __all__ = [
     "WorkedExample",
     "__version__",
     "analyse_knowledge",
+    "audit_dataset",
+    "check",
+    "compare",
     "load_problems",
     "plan_sweep",
     "run_one",
     "run_sweep",
+    "save_reference",
     "score_file",
     "sweep_status",
     "write_report",
@@ -48,10 +55,14 @@ __all__ = [
 # These load on first use, so that importing the package costs next to nothing.
 _FUNCTIONS = {
     "analyse_knowledge": "report.knowledge.single",
+    "audit_dataset": "data.audit",
+    "check": "comparison.regression",
+    "compare": "comparison.paired",
     "load_problems": "data.splits",
     "plan_sweep": "sweep.launch",
     "run_one": "sweep.launch",
     "run_sweep": "sweep.launch",
+    "save_reference": "comparison.regression",
     "score_file": "scoring",
     "sweep_status": "sweep.status",
     "write_report": "report.write",

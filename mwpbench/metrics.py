@@ -14,11 +14,13 @@ from mwpbench.expr.printing import to_infix
 from mwpbench.expr.tree import Expr, ExpressionError
 from mwpbench.solver import Prediction
 
+WITHOUT_QUESTION = "question_removed_accuracy"
 # Each metric is the share of all problems on which this field of the outcome is true.
 METRIC_FIELDS = {
     "answer_accuracy": "correct",
     "option_accuracy": "option_correct",
     "equation_accuracy": "equivalent",
+    WITHOUT_QUESTION: "correct_without_question",
 }
 
 
@@ -26,7 +28,8 @@ METRIC_FIELDS = {
 class Outcome:
     """A judged prediction: one line of `predictions.jsonl`.
 
-    `option` and `option_correct` are None for a problem without options.
+    `option` and `option_correct` are None for a problem without options, and
+    `correct_without_question` where the dataset has no such version of it.
     """
 
     id: str
@@ -37,6 +40,7 @@ class Outcome:
     option: str | None
     option_correct: bool | None
     group: str | None
+    correct_without_question: bool | None = None
 
 
 def judge(problem: Problem, prediction: Prediction, *, percent: float = 0.01) -> Outcome:

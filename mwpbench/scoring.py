@@ -2,21 +2,50 @@
 
 import re
 from collections import defaultdict
+from dataclasses import dataclass
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
+from mwpbench.data.catalog import find_dataset
 from mwpbench.data.columns import numeric_column
 from mwpbench.data.problem import Problem
 from mwpbench.data.records import read_records
 from mwpbench.data.splits import load_problems
-from mwpbench.data.store import Corpus
 from mwpbench.errors import MwpbenchError, excerpt
 from mwpbench.expr.options import LETTERS
-from mwpbench.metrics import Outcome, judge
+from mwpbench.metrics import METRIC_FIELDS, Outcome, judge
 from mwpbench.solver import Prediction
 
 _RESPONSES = ("answer", "expression", "option")
+
+
+@dataclass(frozen=True)
+class JudgedFile:
+    """The problems of each fold, and each seed's outcomes by id. No seed is the seed ""."""
+
+    folds: dict[int, list[Problem]]
+    by_seed: dict[str, dict[str, Outcome]]
+    unparsed: int
+
+    @property
+    def problems(self) -> list[Problem]:
+        return [problem for fold in self.folds.values() for problem in fold]
+
+    @property
+    def has_options(self) -> bool:
+        return all(problem.question.options for problem in self.problems)
+
+    @property
+    def missing(self) -> int:
+        return len(self.by_seed) * len(self.problems) - sum(map(len, self.by_seed.values()))
+
+    def is_right(self, seed: str, problem: Problem, metric: str) -> bool:
+        outcome = self.by_seed[seed].get(problem.question.id)
+        return bool(outcome and getattr(outcome, METRIC_FIELDS[metric]))
+
+    def accuracy(self, metric: str) -> float:
+        right = [self.is_right(seed, p, metric) for seed in self.by_seed for p in self.problems]
+        return sum(right) / len(right)
 
 
 def score_file(
@@ -27,20 +56,34 @@ def score_file(
     Without `fold`, a cross-validated dataset is scored on all its folds. Accuracies are means over
     seeds, with every problem in the denominator; `missing` and `unparsed` are totals.
     """
-    about = Corpus.open(dataset).dataset
-    records = read_records(Path(path), ["id"], legacy=about.legacy_encoding)
+    judged = judge_file(Path(path), dataset, split, fold)
+    return {
+        "problems": len(judged.problems),
+        "seeds": len(judged.by_seed),
+        "answer_accuracy": judged.accuracy("answer_accuracy"),
+        "option_accuracy": judged.accuracy("option_accuracy") if judged.has_options else None,
+        "missing": judged.missing,
+        "unparsed": judged.unparsed,
+    }
+
+
+def judge_file(path: Path, dataset: str, split: str, fold: int | None) -> JudgedFile:
+    about = find_dataset(dataset)
+    records = read_records(path, ["id"], legacy=about.legacy_encoding)
     if not any(record.has(name) for record in records for name in _RESPONSES):
         raise MwpbenchError(f"{path}: it needs one of the columns {', '.join(_RESPONSES)}")
-    folds = range(about.folds) if fold is None else [fold]
-    problems = {p.question.id: p for at in folds for p in load_problems(dataset, split, at)}
+    problems: dict[str, Problem] = {}
+    folds = {}
+    for at in range(about.folds) if fold is None else [fold]:
+        # Folds share training and validation problems, which count once.
+        folds[at] = [p for p in load_problems(dataset, split, at) if p.question.id not in problems]
+        problems |= {problem.question.id: problem for problem in folds[at]}
 
-    by_seed: dict[str | None, dict[str, Outcome]] = defaultdict(dict)
+    by_seed: dict[str, dict[str, Outcome]] = defaultdict(dict)
     unparsed = 0
     for record, answer in zip(records, numeric_column(records, "answer"), strict=True):
-        name, outcomes = (
-            _label(record.text("id")),
-            by_seed[_label(record.optional_text("seed") or "")],
-        )
+        name = _label(record.text("id"))
+        outcomes = by_seed[_label(record.optional_text("seed") or "")]
         if name not in problems:
             raise record.fault(f"the {split} split of {about.name} has no id {excerpt(name)}")
         if name in outcomes:
@@ -53,20 +96,7 @@ def score_file(
         )
         outcomes[name] = judge(problem, prediction, percent=about.percent)
         unparsed += _is_unparsed(problem, prediction, outcomes[name])
-
-    def accuracy(field: str) -> float:
-        right = (sum(getattr(o, field) for o in seed.values()) for seed in by_seed.values())
-        return fmean(right) / len(problems)
-
-    has_options = all(problem.question.options for problem in problems.values())
-    return {
-        "problems": len(problems),
-        "seeds": len(by_seed),
-        "answer_accuracy": accuracy("correct"),
-        "option_accuracy": accuracy("option_correct") if has_options else None,
-        "missing": len(by_seed) * len(problems) - len(records),
-        "unparsed": unparsed,
-    }
+    return JudgedFile(folds, dict(by_seed), unparsed)
 
 
 def _label(text: str) -> str:

@@ -7,7 +7,7 @@ import pytest
 from safetensors.torch import load_file
 
 from mwpbaselines.solver import WEIGHTS, NeuralSolver
-from mwpbench import RunContext, WorkedExample, analyse_knowledge, sweep_status, write_report
+from mwpbench import RunContext, WorkedExample, analyse_knowledge, check, sweep_status, write_report
 from mwpbench.config.cell import Cell
 from mwpbench.data.knowledge_bases import KnowledgeSource
 from mwpbench.data.splits import training_and_validation
@@ -30,6 +30,15 @@ def test_status_and_report(tmp_path):
         found = scores[stored["run"]["backbone"], stored["run"]["method"]]
         assert found.to_dict() == pytest.approx(stored["metrics"])
     assert "1 of 2 runs done" in report.text
+
+
+def test_compact_records(tmp_path):
+    expected = write_report(FORMAT_1, out=tmp_path / "runs").leaderboard
+    assert write_report(FORMAT_1 / "report", out=tmp_path / "records").leaderboard.equals(expected)
+    assert expected["floor"].notna().all()
+    assert [cell["delta"] for cell in check(FORMAT_1, FORMAT_1 / "reference.json")["cells"]] == [
+        0
+    ] * 7
 
 
 def test_a_learned_graph(tmp_path):

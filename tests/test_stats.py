@@ -1,9 +1,12 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import stats
 
+from mwpbench.stats.choice import Side, run_test
 from mwpbench.stats.intervals import accuracy_interval
-from mwpbench.stats.multiple import holm, rank_groups
+from mwpbench.stats.multiple import all_pairs, holm, rank_groups
 from mwpbench.stats.paired import compare
 
 
@@ -99,3 +102,62 @@ def test_rank_groups():
     rng = np.random.default_rng(4)
     ease = rng.normal(0, 1, 600)
     assert rank_groups([system(rng, 4, ease + lead) for lead in (0, 1, 1, -1)]) == [3, 1, 1, 4]
+
+
+@given(st.lists(st.integers(1, 4), min_size=1, max_size=5), st.integers(1, 40), st.integers(0, 9))
+def test_all_pairs_at_once_equals_each_pair_alone(seeds, problems, family):
+    rng = np.random.default_rng(problems)
+    ease, groups = rng.normal(0, 1, problems), np.arange(problems) // family if family else None
+    systems = [system(rng, count, ease, seed_spread=0.5) for count in seeds]
+    systems.append(systems[0])
+    plain = [[compare(one, other, groups) for other in systems] for one in systems]
+    delta, p = all_pairs(systems, groups)
+    assert delta == pytest.approx(np.array([[pair.delta for pair in row] for row in plain]))
+    assert p == pytest.approx(np.array([[pair.p for pair in row] for row in plain]), abs=1e-6)
+
+
+def named(test, first, second, groups=None, folds=None):
+    return run_test(test, *(Side(x, range(len(x))) for x in (first, second)), groups, folds)
+
+
+def test_the_papers_tests_equal_scipys():
+    rng = np.random.default_rng(5)
+    ease, folds = rng.normal(0.5, 1, 200), np.arange(200) // 40
+    first, second = system(rng, 3, ease + 0.1), system(rng, 4, ease)
+    by_fold = [x.mean(0).reshape(5, 40).mean(1) for x in (first, second)]
+    pairs = {
+        "paired-t": (first.mean(0), second.mean(0)),
+        "paired-t-seeds": (first.mean(1), second.mean(1)[:3]),
+        "paired-t-folds": by_fold,
+    }
+    for test, pair in pairs.items():
+        ours, scipys = named(test, first, second, folds=folds), stats.ttest_rel(*pair)
+        assert (ours.p, *ours.ci) == pytest.approx((scipys.pvalue, *scipys.confidence_interval()))
+    t = stats.ttest_rel(*by_fold).statistic * np.sqrt((1 / 5) / (1 / 5 + 1 / 4))
+    corrected = named("nadeau-bengio", first, second, folds=folds)
+    assert corrected.p == pytest.approx(2 * stats.t.sf(abs(t), 4))
+
+
+@pytest.mark.parametrize("family", [1, 5])
+def test_with_one_seed_the_multi_bootstrap_is_scipys_paired_bootstrap(family):
+    rng = np.random.default_rng(6)
+    ease, groups = rng.normal(0.5, 1, 600), np.arange(600) // family
+    first, second = system(rng, 1, ease + rng.normal(0, 1, 600)[groups]), system(rng, 1, ease)
+    differences = (first[0].astype(float) - second[0]).reshape(-1, family).mean(1)
+    scipys = stats.bootstrap([differences], np.mean, method="percentile", random_state=0)
+    ours = named("multi-bootstrap", first, second, groups)
+    assert ours.ci == pytest.approx(tuple(scipys.confidence_interval), abs=0.005)
+    assert ours.p == pytest.approx(stats.ttest_1samp(differences, 0).pvalue, abs=0.04)
+
+
+def test_under_the_null_only_the_usual_test_finds_differences():
+    """Equal solvers whose seeds shift whole runs."""
+    rng, folds = np.random.default_rng(7), np.arange(200) // 40
+    rejected = {test: [] for test in ("paired-t", "crossed-t", "multi-bootstrap", "nadeau-bengio")}
+    for _ in range(200):
+        ease = rng.normal(0.7, 1, 200)
+        pair = [system(rng, 4, ease, seed_spread=0.1) for _ in range(2)]
+        for test, verdicts in rejected.items():
+            verdicts.append(named(test, *pair, folds=folds).p <= 0.05)
+    rates = {test: np.mean(verdicts) for test, verdicts in rejected.items()}
+    assert rates.pop("paired-t") > 0.18 and max(rates.values()) < 0.1, rates

@@ -21,7 +21,7 @@ def list_datasets(arguments: Namespace) -> int:
     entries: list[dict[str, Any]] = [
         {name: getattr(dataset, name) for name in fields}
         | {"problems": {name: part.size for name, part in dataset.parts.items()}}
-        | {"files": sorted({s.url for part in dataset.parts.values() for s in part.sources})}
+        | {"files": sorted({s.url for part in dataset.all_parts.values() for s in part.sources})}
         for dataset in DATASETS.values()
     ]
     if arguments.json:
@@ -51,13 +51,13 @@ def fetch(arguments: Namespace) -> int:
         return 0
     corpus = Corpus.open(arguments.dataset, _train_file(arguments.overrides))
     errors = []
-    for part in corpus.dataset.parts:
+    for part in corpus.dataset.all_parts:
         try:
             problems = corpus.load(part)
         except MwpbenchError as error:
             errors.append(error)
             continue
-        flawed = sum(problem.equation is None for problem in problems)
+        flawed = sum(problem.flaw is not None for problem in problems)
         note = f" ({flawed:,} without a usable equation)" if flawed else ""
         print(f"{corpus.name} {part}: {len(problems):,} problems{note} in {corpus.prepare(part)}")
     if errors:
@@ -71,6 +71,19 @@ def export(arguments: Namespace) -> int:
         arguments.dataset, arguments.split, arguments.fold, train_file=train_file
     )
     sys.stdout.buffer.writelines(json_line(_exported(problem)).encode() for problem in problems)
+    return 0
+
+
+def audit(arguments: Namespace) -> int:
+    from mwpbench.cli.audit import audit_text
+
+    found = mwpbench.audit_dataset(
+        arguments.dataset, train_file=_train_file(arguments.overrides), against=arguments.against
+    )
+    if arguments.json:
+        print_json(found)
+    else:
+        print(audit_text(found))
     return 0
 
 

@@ -2,7 +2,10 @@
 
 import json
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from mwpbench.report.write import Report
 
 
 def print_json(document: object) -> None:
@@ -15,3 +18,7 @@ def print_figures(figures: Mapping[str, Any]) -> None:
     for name, value in figures.items():
         if value is not None:
             print(f"{name:{width}}  {f'{value:.1%}' if name.endswith('_accuracy') else value}")
+
+
+def print_report(written: "Report") -> None:
+    print(f"{written.text}\n\nReport: {written.folder / 'README.md'}")

@@ -6,10 +6,14 @@ from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 from mwpbench import __version__
-from mwpbench.cli import data, runs
+from mwpbench.cli import data, results, runs
 from mwpbench.errors import unknown
 
 _OUT_HELP = "the sweep's folder (default: results)"
+_TEST_HELP = (
+    "crossed-t, mcnemar, paired-t, paired-t-seeds, paired-t-folds, nadeau-bengio or "
+    "multi-bootstrap (default: the first, or with one seed the second)"
+)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -49,6 +53,7 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     root.add_argument("--version", action="version", version=f"mwpbench {__version__}")
     commands = _Commands(root)
     _add_run_commands(commands)
+    _add_result_commands(commands)
     data_commands = _add_data_commands(commands)
     commands.check(words)
     data_commands.check(words[1:] if words[0] == "data" else [])
@@ -74,6 +79,7 @@ def _add_run_commands(commands: _Commands) -> None:
     sweep.add_argument("overrides", nargs="*", metavar="key=value", help="a comma list is an axis")
     sweep.flag("--grid", "a grid from `mwpbench list`, or a YAML file", metavar="NAME|FILE")
     sweep.flag("--out", _OUT_HELP, metavar="DIR", default="results")
+    sweep.flag("--records", "count the runs that this report has as done", metavar="DIR")
     sweep.flag("--cluster", "where to run", choices=["local"], default="local")
     sweep.flag(
         "--jobs", "at most N runs at once (default: by cores and GPUs)", type=int, metavar="N"
@@ -90,20 +96,40 @@ def _add_run_commands(commands: _Commands) -> None:
     status.add_argument("folder", metavar="DIR", nargs="?", default="results", help=_OUT_HELP)
     _add_json(status)
 
-    report = commands.add("report", "Write leaderboards from any sweeps.", runs.report)
+    _add_json(commands.add("list", "Show what can be run.", runs.list_names))
+
+
+def _add_result_commands(commands: _Commands) -> None:
+    report = commands.add("report", "Write leaderboards from any sweeps.", results.report)
     report.add_argument("folders", metavar="DIR", nargs="*", default=["results"], help=_OUT_HELP)
     report.flag("--out", "where to write (default: report/ in the first DIR)", metavar="DIR")
+    report.flag("--test", _TEST_HELP, metavar="NAME", default="auto")
     _add_json(report)
 
-    knowledge = commands.add("knowledge", "Show and export what LeAp learned.", runs.knowledge)
+    compare = commands.add("compare", "Test two cells, runs or prediction files.", results.compare)
+    for name, shown in {"first": "A", "second": "B"}.items():
+        compare.add_argument(name, metavar=shown, help="a file, a run's folder or DIR:gts+ori")
+    compare.flag("--dataset", "what files answer, or which of a sweep's to take", metavar="D")
+    compare.flag("--preset", "which of a sweep's presets to take", metavar="P")
+    compare.flag("--split", "test or valid", metavar="S")
+    compare.flag("--fold", "one fold (default: all)", metavar="K", type=int)
+    compare.flag("--metric", "default: the dataset's headline metric", metavar="M")
+    compare.flag("--test", _TEST_HELP, metavar="NAME", default="auto")
+    _add_json(compare)
+
+    check = commands.add("check", "Fail if a cell has dropped or is missing.", results.check)
+    check.add_argument("folder", metavar="DIR", nargs="?", default="results", help=_OUT_HELP)
+    check.flag("--against", "a stored reference, or a report's or a sweep's folder", metavar="FILE")
+    check.flag("--save", "store DIR as a reference instead", metavar="FILE")
+    _add_json(check)
+
+    knowledge = commands.add("knowledge", "Show and export what LeAp learned.", results.knowledge)
     knowledge.add_argument("run", metavar="RUN", help="a run's folder: results/runs/ID")
     knowledge.flag("--out", "where to write (default: knowledge/ in RUN)", metavar="DIR")
     knowledge.flag(
         "--neighbours", "export N edges a word (default: 20)", type=int, metavar="N", default=20
     )
     _add_json(knowledge)
-
-    _add_json(commands.add("list", "Show what can be run.", runs.list_names))
 
 
 def _add_data_commands(commands: _Commands) -> _Commands:
@@ -114,11 +140,14 @@ def _add_data_commands(commands: _Commands) -> _Commands:
     score.flag("--fold", "one fold (default: all)", metavar="K", type=int)
     _add_json(score)
 
-    group = _Commands(commands.add("data", "List, fetch and export datasets."))
+    group = _Commands(commands.add("data", "List, fetch, audit and export datasets."))
     _add_json(group.add("list", "Show sizes, licences and citations.", data.list_datasets))
     fetch = group.add("fetch", "Download and prepare a dataset or a knowledge base.", data.fetch)
     export = group.add("export", "Print a split as JSON Lines.", data.export)
-    for parser in fetch, export:
+    audit = group.add("audit", "Count duplicates, overlap and flawed labels.", data.audit)
+    audit.flag("--against", "also count overlap with this dataset's training data", metavar="D")
+    _add_json(audit)
+    for parser in fetch, export, audit:
         parser.add_argument("dataset", metavar="D")
         parser.add_argument("overrides", nargs="*", metavar="dataset.train_file=PATH")
     export.flag("--split", "train, valid or test (default: test)", metavar="S", default="test")

@@ -1,6 +1,5 @@
 """The commands about runs. Imports wait until a command needs them, so `--help` is instant."""
 
-import json
 import logging
 import sys
 from argparse import Namespace
@@ -9,11 +8,10 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 import mwpbench
-from mwpbench.cli.output import print_figures, print_json
+from mwpbench.cli.output import print_figures, print_json, print_report
 from mwpbench.config.overrides import parse_overrides
 
 if TYPE_CHECKING:
-    from mwpbench.report.write import Report
     from mwpbench.sweep.status import Status
 
 _RUNS_FAILED = 1
@@ -29,11 +27,13 @@ def sweep(arguments: Namespace) -> int:
             print(*(f"{run['id']}  {run['variant']}".strip() for run in planned), sep="\n")
             print(f"Runs: {len(planned)}.", file=sys.stderr)
         return 0
-    result = mwpbench.run_sweep(arguments.grid, overrides, out=arguments.out, jobs=arguments.jobs)
+    result = mwpbench.run_sweep(
+        arguments.grid, overrides, out=arguments.out, records=arguments.records, jobs=arguments.jobs
+    )
     if arguments.json:
         print_json({**asdict(result.status), "ran": result.ran, "report": result.report.folder})
     else:
-        _print_report(result.report)
+        print_report(result.report)
     if result.status.failed:
         sys.stdout.flush()
         print(f"\n{_failures(result.status)}\nThe same command tries these again.", file=sys.stderr)
@@ -68,26 +68,6 @@ def status(arguments: Namespace) -> int:
     return 0
 
 
-def report(arguments: Namespace) -> int:
-    written = mwpbench.write_report(*arguments.folders, out=arguments.out)
-    if arguments.json:
-        print_json(json.loads(written.leaderboard.to_json(orient="records", double_precision=15)))
-    else:
-        _print_report(written)
-    return 0
-
-
-def knowledge(arguments: Namespace) -> int:
-    found = mwpbench.analyse_knowledge(
-        arguments.run, out=arguments.out, neighbours=arguments.neighbours
-    )
-    if arguments.json:
-        print_json(found.summary)
-    else:
-        print(f"{found.text}\n\nWith figures and CSV files: {found.folder / 'README.md'}")
-    return 0
-
-
 def list_names(arguments: Namespace) -> int:
     from mwpbench.config.search import config_files
     from mwpbench.data.catalog import DATASETS
@@ -100,10 +80,6 @@ def list_names(arguments: Namespace) -> int:
     else:
         print_figures({group: ", ".join(listed) for group, listed in names.items()})
     return 0
-
-
-def _print_report(written: "Report") -> None:
-    print(f"{written.text}\n\nReport: {written.folder / 'README.md'}")
 
 
 def _failures(found: "Status") -> str:

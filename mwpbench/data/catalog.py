@@ -11,6 +11,8 @@ from mwpbench.data.readers import math23k, mathqa, mawps, svamp
 from mwpbench.data.sources import Source
 from mwpbench.errors import unknown
 
+WITHOUT_QUESTIONS = "test-without-questions"
+
 
 @dataclass(frozen=True)
 class Part:
@@ -28,6 +30,7 @@ class Dataset:
     Attributes:
         parts: `train`, `test` and perhaps `valid`; or, for cross-validation, `all`.
         fold_sizes: For cross-validation, the consecutive blocks of `all` that are held out in turn.
+        without_questions: The test problems again, with their questions removed.
         read_train_file: Reads a replacement for the training file, if there is such a file.
         percent: What a % multiplies a predicted answer by.
         metric: The one that the field reports, which validation and the terminal table use.
@@ -42,6 +45,7 @@ class Dataset:
     citation: str
     parts: Mapping[str, Part]
     fold_sizes: tuple[int, ...] = ()
+    without_questions: Part | None = None
     read_train_file: Callable[[Path], list[Problem]] | None = None
     percent: float = 0.01
     metric: str = "answer_accuracy"
@@ -50,6 +54,11 @@ class Dataset:
     @property
     def folds(self) -> int:
         return len(self.fold_sizes) or 1
+
+    @property
+    def all_parts(self) -> Mapping[str, Part]:
+        extra = {WITHOUT_QUESTIONS: self.without_questions} if self.without_questions else {}
+        return {**self.parts, **extra}
 
     @property
     def legacy_encoding(self) -> str:
@@ -142,6 +151,9 @@ _DATASETS = (
             "train": Part(svamp.read_train, (pins.SVAMP_TRAIN,), 3_138),
             "test": Part(svamp.read_test, (pins.SVAMP_TEST,), 1_000),
         },
+        without_questions=Part(
+            svamp.read_without_questions, (pins.SVAMP_TEST, pins.SVAMP_WITHOUT_QUESTIONS), 1_000
+        ),
         read_train_file=svamp.read_train,
     ),
     Dataset(

@@ -43,6 +43,10 @@ SVAMP_TEST = _svamp(
     "data/mawps-asdiv-a_svamp/dev.csv",
     "sha256:978425fa0820a147a20d3cb305a571d77b8ba0d1ccec4a96dd1470bf0079c338",
 )
+SVAMP_WITHOUT_QUESTIONS = _svamp(
+    "data/mawps-asdiv-a_svamp_without_questions/dev.csv",
+    "sha256:ee3ed8cb1e49c3c0e458ef329bca36bbf9548a4f68f38f3fef900ccfb34207fd",
+)
 ASDIV_FOLDS = (
     _svamp(
         "data/cv_asdiv-a/fold0/dev.csv",

@@ -84,7 +84,7 @@ class Corpus:
         folder = self._store(part)
         try:
             problems = arrow.load(folder)
-            if self._replacement(part) or len(problems) == self.dataset.parts[part].size:
+            if self._replacement(part) or len(problems) == self.dataset.all_parts[part].size:
                 return problems
         except (KeyError, OSError, ValueError):
             pass
@@ -98,12 +98,12 @@ class Corpus:
     def _pins(self, part: str) -> list[str]:
         if replacement := self._replacement(part):
             return [f"train_file:{replacement[0].sha256}"]
-        return [source.pin for source in self.dataset.parts[part].sources]
+        return [source.pin for source in self.dataset.all_parts[part].sources]
 
     def _read(self, name: str) -> list[Problem]:
         if replacement := self._replacement(name):
             return _read_replacement(*replacement)
-        part = self.dataset.parts[name]
+        part = self.dataset.all_parts[name]
         try:
             problems = part.read(*map(fetch, part.sources))
         except FetchError as error:

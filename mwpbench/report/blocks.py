@@ -1,23 +1,64 @@
-"""The parts of a page, as plain text that Markdown and the terminal each show in their own way."""
+"""The parts of a page, as plain text. Each format shows them, and escapes them, in its own way."""
 
+import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TypeAlias
+
+NOTHING = "–"
+_FIGURE = re.compile(rf"[-+<]?[0-9][0-9.,%]*(?: .*)?|{NOTHING}|…|")
+
+
+class Text(str):
+    """Text that, where the format allows, is bold or leads to a file of the report."""
+
+    link: str | None
+    bold: bool
+
+    def __new__(cls, text: str, link: str | None = None, *, bold: bool = False) -> "Text":
+        made = super().__new__(cls, text)
+        made.link, made.bold = link, bold
+        return made
 
 
 @dataclass(frozen=True)
 class Heading:
     text: str
+    level: int = 3
+
+
+@dataclass(frozen=True)
+class Table:
+    rows: list[dict[str, str]]
+    caption: str = ""
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def columns(self) -> list[str]:
+        """Those that have anything in them."""
+        return [name for name in self.rows[0] if any(row[name] != NOTHING for row in self.rows)]
+
+    def is_numeric(self, column: str) -> bool:
+        return all(_FIGURE.fullmatch(row[column]) for row in self.rows)
 
 
 @dataclass(frozen=True)
 class Picture:
-    """`name` is its file's stem. It is drawn, as a PNG, only if it is written."""
+    """`name` is its file's stem. It is drawn only if it is shown, and then once."""
 
     name: str
     description: str
     draw: Callable[[], bytes]
 
+    @cached_property
+    def png(self) -> bytes:
+        return self.draw()
 
-# A string is a paragraph, and a list is a table's rows.
-Block: TypeAlias = str | Heading | Picture | list[dict[str, str]]
+
+# A string is a paragraph, and a tuple of them is a list.
+Block: TypeAlias = str | tuple[str, ...] | Heading | Table | Picture
+
+
+def percent(share: float | None, decimals: int = 1) -> str:
+    return NOTHING if share is None else f"{100 * share:.{decimals}f}"

@@ -10,9 +10,9 @@ from mwpbench.report.plotting import SOFTWARE
 
 Files: TypeAlias = dict[str, str | bytes]
 
-MARK = "<!-- Written by `mwpbench report`, which overwrites this file. -->"
+MARK = "Written by `mwpbench report`, which overwrites this file."
 _CSV_STARTS = ("dataset,preset,backbone,method,", "source,target,probability,in_base,", "word,add,")
-_PNG_HEADER_BYTES = 128
+_BYTES_READ = 128
 
 
 def write_files(folder: Path, files: Mapping[str, str | bytes]) -> None:
@@ -32,7 +32,7 @@ def write_files(folder: Path, files: Mapping[str, str | bytes]) -> None:
 
 def _is_ours(path: Path) -> bool:
     with path.open("rb") as file:
-        start = file.read(_PNG_HEADER_BYTES).decode("utf-8-sig", errors="replace")
+        start = file.read(_BYTES_READ).decode("utf-8-sig", errors="replace")
     if path.suffix == ".png":
         return SOFTWARE in start
-    return start.startswith(_CSV_STARTS if path.suffix == ".csv" else MARK)
+    return start.startswith(_CSV_STARTS) if path.suffix == ".csv" else MARK in start

@@ -5,8 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from mwpbench.report.collect import Board
-from mwpbench.report.standings import Standing, standings
+from mwpbench.report.pages import Chapter
+from mwpbench.report.published import published
+from mwpbench.report.standings import Standing
+from mwpbench.report.tables import floor
 
 _COLUMNS = {
     **dict.fromkeys(["dataset", "preset", "backbone", "method", "variant", "metric"], "object"),
@@ -16,25 +18,30 @@ _COLUMNS = {
     "rank": "Int64",
     **dict.fromkeys(["baseline", "test"], "object"),
     **dict.fromkeys(["delta", "delta_ci_low", "delta_ci_high", "p", "p_adjusted"], "float64"),
+    "p_nadeau_bengio": "float64",
     **dict.fromkeys(["supervision", "split"], "object"),
     **dict.fromkeys(["folds", "folds_total", "problems"], "int64"),
     "seconds_per_run": "float64",
     "substitutes": "object",
+    **dict.fromkeys(["floor", "published"], "float64"),
+    **dict.fromkeys(["published_source", "published_differs"], "object"),
 }
 
 
-def leaderboard_frame(boards: list[Board]) -> pd.DataFrame:
-    rows = [row for board in boards for row in _rows(board)]
+def leaderboard_frame(chapters: list[Chapter]) -> pd.DataFrame:
+    rows = [row for chapter in chapters for row in _rows(chapter)]
     return pd.DataFrame(rows, columns=list(_COLUMNS)).astype(_COLUMNS)
 
 
-def _rows(board: Board) -> Iterator[dict[str, Any]]:
+def _rows(chapter: Chapter) -> Iterator[dict[str, Any]]:
+    board = chapter.board
     # What sets a board apart goes into `variant` too, so that no two rows have the same names.
     protocol = ["validate=true"] if board.about["split"] == "valid" else []
     if board.about["train_file"]:
         protocol.append(f"dataset.train_file={board.about['train_file']}")
-    for metric in board.metrics:
-        for table in standings(board, metric).values():
+    for metric, tables in chapter.standings.items():
+        lowest = floor(board, metric)
+        for table in tables.values():
             for row in table:
                 cell = row.cell
                 yield {
@@ -50,22 +57,34 @@ def _rows(board: Board) -> Iterator[dict[str, Any]]:
                     **_test(row),
                     "folds": len(cell.folds),
                     "folds_total": cell.about["folds"],
-                    "problems": sum(len(board.problems[fold][0]) for fold in cell.folds),
+                    "problems": sum(len(board.problems[fold].problems) for fold in cell.folds),
                     "seconds_per_run": round(cell.seconds_per_run, 2),
                     "substitutes": "; ".join(cell.substitutes),
+                    "floor": lowest if cell.folds == board.most_folds else None,
+                    **_published(row, metric),
                 }
+
+
+def _published(row: Standing, metric: str) -> dict[str, Any]:
+    if not (figure := published(row.cell, metric)):
+        return {}
+    return {
+        "published": figure.value,
+        "published_source": figure.source,
+        "published_differs": "; ".join(figure.differences),
+    }
 
 
 def _test(row: Standing) -> dict[str, Any]:
     if not (row.baseline and row.comparison):
         return {}
-    about = row.baseline.about
     return {
-        "baseline": f"{about['backbone']}+{about['method']} {row.baseline.variant}".strip(),
+        "baseline": row.baseline.name,
         "test": row.comparison.test,
         "delta": row.comparison.delta,
         "delta_ci_low": row.comparison.ci[0],
         "delta_ci_high": row.comparison.ci[1],
         "p": row.comparison.p,
         "p_adjusted": row.p_adjusted,
+        "p_nadeau_bengio": row.p_nadeau_bengio,
     }

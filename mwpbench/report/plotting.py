@@ -8,11 +8,13 @@ from importlib import resources
 from typing import TYPE_CHECKING, Concatenate, ParamSpec
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 P = ParamSpec("P")
 
 SOFTWARE = "mwpbench report"
+_PANELS_A_ROW = 3
 _STYLE = {
     "axes.spines.right": False,
     "axes.spines.top": False,
@@ -40,6 +42,24 @@ def drawing(draw: Callable[Concatenate["Figure", P], None]) -> Callable[P, bytes
         return file.getvalue()
 
     return png
+
+
+def panels(figure: "Figure", count: int, quantity: str) -> list["Axes"]:
+    """Small charts that share the axis of `quantity`."""
+    columns, rows = min(count, _PANELS_A_ROW), -(-count // _PANELS_A_ROW)
+    figure.set_size_inches(1.8 + 2.6 * columns, 0.6 + 2.6 * rows)
+    grid = figure.subplots(rows, columns, sharey=True, squeeze=False)
+    for axes in grid[:, 0]:
+        axes.set_ylabel(quantity)
+    for axes in grid.flat[count:]:
+        axes.set_visible(False)
+    return list(grid.flat[:count])
+
+
+def shared_legend(figure: "Figure") -> None:
+    pairs = (zip(*axes.get_legend_handles_labels(), strict=True) for axes in figure.axes)
+    entries = {label: handle for own in pairs for handle, label in own}
+    figure.legend(entries.values(), entries, loc="outside lower center", ncols=min(len(entries), 8))
 
 
 @cache

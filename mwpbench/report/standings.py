@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 
 from mwpbench.config.components import SUPERVISIONS
-from mwpbench.report.collect import Board, CellRuns
+from mwpbench.records.boards import Board, CellRuns
+from mwpbench.stats.alternatives import PAIRED_T, nadeau_bengio
+from mwpbench.stats.choice import Side, run_test
 from mwpbench.stats.intervals import accuracy_interval
 from mwpbench.stats.multiple import holm, rank_groups
-from mwpbench.stats.paired import Comparison, compare
+from mwpbench.stats.paired import Comparison
 
 _REFERENCE_BACKBONE = "gts"
 
@@ -23,9 +25,16 @@ class Standing:
     baseline: CellRuns | None = None
     comparison: Comparison | None = None
     p_adjusted: float | None = None
+    p_nadeau_bengio: float | None = None
+
+    @property
+    def p_shown(self) -> float | None:
+        """Papers do not correct their paired t-test, so its stars are as they would print them."""
+        uncorrected = self.comparison and self.comparison.test == PAIRED_T
+        return self.comparison.p if self.comparison and uncorrected else self.p_adjusted
 
 
-def standings(board: Board, metric: str) -> dict[str, list[Standing]]:
+def standings(board: Board, metric: str, test: str) -> dict[str, list[Standing]]:
     """One table for each kind of supervision, best first and unranked last."""
     tables = {}
     for supervision in SUPERVISIONS:
@@ -33,7 +42,7 @@ def standings(board: Board, metric: str) -> dict[str, list[Standing]]:
         table = [measure(board, cell, metric) for cell in cells if cell.finished]
         table.sort(key=lambda row: (not row.cell.complete, -row.value, row.cell.title))
         if ranked := [row for row in table if row.cell.complete]:
-            _test_and_rank(board, ranked, metric)
+            _test_and_rank(board, ranked, metric, test)
         if table:
             tables[supervision] = table
     return tables
@@ -46,14 +55,18 @@ def measure(board: Board, cell: CellRuns, metric: str) -> Standing:
     return Standing(cell, float(outcomes.mean()), interval, seed_sd)
 
 
-def _test_and_rank(board: Board, table: list[Standing], metric: str) -> None:
-    groups = board.groups(range(board.about["folds"]))
+def _test_and_rank(board: Board, table: list[Standing], metric: str, test: str) -> None:
+    """Ranks always rest on the default test."""
+    groups, folds = board.groups(range(board.about["folds"])), board.fold_numbers()
     cells = [row.cell for row in table]
     outcomes = [cell.outcomes(metric) for cell in cells]
     for row, own, rank in zip(table, outcomes, rank_groups(outcomes, groups), strict=True):
         row.rank, row.baseline = rank, _baseline(row.cell, cells)
         if row.baseline:
-            row.comparison = compare(own, row.baseline.outcomes(metric), groups)
+            rival = Side(row.baseline.outcomes(metric), row.baseline.seeds)
+            row.comparison = run_test(test, Side(own, row.cell.seeds), rival, groups, folds)
+            if folds is not None:
+                row.p_nadeau_bengio = nadeau_bengio(own, rival.outcomes, folds).p
     tested = [(row, row.comparison.p) for row in table if row.comparison]
     for (row, _), adjusted in zip(tested, holm([p for _, p in tested]), strict=True):
         row.p_adjusted = adjusted

@@ -1,112 +1,135 @@
-"""A board's headings, tables and notes as plain text, for Markdown and the terminal alike."""
+"""The ranked table and the backbone × method matrix."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
 
-from mwpbench.report.collect import Board
-from mwpbench.report.standings import Standing, standings
-from mwpbench.stats.paired import CROSSED_T, MCNEMAR
+from mwpbench.records.boards import Board, CellRuns
+from mwpbench.report.blocks import NOTHING, Table, Text, percent
+from mwpbench.report.published import PublishedColumn
+from mwpbench.report.standings import Standing
+from mwpbench.stats.alternatives import PAIRED_T
+from mwpbench.stats.choice import NOTES
+from mwpbench.stats.paired import MCNEMAR
 
+FLOOR = "Floor"
 _SUPERVISION = {
     "equations": "trained on equations",
     "answers": "trained on answers only",
     "annotations": "trained on answers and annotations",
 }
-_TESTS = {
-    CROSSED_T: "Differences are tested by the crossed t-test over seeds and problems.",
-    MCNEMAR: "† A cell has one seed, so this is the exact McNemar test on each cell's first seed. "
-    "It compares two trained models, not the methods.",
-}
-NOTHING = "–"
+# The papers' order. Any other name follows these.
+_ORDER = "seq2seq gts graph2tree hms tsn-md multi-ed ori leap leap-ek wsfl reinforce mapo lbf"
 
 
-@dataclass(frozen=True)
-class Table:
-    caption: str
-    rows: list[dict[str, str]]
-    notes: list[str]
+def caption(metric: str, supervision: str) -> str:
+    return f"{metric.replace('_', ' ').capitalize()} (%), {_SUPERVISION[supervision]}"
 
 
-def board_title(board: Board) -> str:
-    about = board.about
-    words = [about["titles"]["dataset"], f"preset {about['preset']}"]
-    if about["train_file"]:
-        words.append(f"trained on {about['train_file']}")
-    if about["split"] == "valid":
-        words.append("validation data, not test results")
-    return ", ".join(words)
+def cell_page(cell: CellRuns) -> str:
+    return f"cells/{cell.about['cell_key']}.md"
 
 
-def board_tables(board: Board, metric: str) -> list[Table]:
-    name = metric.replace("_", " ").capitalize()
-    return [
-        Table(f"{name} (%), {_SUPERVISION[supervision]}", list(map(_row, table)), _notes(table))
-        for supervision, table in standings(board, metric).items()
+def in_order(cells: Iterable[CellRuns], axis: str) -> dict[str, str]:
+    """The names on an axis, `backbone` or `method`, with their titles."""
+    places = {name: place for place, name in enumerate(_ORDER.split())}
+    titles = {cell.about[axis]: cell.about["titles"][axis] for cell in cells}
+    return dict(sorted(titles.items(), key=lambda pair: (places.get(pair[0], len(places)), pair)))
+
+
+def floor(board: Board, metric: str) -> float | None:
+    """On the folds that the board's fullest cell has."""
+    outcomes = board.fact(f"floor_{metric}", board.most_folds)
+    return sum(outcomes) / len(outcomes) if outcomes else None
+
+
+def ranked_table(board: Board, metric: str, table: list[Standing]) -> Table:
+    published = PublishedColumn(metric)
+    uncorrected = any(row.comparison and row.comparison.test == PAIRED_T for row in table)
+    rows = [_row(row, published, "p (uncorrected)" if uncorrected else "p (Holm)") for row in table]
+    notes = _notes(table)
+    if (score := floor(board, metric)) is not None:
+        name = FLOOR + _folds(len(board.most_folds), board.about["folds"])
+        rows.append(dict.fromkeys(rows[0], NOTHING) | {"Solver": name, "Score": percent(score)})
+        notes.append("The floor applies the equation of the most similar training problem.")
+    return Table(rows, caption(metric, table[0].cell.about["supervision"]), notes + published.notes)
+
+
+def matrix(board: Board, metric: str, table: list[Standing]) -> Table | None:
+    """Of the plain cells, if they span several backbones and methods."""
+    supervision = table[0].cell.about["supervision"]
+    cells = [
+        cell
+        for cell in board.cells.values()
+        if cell.about["supervision"] == supervision and not cell.variant
     ]
-
-
-def holes(board: Board) -> list[str]:
-    """A line for each cell whose planned runs are not all in its score."""
-    lines = []
-    for cell in board.cells.values():
-        counted, done, planned = len(cell.results), len(cell.finished), len(cell.planned)
-        if counted < planned:
-            partly = (
-                f", and {counted} counted (a seed counts with all its folds)"
-                if counted < done
-                else ""
-            )
-            lines.append(f"{cell.title}: {done} of {planned} runs done{partly}")
-    return lines
-
-
-def substitutes(board: Board) -> list[str]:
-    """A sentence for each thing that stood in for another, naming the cells unless it is all."""
-    cells = [cell for cell in board.cells.values() if cell.finished]
-    users: dict[str, list[str]] = {}
-    for cell in cells:
-        for substitute in cell.substitutes:
-            users.setdefault(substitute, []).append(cell.title)
-    return [
-        f"Substitute {what}"
-        + (f", in {', '.join(sorted(titles))}." if len(titles) < len(cells) else ".")
-        for what, titles in sorted(users.items())
+    backbones, methods = in_order(cells, "backbone"), in_order(cells, "method")
+    if min(len(backbones), len(methods)) < 2:
+        return None
+    standing = {row.cell: row for row in table}
+    entries = {(c.about["backbone"], c.about["method"]): _entry(c, standing.get(c)) for c in cells}
+    rows = [
+        {"Backbone": title} | {methods[m]: entries.get((backbone, m), NOTHING) for m in methods}
+        for backbone, title in backbones.items()
     ]
+    holes = ["… marks a cell that has no finished run yet."] * ("…" in entries.values())
+    return Table(rows, f"{caption(metric, supervision)}, by backbone and method", holes)
 
 
-def _row(row: Standing) -> dict[str, str]:
+def _entry(cell: CellRuns, row: Standing | None) -> str:
+    if row is None:
+        return Text("…", cell_page(cell))
+    text = f"{percent(row.value)} {_marks(row)}".strip()
+    if not cell.complete:
+        text += f" ({len(cell.folds)} of {cell.about['folds']} folds)"
+    return Text(text, cell_page(cell), bold=row.rank == 1)
+
+
+def _row(row: Standing, published: PublishedColumn, tested: str) -> dict[str, str]:
     cell, comparison = row.cell, row.comparison
-    folds = "" if cell.complete else f", {len(cell.folds)} of {cell.about['folds']} folds"
+    title = cell.title + _folds(len(cell.folds), cell.about["folds"])
     shown = {
         "Rank": str(row.rank or NOTHING),
-        "Solver": cell.title + folds,
-        "Score": f"{100 * row.value:.1f}",
-        "95% CI": f"{100 * row.ci[0]:.1f} to {100 * row.ci[1]:.1f}",
+        "Solver": Text(title, cell_page(cell), bold=row.rank == 1),
+        "Score": Text(percent(row.value), bold=row.rank == 1),
+        "95% CI": f"{percent(row.ci[0])} to {percent(row.ci[1])}",
         "Seeds": str(len(cell.seeds)),
-        "Seed s.d.": NOTHING if row.seed_sd is None else f"{100 * row.seed_sd:.1f}",
-        **dict.fromkeys(["Against", "Δ", "Δ 95% CI", "p (Holm)"], NOTHING),
+        "Seed s.d.": percent(row.seed_sd),
+        **dict.fromkeys(["Against", "Δ", "Δ 95% CI", tested, "p (N–B)"], NOTHING),
         "Minutes a run": f"{cell.seconds_per_run / 60:.1f}",
+        "Published": published.entry(cell),
     }
-    if row.baseline and comparison and row.p_adjusted is not None:
+    if row.baseline and comparison and row.p_shown is not None:
         shown["Against"] = row.baseline.title
         shown["Δ"] = f"{100 * comparison.delta:+.1f}"
         shown["Δ 95% CI"] = f"{100 * comparison.ci[0]:+.1f} to {100 * comparison.ci[1]:+.1f}"
-        shown["p (Holm)"] = _p_value(row.p_adjusted) + (" †" if comparison.test == MCNEMAR else "")
+        shown[tested] = f"{_p_value(row.p_shown)} {_marks(row)}".strip()
+    if row.p_nadeau_bengio is not None:
+        shown["p (N–B)"] = _p_value(row.p_nadeau_bengio)
     return shown
 
 
+def _folds(counted: int, total: int) -> str:
+    return f", {counted} of {total} folds" if counted < total else ""
+
+
+def _marks(row: Standing) -> str:
+    if not row.comparison or row.p_shown is None:
+        return ""
+    stars = "*" * sum(row.p_shown <= level for level in (0.05, 0.01, 0.001))
+    return f"{stars} †".strip() if row.comparison.test == MCNEMAR else stars
+
+
 def _p_value(p: float) -> str:
-    stars = "*" * sum(p <= level for level in (0.05, 0.01, 0.001))
-    return f"{'<0.001' if p < 0.001 else f'{p:.3f}'} {stars}".strip()
+    return "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
 def _notes(table: list[Standing]) -> list[str]:
     comparisons = [row.comparison for row in table if row.comparison]
-    notes = [note for test, note in _TESTS.items() if any(c.test == test for c in comparisons)]
-    sizes = sorted(
-        100 * comparison.detectable for comparison in comparisons if comparison.detectable
-    )
-    if sizes:
-        span = " to ".join(dict.fromkeys(f"{size:.1f}" for size in (sizes[0], sizes[-1])))
+    used = [test for test in NOTES if any(c.test == test for c in comparisons)]
+    notes = ["† " * (test == MCNEMAR) + NOTES[test] for test in used]
+    if any(row.p_nadeau_bengio is not None for row in table):
+        notes.append("N–B is Nadeau and Bengio's test over folds, uncorrected.")
+    if sizes := sorted(filter(None, (comparison.detectable for comparison in comparisons))):
+        span = " to ".join(dict.fromkeys(map(percent, (sizes[0], sizes[-1]))))
         notes.append(
             f"The smallest difference that would be found 80% of the time is {span} points."
         )

@@ -2,27 +2,22 @@
 
 from tabulate import tabulate
 
-from mwpbench.report.blocks import Block, Heading
-from mwpbench.report.collect import Board
-from mwpbench.report.tables import NOTHING, board_tables, board_title, holes, substitutes
+from mwpbench.report.about import holes, substitutes
+from mwpbench.report.blocks import Block, Heading, Table
+from mwpbench.report.pages import Chapter
 
-_COLUMNS = ("Rank", "Solver", "Score", "95% CI", "Seeds", "Against", "Δ", "p (Holm)")
+_LEFT_OUT = ("Seed s.d.", "Δ 95% CI", "Minutes a run")
 
 
-def plain_text(boards: list[Board]) -> str:
-    blocks = []
-    for board in boards:
-        tables = board_tables(board, board.about["metric"])
-        for table in tables:
-            columns = [c for c in _COLUMNS if any(row[c] != NOTHING for row in table.rows)]
-            rows = [[row[column] for column in columns] for row in table.rows]
-            body = tabulate(rows, columns, disable_numparse=True)
-            blocks.append("\n".join([board_title(board), table.caption, "", body, *table.notes]))
-        blocks += substitutes(board)
-        if unfinished := holes(board):
-            heading = f"Unfinished: {board_title(board)}"
-            blocks.append("\n".join([heading, *(f"  {line}" for line in unfinished)]))
-    return "\n\n".join(blocks)
+def plain_leaderboards(chapters: list[Chapter]) -> str:
+    parts = []
+    for chapter in chapters:
+        title = chapter.board.title
+        parts += [f"{title}\n{_table(table)}" for table in chapter.ranked]
+        parts += substitutes(chapter.board)
+        if unfinished := holes(chapter.board):
+            parts.append("\n".join([f"Unfinished: {title}", *(f"  {line}" for line in unfinished)]))
+    return "\n\n".join(parts)
 
 
 def plain_blocks(blocks: list[Block]) -> str:
@@ -31,8 +26,15 @@ def plain_blocks(blocks: list[Block]) -> str:
     for block in blocks:
         if isinstance(block, Heading):
             parts.append(f"== {block.text} ==")
-        elif isinstance(block, list):
-            parts.append(tabulate(block, "keys", disable_numparse=True))
+        elif isinstance(block, Table):
+            parts.append(_table(block))
         elif isinstance(block, str):
             parts.append(block)
     return "\n\n".join(parts)
+
+
+def _table(table: Table) -> str:
+    columns = [column for column in table.columns if column not in _LEFT_OUT]
+    rows = [[str(row[column]) for column in columns] for row in table.rows]
+    body = "\n".join([tabulate(rows, columns, disable_numparse=True), *table.notes])
+    return f"{table.caption}\n\n{body}" if table.caption else body

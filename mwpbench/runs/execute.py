@@ -4,22 +4,24 @@ import logging
 import time
 import traceback
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 
 from mwpbench.config.search import import_target
+from mwpbench.data.catalog import WITHOUT_QUESTIONS
 from mwpbench.data.parses import require_parser
 from mwpbench.data.problem import Example, Problem, WorkedExample
+from mwpbench.data.slices import describe_problems
 from mwpbench.data.splits import published_split, training_and_validation
 from mwpbench.errors import MwpbenchError
 from mwpbench.metrics import Outcome, judge, summarise
 from mwpbench.runs.folder import RunFolder
 from mwpbench.runs.provenance import peak_memory_mb, provenance
 from mwpbench.runs.spec import PARSER, RunSpec
-from mwpbench.solver import Prediction, RunContext
+from mwpbench.solver import Prediction, RunContext, Solver
 
 _logger = logging.getLogger(__name__)
 
@@ -86,7 +88,7 @@ def _train_and_test(spec: RunSpec, folder: RunFolder, device: str) -> None:
     scored = (
         validation if spec.split == "valid" else published_split(spec.corpus, "test", spec.fold)
     )
-    outcomes = _judged(spec, scored, solver.predict([problem.question for problem in scored]))
+    outcomes = _test(spec, solver, scored)
     finished = time.perf_counter()
 
     run = spec.describe()
@@ -94,6 +96,7 @@ def _train_and_test(spec: RunSpec, folder: RunFolder, device: str) -> None:
         context.substitutes["training file"] = run["train_file"] + _overlap(train, scored)
     result = {
         "run": run,
+        "settings": spec.shown_settings,
         "metrics": summarise(outcomes),
         "problems": {"train": len(train), "validation": len(validation), "scored": len(scored)},
         "seconds": {
@@ -110,7 +113,22 @@ def _train_and_test(spec: RunSpec, folder: RunFolder, device: str) -> None:
             "substitutes": context.substitutes,
         },
     }
+    # A run that selects an epoch trains on less than the others, but all must slice alike.
+    whole = train if spec.split == "valid" or "valid" in dataset.parts else train + validation
+    folder.write_problems(describe_problems(sorted(whole, key=lambda p: p.question.id), scored))
     folder.publish(map(asdict, outcomes), result)
+
+
+def _test(spec: RunSpec, solver: Solver[Any], scored: list[Problem]) -> list[Outcome]:
+    """The whole problems come last, so that whatever a solver records is about them."""
+
+    def answered(problems: list[Problem]) -> list[Outcome]:
+        return _judged(spec, problems, solver.predict([problem.question for problem in problems]))
+
+    if WITHOUT_QUESTIONS not in spec.parts:
+        return answered(scored)
+    pairs = zip(answered(spec.corpus.load(WITHOUT_QUESTIONS)), answered(scored), strict=True)
+    return [replace(whole, correct_without_question=cut.correct) for cut, whole in pairs]
 
 
 def _record_side_inputs(spec: RunSpec, context: RunContext) -> None:

@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 from mwpbench.errors import MwpbenchError
 from mwpbench.files import json_line, write_json, write_text
-from mwpbench.runs.format import CONFIG, FORMAT, RESULT, checked, damaged
+from mwpbench.runs.format import CONFIG, FORMAT, RESULT, checked, damaged, read_checked
 
 if TYPE_CHECKING:
     from mwpbench.runs.spec import RunSpec
+
+RECORDS = "records"
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,14 @@ class RunFolder:
     @property
     def result(self) -> Path:
         return self.path / "result.json"
+
+    @property
+    def problems(self) -> Path:
+        return self.path / "problems.json"
+
+    @property
+    def knowledge(self) -> Path:
+        return self.path / "knowledge.json"
 
     @property
     def failure(self) -> Path:
@@ -74,6 +84,14 @@ class RunFolder:
         with self.history.open("a", encoding="utf-8") as file:
             file.write(json_line(json.loads(text, parse_constant=lambda _: None)))
 
+    def read_history(self) -> list[dict[str, Any]]:
+        """The lines that can be read. No score depends on them."""
+        lines = self.history.read_bytes().splitlines() if self.history.exists() else []
+        return [row for row in _parsed_lines(lines) if isinstance(row, dict)]
+
+    def write_problems(self, facts: Mapping[str, list[Any]]) -> None:
+        write_text(self.problems, json_line({"format": FORMAT, "facts": facts}))
+
     def progress(self) -> float:
         """How far a running run has come, by its own account."""
         try:
@@ -97,30 +115,47 @@ class RunFolder:
         write_json(self.result, {"format": FORMAT, **result}, durable=True)
 
     def read_result(self) -> dict[str, Any]:
-        try:
-            return checked(self.result, json.loads(self.result.read_bytes()), RESULT)
-        except (RecursionError, ValueError):
-            raise damaged(self.result, "it is not JSON") from None
+        return read_checked(self.result, RESULT)
 
     def read_predictions(self) -> list[dict[str, Any]]:
         if not self.predictions.is_file():
             raise damaged(self.predictions, "it is missing")
-        rows = []
-        for number, line in enumerate(self.predictions.read_bytes().splitlines(), start=1):
-            try:
-                row = json.loads(line)
-            except (RecursionError, ValueError):
-                row = None
+        rows = _parsed_lines(self.predictions.read_bytes().splitlines())
+        for number, row in enumerate(rows, start=1):
             if not (isinstance(row, dict) and "id" in row and isinstance(row.get("correct"), bool)):
                 raise damaged(self.predictions, f"line {number} is not a prediction")
-            rows.append(row)
         return rows
 
 
 def run_folders(out: Path) -> list[RunFolder]:
     """Every run that was planned in a sweep's folder, finished or not."""
     if not (out / "runs").is_dir():
-        cause = "it has no runs/ folder" if out.exists() else "it does not exist"
+        if (out / RECORDS).is_dir():
+            return []
+        cause = f"it has no runs/ or {RECORDS}/ folder" if out.exists() else "it does not exist"
         raise MwpbenchError(f"{out} is not a sweep's folder: {cause}")
     folders = (RunFolder(path) for path in sorted((out / "runs").iterdir()) if path.is_dir())
     return [folder for folder in folders if folder.done or folder.config.exists()]
+
+
+def compact_files(out: Path) -> list[Path]:
+    """The runs' compact records in a sweep's or a report's folder."""
+    return sorted((out / RECORDS).glob("[!.]*.json"))
+
+
+def is_finished_record(path: Path) -> bool:
+    """Whether there is a compact record there, and of more than a plan."""
+    return path.is_file() and b'"outcomes"' in path.read_bytes()
+
+
+def _parsed_lines(lines: list[bytes]) -> list[Any]:
+    """Parsing them as one array takes a third of the time."""
+    together = _parsed(b"[%b]" % b",".join(lines))
+    return together if together and len(together) == len(lines) else [*map(_parsed, lines)]
+
+
+def _parsed(text: bytes) -> Any:
+    try:
+        return json.loads(text)
+    except (RecursionError, ValueError):
+        return None

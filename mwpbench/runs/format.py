@@ -1,5 +1,7 @@
 """The version and shape of a run's record. A record is checked here as it is read."""
 
+import json
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -9,8 +11,9 @@ from mwpbench.errors import MwpbenchError, excerpt
 FORMAT = 1
 
 _RUN = {
-    **dict.fromkeys(["id", "dataset", "preset", "backbone", "method", "variant", "split"], str),
-    **dict.fromkeys(["protocol", "metric", "supervision", "data_key", "cell_key"], str),
+    **dict.fromkeys(["id", "data_key", "cell_key"], re.compile(r"[\w-]{1,200}")),  # they name files
+    **dict.fromkeys(["dataset", "preset", "backbone", "method", "variant", "split"], str),
+    **dict.fromkeys(["protocol", "metric", "supervision"], str),
     **dict.fromkeys(["fold", "seed", "folds"], int),
     "train_file": str | None,
     "titles": dict.fromkeys(["dataset", "backbone", "method"], str),
@@ -28,12 +31,32 @@ RESULT = {
         "substitutes": dict,
     },
 }
+_NUMBER = int | float
+FACTS = {"facts": {str: [str | int | None]}}
+KNOWLEDGE = {
+    "alpha": _NUMBER,
+    "known_pairs": int,
+    "test_edges": str,
+    "density": {rule: {str: _NUMBER} for rule in ("training", "threshold", "expected")},
+    "word_pairs": [{"words": [str], "probability": _NUMBER, "known": bool, "in_base": bool}],
+    "operator_pairs": [{"word": str, "operator": str, "probability": _NUMBER}],
+    "precision_at_50": {str: _NUMBER},
+}
 
 
 def damaged(path: Path, cause: str) -> MwpbenchError:
     return MwpbenchError(
-        f"{path} is damaged: {cause}. Restore it, or delete its folder and sweep again."
+        f"{path} is damaged: {cause}. Restore it, or delete its run and sweep again."
     )
+
+
+def read_checked(path: Path, shape: Mapping[str, Any]) -> dict[str, Any]:
+    try:
+        return checked(path, json.loads(path.read_bytes()), shape)
+    except FileNotFoundError:
+        raise damaged(path, "it is missing") from None
+    except (RecursionError, ValueError):
+        raise damaged(path, "it is not JSON") from None
 
 
 def checked(path: Path, document: Any, shape: Mapping[str, Any]) -> dict[str, Any]:
@@ -46,8 +69,12 @@ def checked(path: Path, document: Any, shape: Mapping[str, Any]) -> dict[str, An
 
 
 def _check_shape(path: Path, value: Any, shape: Any, at: str) -> None:
-    """A shape is a type, `[shape]`, `{key: shape, …}`, or `{str: shape}` for any keys."""
-    if not isinstance(value, type(shape) if isinstance(shape, dict | list) else shape):
+    """A shape is a type, a pattern, `[shape]`, `{key: shape, …}`, or `{str: shape}`: any keys."""
+    if isinstance(shape, re.Pattern):
+        fits = isinstance(value, str) and bool(shape.fullmatch(value))
+    else:
+        fits = isinstance(value, type(shape) if isinstance(shape, dict | list) else shape)
+    if not fits:
         raise damaged(path, f"'{at}' cannot be {excerpt(value)}")
     if isinstance(shape, list):
         for item in value:

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from mwpbench.config.cell import Cell
+from mwpbench.data.catalog import WITHOUT_QUESTIONS
 from mwpbench.data.decoding import UserFile
 from mwpbench.data.knowledge_bases import KnowledgeSource
 from mwpbench.data.store import Corpus
@@ -42,7 +43,8 @@ class RunSpec:
     def parts(self) -> list[str]:
         """The parts of its dataset that the run reads."""
         wanted = {"all", "train", self.split, *(["valid"] if self.wants_validation else [])}
-        return [part for part in self.corpus.dataset.parts if part in wanted]
+        wanted |= {WITHOUT_QUESTIONS} if self.split == "test" else set()
+        return [part for part in self.corpus.dataset.all_parts if part in wanted]
 
     @cached_property
     def data_key(self) -> str:
@@ -72,14 +74,21 @@ class RunSpec:
         return "_".join([*words, digest([self.cell_key, self.fold, self.seed])])
 
     @property
+    def shown_settings(self) -> dict[str, Any]:
+        """With each of the user's files named by its title rather than by its path."""
+        files = {
+            TRAIN_FILE: self.corpus.train_file,
+            KNOWLEDGE: self.knowledge and self.knowledge.origin,
+        }
+        titles = {key: file.title for key, file in files.items() if isinstance(file, UserFile)}
+        return {**self.settings, **titles}
+
+    @property
     def variant(self) -> str:
         """The settings that differ from the plain cell's; empty for a plain cell."""
-        shown = dict(self.settings)
-        if self.knowledge and isinstance(self.knowledge.origin, UserFile):
-            shown[KNOWLEDGE] = self.knowledge.title
         return " ".join(
             f"{key}={value if isinstance(value, str) else json.dumps(value)}"
-            for key, value in sorted(shown.items())
+            for key, value in sorted(self.shown_settings.items())
             if key not in (*_NOT_HASHED, "validate") and value != self.cell.defaults[key]
         )
 

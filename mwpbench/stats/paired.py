@@ -1,12 +1,15 @@
 """Two systems on the same problems. All tests are two-sided."""
 
 from dataclasses import dataclass
+from typing import Any
 
+import numpy as np
 from scipy import special
 
 from mwpbench.stats.variance import Groups, Outcomes, Uncertainty, crossed_uncertainty
 
 CROSSED_T, MCNEMAR = "crossed-t", "mcnemar"
+_ROUNDING = 1e-14
 
 
 @dataclass(frozen=True)
@@ -33,22 +36,33 @@ def compare(first: Outcomes, second: Outcomes, groups: Groups | None = None) -> 
 def crossed_t(first: Outcomes, second: Outcomes, groups: Groups | None = None) -> Comparison:
     delta = float(first.mean() - second.mean())
     uncertainty = crossed_uncertainty(first.mean(0) - second.mean(0), [first, second], groups)
-    if not delta:
-        p = 1.0
-    elif not uncertainty.standard_error:
-        p = 0.0
-    else:
-        t = abs(delta) / uncertainty.standard_error
-        p = 2 * float(special.stdtr(uncertainty.degrees_of_freedom, -t))
-    return _comparison(CROSSED_T, delta, p, uncertainty)
+    return t_test(CROSSED_T, delta, uncertainty)
+
+
+def t_test(test: str, delta: float, uncertainty: Uncertainty) -> Comparison:
+    p = float(t_p(delta, uncertainty.standard_error, uncertainty.degrees_of_freedom))
+    return _comparison(test, delta, p, uncertainty)
 
 
 def mcnemar(first: Outcomes, second: Outcomes, groups: Groups | None = None) -> Comparison:
     """Exact, for one seed each. It compares two trained models, not the methods behind them."""
     wins, losses = int((first & ~second).sum()), int((second & ~first).sum())
-    tail = float(special.bdtr(min(wins, losses), wins + losses, 0.5)) if wins + losses else 1.0
     uncertainty = crossed_uncertainty(first.mean(0) - second.mean(0), [], groups)
-    return _comparison(MCNEMAR, (wins - losses) / first.size, min(1.0, 2 * tail), uncertainty)
+    return _comparison(
+        MCNEMAR, (wins - losses) / first.size, float(sign_p(wins, losses)), uncertainty
+    )
+
+
+def t_p(delta: Any, standard_error: Any, freedom: Any) -> Any:
+    """For numbers or arrays. No difference gives 1, and one without any variance gives 0."""
+    t = np.abs(delta) / np.maximum(standard_error, 1e-300)
+    return np.where(np.abs(delta) < _ROUNDING, 1.0, 2 * special.stdtr(freedom, -t))
+
+
+def sign_p(wins: Any, losses: Any) -> Any:
+    """The exact binomial test, for counts or arrays of them."""
+    trials = np.asarray(wins + losses, dtype=np.int64)
+    return np.minimum(1.0, 2 * special.bdtr(np.minimum(wins, losses), trials, 0.5))
 
 
 def _comparison(test: str, delta: float, p: float, uncertainty: Uncertainty) -> Comparison:

@@ -15,7 +15,7 @@ from mwpbench.runs.spec import RunSpec
 from mwpbench.sweep.machine import Capacity, usable_cores, usable_gpus
 from mwpbench.sweep.plan import plan
 from mwpbench.sweep.progress import SweepProgress
-from mwpbench.sweep.status import Status, queue, status_of
+from mwpbench.sweep.status import Status, is_done, queue, status_of
 
 if TYPE_CHECKING:
     from mwpbench.report.write import Report
@@ -48,6 +48,7 @@ def run_sweep(
     overrides: Mapping[str, Any] | None = None,
     *,
     out: str | Path = "results",
+    records: str | Path | None = None,
     jobs: int | None = None,
     quiet: bool = False,
 ) -> SweepResult:
@@ -58,16 +59,20 @@ def run_sweep(
     Args:
         grid: A grid's name or file.
         overrides: Dotted keys, each with a value or with a list of values to sweep over.
+        records: A report or another sweep. The runs that it has finished count as done.
         jobs: At most this many runs at once. By default, as many as the cores and GPUs allow.
         quiet: Print no progress.
     """
+    from mwpbench.records.collect import adopt
     from mwpbench.report.write import write_report
 
     if jobs is not None and jobs < 1:
         raise MwpbenchError(f"jobs should be at least 1, not {jobs}")
     out = Path(out)
     specs = plan(grid, overrides or {})
-    missing = [spec for spec in specs if not RunFolder.of(out, spec.id).done]
+    if records is not None:
+        adopt(Path(records), out, {spec.id for spec in specs if not is_done(out, spec.id)})
+    missing = [spec for spec in specs if not is_done(out, spec.id)]
     console = Console(
         stderr=True, quiet=quiet, markup=False, emoji=False, highlight=False, soft_wrap=True
     )
@@ -75,7 +80,9 @@ def run_sweep(
     if missing:
         _run_missing(missing, out, jobs, console)
     status = status_of(out, (RunFolder.of(out, spec.id) for spec in specs))
-    return SweepResult(status=status, ran=len(missing), report=write_report(out))
+    return SweepResult(
+        status=status, ran=len(missing), report=write_report(out, out=out / "report")
+    )
 
 
 def run_one(

@@ -11,7 +11,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from mwpbench.files import write_json
-from mwpbench.runs.folder import RunFolder, run_folders
+from mwpbench.runs.folder import RECORDS, RunFolder, compact_files, is_finished_record, run_folders
 
 STATES = ("done", "running", "queued", "failed", "missing")
 _QUEUES = ".queues"
@@ -38,7 +38,14 @@ class Status:
 
 def sweep_status(out: str | Path) -> Status:
     """The state of every run that was ever planned in the folder `out`."""
-    return status_of(Path(out), run_folders(Path(out)))
+    ids = {folder.path.name for folder in run_folders(Path(out))}
+    ids |= {path.stem for path in compact_files(Path(out))}
+    return status_of(Path(out), (RunFolder.of(Path(out), run) for run in sorted(ids)))
+
+
+def is_done(out: Path, run_id: str) -> bool:
+    """By its own folder, or by a compact record that the sweep has."""
+    return RunFolder.of(out, run_id).done or is_finished_record(out / RECORDS / f"{run_id}.json")
 
 
 def status_of(out: Path, folders: Iterable[RunFolder]) -> Status:
@@ -48,7 +55,7 @@ def status_of(out: Path, folders: Iterable[RunFolder]) -> Status:
     for folder in folders:
         if not folder.done and is_held(folder.lock):
             counts["running"] += 1
-        elif folder.done:  # perhaps only since the line above
+        elif is_done(out, folder.path.name):  # perhaps only since the line above
             counts["done"] += 1
         elif (cause := folder.read_failure()) is not None:
             counts["failed"] += 1

@@ -90,12 +90,13 @@ def test_the_report_has_the_analyses_and_does_without_the_large_files(runs, tmp_
     folder = write_report(tmp_path).folder
     assert "(toy-knowledge.md)" in (folder / "README.md").read_text()
     page = (folder / "toy-knowledge.md").read_text()
-    assert "GTS + LeAp-EK" in page and "α = 20%" in page and "case-1.png" in page
+    assert "GTS + LeAp-EK" in page and "α = 20%" in page and "Only ORI is right" in page
+    assert "case-1.png" in (folder / "toy-cases.md").read_text()
     for run in runs.values():
         for name in "traces.jsonl", "graph.safetensors", "weights.safetensors":
             (run / name).unlink(missing_ok=True)
-    page = (write_report(tmp_path).folder / "toy-knowledge.md").read_text()
-    assert "Only ORI is right" in page and "case-1.png" not in page
+    again = write_report(tmp_path, out=tmp_path / "again").folder
+    assert (again / "toy-knowledge.md").read_text() == page and not list(again.glob("*cases*"))
 
 
 @pytest.mark.parametrize(("share", "said"), [(0.001, True), (0.09, False)])

@@ -4,48 +4,13 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+from made_up import PROBLEMS, record
 
 from mwpbench import MwpbenchError, write_report
-from mwpbench.runs.folder import RunFolder
 from mwpbench.stats.multiple import holm
 from mwpbench.stats.paired import compare
-from mwpbench.sweep.plan import plan
 
 pytestmark = pytest.mark.usefixtures("plugins")
-
-PROBLEMS = 120
-
-
-def record(out, skill=0.5, *, done=True, group_size=None, **overrides):
-    """Write runs with made-up outcomes, and return those as [seeds, problems]."""
-    rows = {}
-    for spec in plan(None, {"seed": [0, 1, 2], **overrides}):
-        folder = RunFolder.of(out, spec.id)
-        folder.write_config(spec)
-        correct = np.random.default_rng(int(spec.id[-12:], 16)).random(PROBLEMS) < skill
-        rows.setdefault(spec.seed, []).extend(correct)
-        predictions = [
-            {"id": f"{spec.fold}-{row}", "correct": bool(right)}
-            | ({"group": str(row // group_size)} if group_size else {})
-            for row, right in enumerate(correct)
-        ]
-        made_with = {
-            "mwpbench": "9",
-            "commit": None,
-            "cpu": "Abacus",
-            "device": "cpu",
-            "threads": 1,
-        }
-        result = {
-            "run": spec.describe(),
-            "metrics": {"answer_accuracy": correct.mean()},
-            "problems": {"scored": PROBLEMS},
-            "seconds": {"total": 90.0},
-            "provenance": made_with | {"substitutes": {}},
-        }
-        if done:
-            folder.publish(predictions, result)
-    return np.array(list(rows.values()))
 
 
 def rows_of(out):
@@ -78,7 +43,8 @@ def test_the_figures_are_those_of_the_statistics(tmp_path):
         assert f"{100 * gts.mean():.1f}" in text and "crossed t-test" in text
     page = (report.folder / "README.md").read_text()
     assert all(
-        fact in page for fact in ("**GTS + ORI**", "preset small", "Abacus", "5-fold", "30 groups")
+        fact in page
+        for fact in ("[**GTS + ORI**](cells/", "preset small", "Abacus", "5-fold", "30 groups")
     )
 
 

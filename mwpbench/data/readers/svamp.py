@@ -21,6 +21,19 @@ def read_test(path: Path) -> list[Problem]:
     return [replace(p, group=digest(_first_sentence(p.question))) for p in _read(path, "test")]
 
 
+def read_without_questions(test: Path, shortened: Path) -> list[Problem]:
+    """The test problems, each cut to the length that the second file has it at."""
+    problems = []
+    for problem, record in zip(read_test(test), read_records(shortened, ["Question"]), strict=True):
+        whole = problem.question
+        tokens = whole.tokens[: len(record.text("Question").split())]
+        positions = tuple(at for at in whole.positions if at < len(tokens))
+        numbers = whole.numbers[: len(positions)]
+        question = Question(whole.id, " ".join(tokens), tokens, numbers, positions)
+        problems.append(replace(problem, question=question, equation=None))
+    return problems
+
+
 def read_folds(*paths: Path) -> list[Problem]:
     return [problem for fold, path in enumerate(paths) for problem in _read(path, f"fold{fold}")]
 

@@ -6,14 +6,13 @@ import numpy as np
 
 from mwpbench.report.knowledge.record import Trace
 from mwpbench.report.knowledge.study import AlphaCurve
-from mwpbench.report.plotting import drawing
+from mwpbench.report.plotting import drawing, panels, shared_legend
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 OPERATOR_SIGNS = {"-": "−", "*": "×", "/": "÷"}
 _LEAP, _OTHER = "#1f6fb2", "#999999"
-_PANELS_A_ROW = 3
 _MAX_TOKENS = 120
 
 
@@ -33,10 +32,8 @@ def precision_bars(
 
 @drawing
 def alpha_panels(figure: "Figure", curves: list[AlphaCurve], metric: str, title: str) -> None:
-    columns, rows = min(len(curves), _PANELS_A_ROW), -(-len(curves) // _PANELS_A_ROW)
-    figure.set_size_inches(1.8 + 2.6 * columns, 0.6 + 2.6 * rows)
-    panels = figure.subplots(rows, columns, sharey=True, squeeze=False)
-    for axes, curve in zip(panels.flat, curves, strict=False):
+    quantity = f"{metric.replace('_', ' ').capitalize()} (%)"
+    for axes, curve in zip(panels(figure, len(curves), quantity), curves, strict=True):
         alphas = [100 * alpha for alpha in curve.points]
         low, value, high = (
             100
@@ -50,16 +47,7 @@ def alpha_panels(figure: "Figure", curves: list[AlphaCurve], metric: str, title:
             axes.axhline(100 * curve.ori.value, color="black", linestyle="--", lw=1, label="ORI")
         axes.set(xticks=alphas, xlabel="α (%)")
         axes.set_title(curve.title.replace(" ", "\n"), fontsize="medium")
-    for axes in panels.flat[len(curves) :]:
-        axes.set_visible(False)
-    for axes in panels[:, 0]:
-        axes.set_ylabel(f"{metric.replace('_', ' ').capitalize()} (%)")
-    entries = {
-        label: handle
-        for axes in panels.flat
-        for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
-    }
-    figure.legend(entries.values(), entries, loc="outside lower center", ncols=len(entries))
+    shared_legend(figure)
     figure.suptitle(title, fontsize="medium")
 
 
@@ -73,13 +61,13 @@ def heat_maps(figure: "Figure", trace: Trace) -> None:
     maps = [entry for entry in maps if entry[1]]
     tokens, heights = trace.tokens[:_MAX_TOKENS], [max(3, len(entry[1])) for entry in maps]
     figure.set_size_inches(2.2 + 0.3 * len(tokens), 1 + 0.3 * sum(heights))
-    panels = figure.subplots(len(maps), sharex=True, squeeze=False, height_ratios=heights)[:, 0]
-    for axes, (name, rows, values, colours) in zip(panels, maps, strict=True):
+    stack = figure.subplots(len(maps), sharex=True, squeeze=False, height_ratios=heights)[:, 0]
+    for axes, (name, rows, values, colours) in zip(stack, maps, strict=True):
         image = axes.imshow(values[:, :_MAX_TOKENS], colours, aspect="auto", vmin=0)
         axes.set_yticks(range(len(rows)), [OPERATOR_SIGNS.get(row, row) for row in rows])
         axes.set_ylabel(name)
         figure.colorbar(image, pad=0.02, aspect=2.5 * max(3, len(rows)))
     labels = [token[:20] for token in tokens]
-    panels[-1].set_xticks(
+    stack[-1].set_xticks(
         range(len(tokens)), labels, rotation=50, ha="right", rotation_mode="anchor"
     )

@@ -1,26 +1,14 @@
-"""Reading a LeAp run's own files. docs/records.md describes them."""
+"""Reading a LeAp run's traces and graph. docs/records.md describes them."""
 
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mwpbench.runs.folder import RunFolder
 from mwpbench.runs.format import checked, damaged
-
-_NUMBER = int | float
-_SUMMARY = {
-    "alpha": _NUMBER,
-    "known_pairs": int,
-    "test_edges": str,
-    "density": {rule: {str: _NUMBER} for rule in ("training", "threshold", "expected")},
-    "word_pairs": [{"words": [str], "probability": _NUMBER, "known": bool, "in_base": bool}],
-    "operator_pairs": [{"word": str, "operator": str, "probability": _NUMBER}],
-    "precision_at_50": {str: _NUMBER},
-}
 
 
 @dataclass(frozen=True)
@@ -44,16 +32,6 @@ class Graph:
     operator_edges: NDArray[np.float16]  # [W, C]
     base: set[tuple[str, str]]
     known: set[tuple[str, str]]
-
-
-def read_summary(folder: RunFolder) -> dict[str, Any] | None:
-    path = folder.path / "knowledge.json"
-    if not path.exists():
-        return None
-    try:
-        return checked(path, json.loads(path.read_bytes()), _SUMMARY)
-    except (RecursionError, ValueError):
-        raise damaged(path, "it is not JSON") from None
 
 
 def read_traces(folder: RunFolder) -> dict[str, Trace]:

@@ -1,15 +1,15 @@
 """The knowledge analyses of one board, as the blocks of a page."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from statistics import fmean
 from typing import Any
 
-from mwpbench.report.blocks import Block, Heading, Picture
-from mwpbench.report.collect import Board, CellRuns
+from mwpbench.records.boards import Board, CellRuns
+from mwpbench.report.blocks import NOTHING, Block, Heading, Picture, Table, percent
 from mwpbench.report.knowledge import figures
 from mwpbench.report.knowledge.study import AlphaCurve, Learned, alpha_curves, learned_cells
-from mwpbench.report.tables import NOTHING, board_title
 
 _TOP_SHOWN = 3
 _CASES_PREFER = "graph2tree"  # as in the paper
@@ -18,10 +18,17 @@ _EMPTY = 0.1
 _KINDS = {"word_edges": "word–word", "operator_edges": "word–operator"}
 
 
-def board_sections(board: Board) -> list[Block]:
+def board_sections(board: Board, prefix: str) -> list[Block]:
+    """`prefix` starts the pictures' names."""
     learned = learned_cells(board)
-    cells = sorted(board.cells.values(), key=lambda cell: cell.title)
-    return sections(board, cells, learned, alpha_curves(board, learned), _TOP_SHOWN)
+    curves = alpha_curves(board, learned)
+    return _prefixed(
+        sections(board, list(board.cells.values()), learned, curves, _TOP_SHOWN), prefix
+    )
+
+
+def board_cases(board: Board, prefix: str) -> list[Block]:
+    return _prefixed(list(case_study(board, learned_cells(board))), prefix)
 
 
 def sections(
@@ -54,7 +61,7 @@ def _bases(cells: list[CellRuns]) -> Iterator[Block]:
                 }
             )
     if rows:
-        yield from (rows, "Coverage is that of each solver's first run.")
+        yield Table(rows, notes=["Coverage is that of each solver's first run."])
 
 
 def _densities(learned: list[Learned]) -> Iterator[Block]:
@@ -63,13 +70,13 @@ def _densities(learned: list[Learned]) -> Iterator[Block]:
     for entry in learned:
         shares, used = {rule: entry.density(rule) for rule in columns}, entry.first["test_edges"]
         for kind in filter(shares["expected"].__contains__, _KINDS):
-            cells = {columns[rule]: _percent(shares[rule].get(kind), 2) for rule in columns}
+            cells = {columns[rule]: percent(shares[rule].get(kind), 2) for rule in columns}
             rows.append({"Solver": entry.cell.title, "Edges": _KINDS[kind], **cells, "Used": used})
             if shares["threshold"].get(kind, 0) < _EMPTY * shares["training"].get(kind, 0):
                 empty.append(used)
     if rows:
         yield "The share (%) of a problem's possible edges that are present, averaged over runs."
-        yield rows
+        yield Table(rows)
     if empty:
         yield (
             f"In {len(empty)} of {len(rows)} rows the published threshold of 0.5 leaves the test "
@@ -91,7 +98,7 @@ def _top_pairs(learned: list[Learned], top: int) -> Iterator[Block]:
             rows.append({"Solver": "" if place else entry.cell.title, **pairs})
     if rows:
         yield "The most probable edges of each solver's first run."
-        yield rows
+        yield Table(rows)
         yield "A known pair was given to the prior; a held-out one is in the knowledge base too."
 
 
@@ -115,12 +122,14 @@ def _precision(board: Board, learned: list[Learned]) -> Iterator[Block]:
         "Of the 50 word pairs that each method ranks highest, the share (%) that are held-out "
         "pairs of the knowledge base, averaged over runs. One pair is 2 points."
     )
-    yield [
-        {"Solver": entry.cell.title, "α": _percent(entry.first["alpha"], 0) + "%"}
-        | {"Runs": str(len(entry.summaries))}
-        | {name: _percent(scores.get(name), 1) for name in names}
-        for entry, scores in found
-    ]
+    yield Table(
+        [
+            {"Solver": entry.cell.title, "α": percent(entry.first["alpha"], 0) + "%"}
+            | {"Runs": str(len(entry.summaries))}
+            | {name: percent(scores.get(name), 1) for name in names}
+            for entry, scores in found
+        ]
+    )
     # Baselines depend on α and the knowledge base, so one figure holds only one variant.
     variant = min((entry.cell.variant for entry, _ in found), key=len)
     alike = {entry.cell.title: scores for entry, scores in found if entry.cell.variant == variant}
@@ -130,7 +139,7 @@ def _precision(board: Board, learned: list[Learned]) -> Iterator[Block]:
         for name in names
         if name != "LeAp" and all(name in scores for scores in alike.values())
     }
-    draw = partial(figures.precision_bars, leap, baselines, board_title(board))
+    draw = partial(figures.precision_bars, leap, baselines, board.title)
     yield Picture("precision", "Precision@50 of LeAp and its baselines", draw)
 
 
@@ -145,10 +154,10 @@ def _alpha(board: Board, curves: list[AlphaCurve]) -> Iterator[Block]:
         folds = len(next(iter(curve.points.values())).cell.folds)
         rows.append(
             {"Backbone": curve.title, "Folds": f"{folds} of {board.about['folds']}"}
-            | {name: _percent(row.value if row else None, 1) for name, row in scores.items()}
+            | {name: percent(row.value if row else None, 1) for name, row in scores.items()}
         )
-    yield rows
-    draw = partial(figures.alpha_panels, curves, board.about["metric"], board_title(board))
+    yield Table(rows)
+    draw = partial(figures.alpha_panels, curves, board.about["metric"], board.title)
     yield Picture("alpha", "Accuracy against the share of the knowledge base that is known", draw)
 
 
@@ -158,15 +167,24 @@ def _flips(board: Board, learned: list[Learned]) -> Iterator[Block]:
         return
     titles = {"problems": "Problems", "fixed": "Only LeAp is right", "broken": "Only ORI is right"}
     yield "Counted over the runs that have the same backbone, seed and fold."
-    yield [
-        {"Solver": entry.cell.title}
-        | {titles[name]: f"{count:,}" for name, count in entry.flips(metric).items()}
-        for entry in paired
-    ]
+    yield Table(
+        [
+            {"Solver": entry.cell.title}
+            | {titles[name]: f"{count:,}" for name, count in entry.flips(metric).items()}
+            for entry in paired
+        ]
+    )
+
+
+def case_study(board: Board, learned: list[Learned]) -> Iterator[Block]:
+    """It quotes problems, from the runs' own folders."""
+    paired = [entry for entry in learned if entry.paired_runs]
+    if not paired:
+        return
     shown = min(
         paired, key=lambda e: (len(e.cell.variant), e.cell.about["backbone"] != _CASES_PREFER)
     )
-    cases = shown.cases(metric)
+    cases = shown.cases(board.about["metric"])
     if cases:
         yield f"The shortest problems that go each way in the first run of {shown.cell.title}:"
     for number, case in enumerate(cases, start=1):
@@ -178,5 +196,5 @@ def _flips(board: Board, learned: list[Learned]) -> Iterator[Block]:
             yield Picture(f"case-{number}", about, partial(figures.heat_maps, case.trace))
 
 
-def _percent(share: float | None, decimals: int) -> str:
-    return NOTHING if share is None else f"{100 * share:.{decimals}f}"
+def _prefixed(blocks: list[Block], prefix: str) -> list[Block]:
+    return [replace(b, name=prefix + b.name) if isinstance(b, Picture) else b for b in blocks]

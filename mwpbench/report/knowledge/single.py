@@ -5,14 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from mwpbench.errors import MwpbenchError
-from mwpbench.report.collect import collect_runs
+from mwpbench.records.collect import collect_runs
+from mwpbench.report.blocks import Heading
 from mwpbench.report.files import Files, write_files
 from mwpbench.report.knowledge.export import graph_files
 from mwpbench.report.knowledge.record import read_graph
-from mwpbench.report.knowledge.sections import sections
+from mwpbench.report.knowledge.sections import case_study, sections
 from mwpbench.report.knowledge.study import alpha_curves, learned_cells
-from mwpbench.report.markdown import blocks_page
-from mwpbench.report.tables import board_title
+from mwpbench.report.markdown import markdown_files
 from mwpbench.report.terminal import plain_blocks
 from mwpbench.runs.folder import RunFolder, run_folders
 
@@ -54,17 +54,17 @@ def analyse_knowledge(
         for entry in learned
         if entry.cell is cell and key in entry.summaries
     ]
-    alone = replace(cell, finished={key: cell.finished[key]})
-    blocks = sections(board, [alone], own, curves, _TOP_SHOWN)
+    alone = replace(cell, records={key: cell.records[key]})
+    blocks = sections(board, [alone], own, curves, _TOP_SHOWN) + list(case_study(board, own))
     if not blocks:
         raise MwpbenchError(f"{run} is a run of {cell.title}, which has no graph; try method=leap")
     if not own:
         blocks.append("This run learned no graph of its own.")
 
-    title = f"{board_title(board)}: {cell.title}, fold {about['fold']}, seed {about['seed']}"
+    title = f"{board.title}: {cell.title}, fold {about['fold']}, seed {about['seed']}"
     graph = read_graph(folder)
     files: Files = {
-        **blocks_page("README.md", title, {"": blocks}),
+        **markdown_files("README.md", [Heading(title, 1), *blocks]),
         **(graph_files(graph, neighbours) if graph else {}),
     }
     target = folder.path / "knowledge" if out is None else Path(out)
@@ -95,7 +95,7 @@ def _finished_run(path: Path) -> RunFolder:
     if not (path / "runs").is_dir():
         cause = "it has no result.json" if path.exists() else "it does not exist"
         raise MwpbenchError(f"{path} is not a run's folder, such as results/runs/ID: {cause}")
-    runs = [run for run in run_folders(path) if run.done and (run.path / "knowledge.json").exists()]
+    runs = [run for run in run_folders(path) if run.done and run.knowledge.exists()]
     if len(runs) != 1:
         listed = "".join(f"\n  {run.path}" for run in runs[:_RUNS_LISTED])
         advice = f"; name one, such as:{listed}" if runs else ""

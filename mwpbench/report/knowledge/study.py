@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from mwpbench.report.collect import Board, CellRuns
-from mwpbench.report.knowledge.record import Trace, read_summary, read_traces
+from mwpbench.records.boards import Board, CellRuns
+from mwpbench.report.knowledge.record import Trace, read_traces
 from mwpbench.report.standings import Standing, measure, nearest_cell
 
 _ALPHA = "method.alpha="
@@ -63,8 +63,14 @@ class Learned:
         if not (self.ori and self.paired_runs):
             return []
         run = self.paired_runs[0]
-        folders = self.cell.finished[run].folder, self.ori.finished[run].folder
-        traces, (own, other) = read_traces(folders[0]), (f.read_predictions() for f in folders)
+        folder, rival = self.cell.finished[run].folder, self.ori.finished[run].folder
+        if not (folder and rival):
+            return []
+        traces, own, other = (
+            read_traces(folder),
+            folder.read_predictions(),
+            rival.read_predictions(),
+        )
         leap, ori = self._outcomes(run, metric)
         cases = [
             Case(
@@ -95,8 +101,7 @@ def learned_cells(board: Board) -> list[Learned]:
     cells = sorted((c for c in board.cells.values() if c.finished), key=lambda cell: cell.title)
     found = []
     for cell in cells:
-        summaries = {run: read_summary(done.folder) for run, done in cell.finished.items()}
-        if kept := {run: summary for run, summary in summaries.items() if summary}:
+        if kept := {run: done.knowledge for run, done in cell.finished.items() if done.knowledge}:
             found.append(
                 Learned(cell, kept, nearest_cell(cell, cell.about["backbone"], "ori", cells))
             )

@@ -1,0 +1,81 @@
+"""The commands about finished runs."""
+
+import json
+from argparse import Namespace
+from typing import Any
+
+import mwpbench
+from mwpbench.cli.output import print_figures, print_json, print_report
+
+_CHECK_FAILED = 1
+
+
+def report(arguments: Namespace) -> int:
+    written = mwpbench.write_report(*arguments.folders, out=arguments.out, test=arguments.test)
+    if arguments.json:
+        print_json(json.loads(written.leaderboard.to_json(orient="records", double_precision=15)))
+    else:
+        print_report(written)
+    return 0
+
+
+def compare(arguments: Namespace) -> int:
+    options = "dataset", "preset", "split", "fold", "metric", "test"
+    found = mwpbench.compare(
+        arguments.first, arguments.second, **{name: getattr(arguments, name) for name in options}
+    )
+    if arguments.json:
+        print_json(found)
+        return 0
+    for letter, side in zip("AB", (found["first"], found["second"]), strict=True):
+        missing = f", missing predictions: {side['missing']:,}" if side["missing"] else ""
+        print(f"{letter}  {side['value']:.1%}  {side['title']} (seeds: {side['seeds']}{missing})")
+    (low, high), by_fold = found["ci"], found["p_nadeau_bengio"]
+    print()
+    print_figures(
+        {name: found[name] for name in ("metric", "problems", "groups", "test")}
+        | {
+            "delta": f"{100 * found['delta']:+.1f} points",
+            "ci": f"{100 * low:+.1f} to {100 * high:+.1f}",
+            "p": f"{found['p']:.3g}",
+            "p_nadeau_bengio": None if by_fold is None else f"{by_fold:.3g}",
+            "detectable": f"{100 * found['detectable']:.1f} points, 80% of the time",
+        }
+    )
+    print(f"\n{found['note']}")
+    return 0
+
+
+def knowledge(arguments: Namespace) -> int:
+    found = mwpbench.analyse_knowledge(
+        arguments.run, out=arguments.out, neighbours=arguments.neighbours
+    )
+    if arguments.json:
+        print_json(found.summary)
+    else:
+        print(f"{found.text}\n\nWith figures and CSV files: {found.folder / 'README.md'}")
+    return 0
+
+
+def check(arguments: Namespace) -> int:
+    if (arguments.against is None) == (arguments.save is None):
+        arguments.parser.error("give one of --against and --save")
+    if arguments.save is not None:
+        mwpbench.save_reference(arguments.folder, arguments.save)
+        (print_json if arguments.json else print_figures)({"saved": arguments.save})
+        return 0
+    found = mwpbench.check(arguments.folder, arguments.against)
+    if arguments.json:
+        print_json(found)
+    else:
+        print(*map(_verdict, found["cells"]), sep="\n")
+        print(f"\nThe check {'passed' if found['passed'] else 'failed'}.")
+    return 0 if found["passed"] else _CHECK_FAILED
+
+
+def _verdict(cell: dict[str, Any]) -> str:
+    detail = cell["cause"] or (
+        f"{cell['value']:.1%} against {cell['reference']:.1%}, p (Holm) {cell['p_adjusted']:.3f} "
+        f"by {cell['test']}, detectable {100 * cell['detectable']:.1f} points"
+    )
+    return f"{cell['verdict']:8} {cell['cell']} [{cell['table']}]: {detail}"

@@ -1,0 +1,1 @@
+"""Comparing any two systems: cells, runs or files of predictions."""

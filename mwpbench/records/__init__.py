@@ -1,0 +1,1 @@
+"""Runs as reports see them, from their folders or from compact records."""

@@ -1,0 +1,93 @@
+"""Gathering records from sweeps, reports and references into boards."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from mwpbench.errors import MwpbenchError
+from mwpbench.records.boards import Board, CellRuns
+from mwpbench.records.compact import (
+    Documents,
+    problems_document,
+    read_records,
+    read_reference,
+    run_document,
+    write_records,
+)
+from mwpbench.records.record import Record, Scored, read_run
+from mwpbench.runs.folder import RunFolder, run_folders
+from mwpbench.runs.format import damaged
+
+
+def collect(sources: Iterable[Path]) -> list[Board]:
+    """Each source is a folder with `runs/` or `records/`, or a reference file."""
+    return _boards(entry for source in sources for entry in read_source(source))
+
+
+def collect_runs(folders: Iterable[RunFolder]) -> list[Board]:
+    return _boards(map(read_run, folders))
+
+
+def read_source(source: Path) -> Iterator[tuple[Record, Scored | None]]:
+    if not source.is_file():
+        yield from map(read_run, run_folders(source))
+        yield from read_records(source)
+    elif source.suffix == ".json":
+        yield from read_reference(source)
+    else:
+        raise MwpbenchError(
+            f"{source} holds no records: name a sweep's or a report's folder, "
+            "or a .json file from `mwpbench check --save`"
+        )
+
+
+def adopt(source: Path, out: Path, run_ids: set[str]) -> None:
+    """Give the sweep `out` compact records of those of these runs that `source` has finished."""
+    entries = read_source(source)
+    write_records(
+        out, documents(_boards(e for e in entries if e[0].done and e[0].run["id"] in run_ids))
+    )
+
+
+def documents(boards: Iterable[Board]) -> Documents:
+    """The compact form of these boards, with each fold's problems before its runs."""
+    for board in boards:
+        for fold, scored in sorted(board.problems.items()):
+            yield problems_document(board.about | {"fold": fold}, scored)
+        for cell in board.cells.values():
+            yield from (run_document(record) for _, record in sorted(cell.records.items()))
+
+
+def _boards(entries: Iterable[tuple[Record, Scored | None]]) -> list[Board]:
+    """Of several finished copies of a run, the first counts. Order has no other effect."""
+    boards: dict[tuple[Any, ...], Board] = {}
+    for record, scored in entries:
+        run = record.run
+        key = run["dataset"], run["split"], bool(run["train_file"]), run["preset"], run["data_key"]
+        board = boards.setdefault(key, Board())
+        cell = board.cells.setdefault(run["cell_key"], CellRuns())
+        place = run["seed"], run["fold"]
+        if place in cell.records and cell.records[place].done:
+            continue
+        cell.records[place] = record
+        if scored:
+            known = board.problems.setdefault(run["fold"], scored)
+            if scored is not known and scored.problems != known.problems:
+                raise damaged(scored.source, f"its problems are not those of {known.source}")
+            if not known.facts:
+                board.problems[run["fold"]] = scored
+    for board in boards.values():
+        _settle_names(board)
+    return [boards[key] for key in sorted(boards)]
+
+
+def _settle_names(board: Board) -> None:
+    """Two releases may define a preset or a component differently. Their runs stay two cells."""
+    for cell in board.cells.values():
+        cell.variant = cell.about["variant"]
+    uses = Counter(cell.title for cell in board.cells.values())
+    for key, cell in board.cells.items():
+        if uses[cell.title] > 1:
+            cell.variant = f"{cell.variant} config={key}".strip()
+    board.cells = dict(sorted(board.cells.items(), key=lambda entry: entry[1].name))

@@ -1,0 +1,89 @@
+"""What a board's and a cell's figures were made with, and what they lack."""
+
+import json
+from typing import Any
+
+from mwpbench.records.boards import Board, CellRuns
+from mwpbench.report.blocks import NOTHING, Block, Heading, Table, Text, percent
+from mwpbench.runs.folder import RECORDS
+
+
+def method_statement(board: Board) -> str:
+    """The protocol, the problems, and what the runs were made with."""
+    sentences = [f"Protocol: {board.about['protocol']}."]
+    if len(board.problems) == board.about["folds"]:
+        folds = sorted(board.problems)
+        groups = board.groups(folds)
+        related = "" if groups is None else f", in {groups.max() + 1:,} groups of related ones"
+        sentences.append(f"Scored on {len(board.listed(folds)):,} problems{related}.")
+    seeds = sorted({seed for cell in board.cells.values() for seed in cell.seeds})
+    if seeds:
+        span = len(seeds) > 3 and seeds[-1] - seeds[0] == len(seeds) - 1
+        sentences.append(
+            f"Seeds: {seeds[0]} to {seeds[-1]}." if span else f"Seeds: {str(seeds)[1:-1]}."
+        )
+    made = [result["provenance"] for cell in board.cells.values() for result in cell.results]
+    facts = {
+        "Hardware": (
+            f"{p['cpu']} (threads: {p['threads']})" if p["device"] == "cpu" else p["device"]
+            for p in made
+        ),
+        "Code": (
+            f"mwpbench {p['mwpbench']}" + (f" ({p['commit']})" if p["commit"] else "") for p in made
+        ),
+        "Parser": (str(p["parser"]) for p in made if "parser" in p),
+    }
+    for name, values in facts.items():
+        if distinct := sorted(set(values)):
+            sentences.append(f"{name}: {'; '.join(distinct)}.")
+    return " ".join([*sentences, *substitutes(board)])
+
+
+def substitutes(board: Board) -> list[str]:
+    """A sentence for each thing that stood in for another, naming the cells unless it is all."""
+    cells = [cell for cell in board.cells.values() if cell.finished]
+    users: dict[str, list[str]] = {}
+    for cell in cells:
+        for substitute in cell.substitutes:
+            users.setdefault(substitute, []).append(cell.title)
+    return [
+        f"Substitute {what}" + (f", in {', '.join(titles)}." if len(titles) < len(cells) else ".")
+        for what, titles in sorted(users.items())
+    ]
+
+
+def holes(board: Board) -> list[str]:
+    """A line for each cell whose planned runs are not all in its score."""
+    lines = []
+    for cell in board.cells.values():
+        counted, done, planned = len(cell.counted), len(cell.finished), len(cell.records)
+        if counted < planned:
+            partly = f", and {counted} counted (a seed counts with all its folds)" * (
+                counted < done
+            )
+            lines.append(f"{cell.title}: {done} of {planned} runs done{partly}")
+    return lines
+
+
+def cell_blocks(board: Board, cell: CellRuns) -> list[Block]:
+    """A cell's own page: its runs, each leading to its record, and its settings."""
+    metric = board.about["metric"]
+    runs = [
+        {
+            "Run": Text(record.run["id"], f"../{RECORDS}/{record.run['id']}.json"),
+            "Seed": str(seed),
+            "Fold": str(fold),
+            "Score": percent(record.outcomes[metric].mean()) if record.done else "…",
+            "Seconds": f"{record.result['seconds']['total']:.0f}" if record.done else NOTHING,
+        }
+        for (seed, fold), record in sorted(cell.records.items())
+    ]
+    blocks: list[Block] = [Heading(cell.title, 1), board.title, Table(runs, "Runs")]
+    settings: dict[str, Any] = next(
+        (r.result["settings"] for r in cell.counted if "settings" in r.result), {}
+    )
+    rows = [
+        {"Setting": key, "Value": value if isinstance(value, str) else json.dumps(value)}
+        for key, value in settings.items()
+    ]
+    return [*blocks, Table(rows, "Settings")] if rows else blocks

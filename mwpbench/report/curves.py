@@ -1,0 +1,39 @@
+"""Training curves."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from mwpbench.records.boards import CellRuns
+from mwpbench.report.plotting import drawing, panels, shared_legend
+from mwpbench.report.tables import in_order
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def with_curves(cells: list[CellRuns]) -> list[CellRuns]:
+    """The plain cells whose runs all logged a loss for several epochs."""
+    plain = (cell for cell in cells if cell.finished and not cell.variant)
+    return [cell for cell in plain if min(len(record.losses) for record in cell.counted) > 1]
+
+
+@drawing
+def loss_curves(figure: "Figure", cells: list[CellRuns], title: str) -> None:
+    """A panel a backbone and a colour a method: the runs' mean, within their range."""
+    backbones, methods = in_order(cells, "backbone"), in_order(cells, "method")
+    for axes, backbone in zip(
+        panels(figure, len(backbones), "Training loss"), backbones, strict=True
+    ):
+        for cell in (cell for cell in cells if cell.about["backbone"] == backbone):
+            length = min(len(record.losses) for record in cell.counted)
+            losses = np.array([record.losses[:length] for record in cell.counted])
+            epochs, method = np.arange(1, length + 1), cell.about["method"]
+            colour = f"C{list(methods).index(method)}"
+            axes.fill_between(epochs, losses.min(0), losses.max(0), color=colour, alpha=0.2, lw=0)
+            axes.plot(epochs, losses.mean(0), color=colour, lw=1.2, label=methods[method])
+        axes.set_xlabel("Epoch")
+        axes.locator_params(axis="x", integer=True)
+        axes.set_title(backbones[backbone], fontsize="medium")
+    shared_legend(figure)
+    figure.suptitle(title, fontsize="medium")

@@ -1,0 +1,64 @@
+"""The tables as one LaTeX document, from which each can be copied as it is."""
+
+from mwpbench.report.blocks import Block, Heading, Table, Text
+from mwpbench.report.files import MARK
+
+_PREAMBLE = r"""\documentclass{article}
+\usepackage[a4paper,landscape,margin=15mm]{geometry}
+\usepackage{booktabs,longtable}
+\setlength{\parindent}{0pt}
+\setlength{\tabcolsep}{4pt}
+\begin{document}
+\footnotesize"""
+_SPELLINGS = {
+    **{sign: rf"\{sign}" for sign in "#$%&_{}"},
+    **{sign: f"${sign}$" for sign in "<>|"},
+    **{sign: f"{{{sign}}}" for sign in "[]*-`"},  # else an option of \\, or part of a ligature
+    **{"\\": r"$\backslash$", "^": r"\^{}", "~": r"\~{}", '"': "''", "–": "--", "…": r"\ldots{}"},
+    **{"Δ": r"$\Delta$", "α": r"$\alpha$", "†": r"$\dagger$", "≠": r"$\neq$", "≤": r"$\leq$"},
+}
+_WRAP_PAST = 32  # characters
+
+
+def latex_document(blocks: list[Block]) -> str:
+    parts = filter(None, map(_block, blocks))
+    return "\n\n".join([f"% {MARK}\n{_PREAMBLE}", *parts, r"\end{document}"]) + "\n"
+
+
+def _block(block: Block) -> str:
+    if isinstance(block, Heading):
+        return rf"\{'sub' * (block.level > 2)}section*{{{_inline(block.text)}}}"
+    if isinstance(block, Table):
+        return _table(block)
+    if isinstance(block, tuple):
+        return "\n\n".join(map(_inline, block))
+    return _inline(block) if isinstance(block, str) else ""
+
+
+def _table(table: Table) -> str:
+    def line(cells: list[str]) -> str:
+        return " & ".join(map(_inline, cells)) + r" \\"
+
+    def side(column: str) -> str:
+        wraps = max(len(row[column]) for row in table.rows) > _WRAP_PAST
+        return "p{48mm}" if wraps else "r" if table.is_numeric(column) else "l"
+
+    columns = table.columns
+    return "\n".join(
+        [
+            rf"\begin{{longtable}}{{{''.join(map(side, columns))}}}",
+            rf"\caption{{{_inline(table.caption)}}} \\",
+            *(r"\toprule", line(columns), r"\midrule"),
+            *(line([row[column] for column in columns]) for row in table.rows),
+            *(r"\bottomrule", r"\end{longtable}", _inline(" ".join(table.notes))),
+        ]
+    )
+
+
+def _inline(text: str) -> str:
+    """pdfLaTeX stops at a character that it does not know, so others are given by their code."""
+    spelled = "".join(
+        _SPELLINGS.get(sign, sign if " " <= sign <= "~" else f"(U+{ord(sign):04X})")
+        for sign in " ".join(text.split())
+    )
+    return rf"\textbf{{{spelled}}}" if isinstance(text, Text) and text.bold else spelled

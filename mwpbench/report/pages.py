@@ -1,0 +1,127 @@
+"""What each page of a report holds, whatever its format."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import groupby
+
+from mwpbench.metrics import WITHOUT_QUESTION
+from mwpbench.records.boards import Board, CellRuns
+from mwpbench.report.about import cell_blocks, holes, method_statement
+from mwpbench.report.blocks import Block, Heading, Picture, Table, Text
+from mwpbench.report.curves import loss_curves, with_curves
+from mwpbench.report.knowledge.sections import board_cases, board_sections
+from mwpbench.report.slices import slice_tables
+from mwpbench.report.standings import Standing, standings
+from mwpbench.report.tables import cell_page, matrix, ranked_table
+
+HOW_TO_READ = (
+    "A rank is 1 plus the number of solvers that are significantly better; a shared rank does not "
+    "show that two are equal. Rank 1 is in bold. Δ is the score less that of the solver under "
+    '"Against", and the stars are for that difference: * p ≤ 0.05, ** p ≤ 0.01, *** p ≤ 0.001. '
+    "Holm's correction is over a table's comparisons; intervals are not adjusted. Scores are from "
+    "the last epoch unless a solver is marked select=validation."
+)
+
+
+@dataclass(frozen=True)
+class Chapter:
+    """One board, with its standings by metric and supervision. Each part is worked out once."""
+
+    board: Board
+    standings: dict[str, dict[str, list[Standing]]]
+
+    @classmethod
+    def of(cls, board: Board, test: str) -> "Chapter":
+        return cls(board, {metric: standings(board, metric, test) for metric in board.metrics})
+
+    @property
+    def stem(self) -> str:
+        """It starts the names of the board's figures."""
+        return _file_name("{dataset}-{preset}-{data_key:.6}".format_map(self.board.about))
+
+    @cached_property
+    def ranked(self) -> list[Table]:
+        """By the headline metric."""
+        return self._ranked(self.board.about["metric"])
+
+    @cached_property
+    def headline(self) -> list[Block]:
+        board, metric = self.board, self.board.about["metric"]
+        blocks: list[Block] = [method_statement(board)]
+        for table, ranked in zip(self.standings.get(metric, {}).values(), self.ranked, strict=True):
+            blocks += filter(None, [matrix(board, metric, table), ranked])
+        if unfinished := holes(board):
+            blocks += [Text("Unfinished", bold=True), tuple(unfinished)]
+        return blocks
+
+    @cached_property
+    def details(self) -> list[Block]:
+        board, headline = self.board, self.board.about["metric"]
+        tables = self.standings.get(headline, {}).values()
+        others = (metric for metric in board.metrics if metric not in (headline, WITHOUT_QUESTION))
+        parts: dict[str, list[Block]] = {
+            "Where the score comes from": [
+                sliced
+                for table in tables
+                for sliced in slice_tables(board, [r.cell for r in table])
+            ],
+            "Other metrics": [table for metric in others for table in self._ranked(metric)],
+            "Training curves": list(self._curves(list(board.cells.values()))),
+        }
+        return [block for name, own in parts.items() if own for block in (Heading(name), *own)]
+
+    @cached_property
+    def knowledge(self) -> list[Block]:
+        return board_sections(self.board, f"{self.stem}-")
+
+    def _ranked(self, metric: str) -> list[Table]:
+        tables = self.standings.get(metric, {}).values()
+        return [ranked_table(self.board, metric, table) for table in tables]
+
+    def _curves(self, cells: list[CellRuns]) -> Iterator[Block]:
+        if cells := with_curves(cells):
+            about = "Training loss by epoch: the mean of a cell's runs, within their range"
+            yield Picture(f"{self.stem}-loss", about, partial(loss_curves, cells, self.board.title))
+
+
+def pages(chapters: list[Chapter]) -> Iterator[tuple[str, list[Block]]]:
+    """Each page's name and content. Only the case studies need more than compact records."""
+    closing: list[Block] = [Heading("How to read the tables", 2), HOW_TO_READ]
+    formats = {
+        "index.html": "sortable",
+        "leaderboard.csv": "every figure",
+        "leaderboard.tex": "LaTeX",
+    }
+    index: list[Block] = [Heading("Leaderboards", 1)]
+    index.append(tuple(Text(f"{name}: {what}", name) for name, what in formats.items()))
+    for dataset, group in groupby(chapters, key=lambda chapter: chapter.board.about["dataset"]):
+        own, stem = list(group), _file_name(dataset)
+        title = own[0].board.about["titles"]["dataset"]
+        page: list[Block] = [Heading(title, 1)]
+        for chapter in own:
+            index += [Heading(Text(chapter.board.title, f"{stem}.md"), 2), *chapter.headline]
+            page += [Heading(chapter.board.title, 2), *chapter.headline, *chapter.details]
+        if analyses := _by_board(own, [chapter.knowledge for chapter in own]):
+            link = Text("Knowledge bases, and what LeAp learned", f"{stem}-knowledge.md")
+            index.append(link)
+            page.append(link)
+            cases = f"Where the runs' own folders were at hand, {stem}-cases.md has case studies."
+            yield f"{stem}-knowledge.md", [Heading(f"{title}: knowledge", 1), *analyses, cases]
+        if studies := _by_board(own, [board_cases(c.board, f"{c.stem}-") for c in own]):
+            yield f"{stem}-cases.md", [Heading(f"{title}: case studies", 1), *studies]
+        yield f"{stem}.md", page + closing
+    for chapter in chapters:
+        for cell in chapter.board.cells.values():
+            yield cell_page(cell), cell_blocks(chapter.board, cell)
+    yield "README.md", index + closing
+
+
+def _by_board(chapters: list[Chapter], contents: list[list[Block]]) -> list[Block]:
+    filled = ((c.board.title, own) for c, own in zip(chapters, contents, strict=True) if own)
+    return [block for title, own in filled for block in (Heading(title, 2), *own)]
+
+
+def _file_name(name: str) -> str:
+    return re.sub(r"[^\w-]", "_", name)

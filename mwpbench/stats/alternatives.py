@@ -1,0 +1,81 @@
+"""Tests other than the default: those that papers use, and a cross-check."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+from mwpbench.stats.paired import Comparison, t_test
+from mwpbench.stats.variance import Groups, Outcomes, Uncertainty
+
+PAIRED_T, PAIRED_T_SEEDS, PAIRED_T_FOLDS = "paired-t", "paired-t-seeds", "paired-t-folds"
+MULTI_BOOTSTRAP, NADEAU_BENGIO = "multi-bootstrap", "nadeau-bengio"
+
+_RESAMPLES = 4000
+_WEIGHTS_A_CHUNK = 2**21
+
+
+def paired_t(first: Outcomes, second: Outcomes) -> Comparison:
+    """Over problems, taken as independent. It ignores that another seed would score otherwise."""
+    return _on_differences(PAIRED_T, first.mean(0) - second.mean(0))
+
+
+def paired_t_seeds(first: Outcomes, second: Outcomes) -> Comparison:
+    """Over rows of the same seeds. It ignores that other problems would score otherwise."""
+    return _on_differences(PAIRED_T_SEEDS, first.mean(1) - second.mean(1))
+
+
+def paired_t_folds(first: Outcomes, second: Outcomes, folds: Groups) -> Comparison:
+    return _on_differences(PAIRED_T_FOLDS, _by_fold(first, second, folds))
+
+
+def nadeau_bengio(first: Outcomes, second: Outcomes, folds: Groups) -> Comparison:
+    """Over all the folds of a cross-validation, allowing for the overlap of their training sets."""
+    differences = _by_fold(first, second, folds)
+    return _on_differences(NADEAU_BENGIO, differences, overlap=1 / (len(differences) - 1))
+
+
+def multi_bootstrap(first: Outcomes, second: Outcomes, groups: Groups | None = None) -> Comparison:
+    """Problems, or their groups, are resampled for both systems at once, and seeds for each."""
+    rng = np.random.default_rng(0)
+    units = np.arange(first.shape[1]) if groups is None else groups
+    sizes = np.bincount(units).astype(float)
+    solved = [np.stack([np.bincount(units, row) for row in rows], 1) for rows in (first, second)]
+    chunk, samples = max(1, _WEIGHTS_A_CHUNK // len(sizes)), []
+    for start in range(0, _RESAMPLES, chunk):
+        count = min(chunk, _RESAMPLES - start)
+        weights = _resampled(rng, count, len(sizes))
+        one, other = (
+            (weights @ own * _resampled(rng, count, own.shape[1])).sum(1) / own.shape[1]
+            for own in solved
+        )
+        samples.append((one - other) / (weights @ sizes))
+    deltas = np.concatenate(samples)
+    tail = min(int((deltas <= 0).sum()), int((deltas >= 0).sum()))
+    low, high = np.quantile(deltas, [0.025, 0.975]).tolist()
+    return Comparison(
+        MULTI_BOOTSTRAP,
+        float(first.mean() - second.mean()),
+        (low, high),
+        min(1.0, 2 * (tail + 1) / (_RESAMPLES + 1)),
+        float(special.ndtri([0.975, 0.8]).sum() * deltas.std()),
+    )
+
+
+def _resampled(rng: np.random.Generator, count: int, size: int) -> NDArray[np.float64]:
+    """[count, size] how often each of `size` things is drawn, in `size` draws."""
+    draws = rng.integers(size, size=(count, size)) + size * np.arange(count)[:, None]
+    return np.bincount(draws.ravel(), minlength=count * size).reshape(count, size).astype(float)
+
+
+def _by_fold(first: Outcomes, second: Outcomes, folds: Groups) -> NDArray[Any]:
+    return np.bincount(folds, first.mean(0) - second.mean(0)) / np.bincount(folds)
+
+
+def _on_differences(test: str, differences: NDArray[Any], overlap: float = 0.0) -> Comparison:
+    count = len(differences)
+    variance = float(differences.var(ddof=1)) * (1 / count + overlap) if count > 1 else 1.0
+    uncertainty = Uncertainty(math.sqrt(variance), max(1, count - 1))
+    return t_test(test, float(differences.mean()), uncertainty)
