@@ -7,6 +7,7 @@ hands a solver more than it is allowed.
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 
 from mwpbench.expr.numerals import Numeral
@@ -99,9 +100,12 @@ class Problem:
 
 def masked_text(question: Question) -> str:
     """The text without its numbers, case and punctuation: problems that share it are twins."""
-    numbers = set(question.positions)
-    return " ".join(
-        "#" if position in numbers else token.lower()
-        for position, token in enumerate(question.tokens)
-        if position in numbers or re.search(r"\w", token)
-    )
+    words = list(map(_masked_word, question.tokens))
+    for position in question.positions:
+        words[position] = "#"
+    return " ".join(filter(None, words))
+
+
+@lru_cache(maxsize=2**16)
+def _masked_word(token: str) -> str:
+    return token.lower() if re.search(r"\w", token) else ""

@@ -118,6 +118,12 @@ class Board:
         return ", ".join(words)
 
     @property
+    def plain_cells(self) -> list[CellRuns]:
+        """Those with no changed setting but the ones that all the cells have."""
+        shared = set.intersection(*(cell.changes for cell in self.cells.values()))
+        return [cell for cell in self.cells.values() if cell.changes == shared]
+
+    @property
     def most_folds(self) -> list[int]:
         """All of them, once any cell is complete."""
         return max((cell.folds for cell in self.cells.values()), key=len)

@@ -13,9 +13,8 @@ if TYPE_CHECKING:
 
 
 def with_curves(cells: list[CellRuns]) -> list[CellRuns]:
-    """The plain cells whose runs all logged a loss for several epochs."""
-    plain = (cell for cell in cells if cell.finished and not cell.variant)
-    return [cell for cell in plain if min(len(record.losses) for record in cell.counted) > 1]
+    """Those whose runs all logged a loss for several epochs."""
+    return [c for c in cells if min((len(record.losses) for record in c.counted), default=0) > 1]
 
 
 @drawing
@@ -25,11 +24,11 @@ def loss_curves(figure: "Figure", cells: list[CellRuns], title: str) -> None:
     for axes, backbone in zip(
         panels(figure, len(backbones), "Training loss"), backbones, strict=True
     ):
-        for cell in (cell for cell in cells if cell.about["backbone"] == backbone):
+        own = {cell.about["method"]: cell for cell in cells if cell.about["backbone"] == backbone}
+        for method, cell in ((method, own[method]) for method in methods if method in own):
             length = min(len(record.losses) for record in cell.counted)
             losses = np.array([record.losses[:length] for record in cell.counted])
-            epochs, method = np.arange(1, length + 1), cell.about["method"]
-            colour = f"C{list(methods).index(method)}"
+            epochs, colour = np.arange(1, length + 1), f"C{list(methods).index(method)}"
             axes.fill_between(epochs, losses.min(0), losses.max(0), color=colour, alpha=0.2, lw=0)
             axes.plot(epochs, losses.mean(0), color=colour, lw=1.2, label=methods[method])
         axes.set_xlabel("Epoch")

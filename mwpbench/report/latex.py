@@ -7,6 +7,7 @@ _PREAMBLE = r"""\documentclass{article}
 \usepackage[a4paper,landscape,margin=15mm]{geometry}
 \usepackage{booktabs,longtable}
 \setlength{\parindent}{0pt}
+\setlength{\parskip}{4pt}
 \setlength{\tabcolsep}{4pt}
 \begin{document}
 \footnotesize"""
@@ -44,11 +45,12 @@ def _table(table: Table) -> str:
         return "p{48mm}" if wraps else "r" if table.is_numeric(column) else "l"
 
     columns = table.columns
+    header = r"\toprule", line(columns), r"\midrule"
     return "\n".join(
         [
             rf"\begin{{longtable}}{{{''.join(map(side, columns))}}}",
             rf"\caption{{{_inline(table.caption)}}} \\",
-            *(r"\toprule", line(columns), r"\midrule"),
+            *(*header, r"\endfirsthead", *header, r"\endhead"),
             *(line([row[column] for column in columns]) for row in table.rows),
             *(r"\bottomrule", r"\end{longtable}", _inline(" ".join(table.notes))),
         ]

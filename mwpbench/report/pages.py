@@ -68,7 +68,7 @@ class Chapter:
                 for sliced in slice_tables(board, [r.cell for r in table])
             ],
             "Other metrics": [table for metric in others for table in self._ranked(metric)],
-            "Training curves": list(self._curves(list(board.cells.values()))),
+            "Training curves": list(self._curves(board.plain_cells)),
         }
         return [block for name, own in parts.items() if own for block in (Heading(name), *own)]
 

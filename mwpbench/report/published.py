@@ -41,24 +41,27 @@ def published(cell: CellRuns, metric: str) -> Published | None:
 
 @dataclass
 class PublishedColumn:
-    """One table's entries, each with a letter that leads to its note."""
+    """One table's entries. A letter leads to the source, and a number to each difference."""
 
     metric: str
-    _letters: dict[str, str] = field(default_factory=dict)
+    _sources: dict[str, str] = field(default_factory=dict)
+    _differences: dict[str, int] = field(default_factory=dict)
 
     def entry(self, cell: CellRuns) -> str:
         if not (figure := published(cell, self.metric)):
             return NOTHING
-        unlike = f" ≠ Not like for like: {'; '.join(figure.differences)}." * bool(
-            figure.differences
-        )
-        letter = ascii_lowercase[len(self._letters) % 26]
-        letter = self._letters.setdefault(f"{figure.source}.{unlike}", letter)
-        return f"{100 * figure.value:.1f} ({letter}{' ≠' * bool(unlike)})"
+        letter = self._sources.setdefault(figure.source, ascii_lowercase[len(self._sources)])
+        known = self._differences
+        numbers = sorted(known.setdefault(why, len(known) + 1) for why in figure.differences)
+        unlike = f" ≠{','.join(map(str, numbers))}" if numbers else ""
+        return f"{100 * figure.value:.1f} ({letter}{unlike})"
 
     @property
     def notes(self) -> list[str]:
-        return [f"({letter}) {note}" for note, letter in self._letters.items()]
+        notes = [f"({letter}) {source}." for source, letter in self._sources.items()]
+        if reasons := [f"≠{number} {why}" for why, number in self._differences.items()]:
+            notes.append(f"Not like for like: {'; '.join(reasons)}.")
+        return notes
 
 
 @cache

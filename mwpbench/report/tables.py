@@ -56,11 +56,7 @@ def ranked_table(board: Board, metric: str, table: list[Standing]) -> Table:
 def matrix(board: Board, metric: str, table: list[Standing]) -> Table | None:
     """Of the plain cells, if they span several backbones and methods."""
     supervision = table[0].cell.about["supervision"]
-    cells = [
-        cell
-        for cell in board.cells.values()
-        if cell.about["supervision"] == supervision and not cell.variant
-    ]
+    cells = [cell for cell in board.plain_cells if cell.about["supervision"] == supervision]
     backbones, methods = in_order(cells, "backbone"), in_order(cells, "method")
     if min(len(backbones), len(methods)) < 2:
         return None
@@ -71,7 +67,10 @@ def matrix(board: Board, metric: str, table: list[Standing]) -> Table | None:
         for backbone, title in backbones.items()
     ]
     holes = ["… marks a cell that has no finished run yet."] * ("…" in entries.values())
-    return Table(rows, f"{caption(metric, supervision)}, by backbone and method", holes)
+    marked = ["Marks are the ranking's: stars mean a difference from the baseline, either way."]
+    shared = f" ({cells[0].variant})" if cells[0].variant else ""
+    title = f"{caption(metric, supervision)}, by backbone and method{shared}"
+    return Table(rows, title, marked * any(_marks(row) for row in table) + holes)
 
 
 def _entry(cell: CellRuns, row: Standing | None) -> str:

@@ -52,6 +52,12 @@ def test_the_matrix_the_slices_and_the_floor(sweep, tmp_path):
     assert r"\</script\>\<b\>5% \& \$x\_1\$" in page
 
 
+def test_a_setting_that_all_cells_changed_does_not_cost_the_matrix(tmp_path):
+    record(tmp_path, backbone=["gts", "seq2seq"], method=["ori", "leap"], **{"train.epochs": 3})
+    page = (write_report(tmp_path).folder / "toy.md").read_text()
+    assert list(table_under(page, "method (train.epochs=3)")) == ["Seq2Seq", "GTS"]
+
+
 def test_every_link_leads_to_a_file_and_a_cell_to_its_settings_and_records(sweep, tmp_path):
     report = tmp_path / "report"
     for page in report.rglob("*.md"):
@@ -79,7 +85,8 @@ def test_published_figures_are_marked_where_they_are_not_like_for_like(tmp_path)
     assert differs["math23k", "paper", ""] == "" and "small" in differs["math23k", "small", ""]
     assert all(fact in differs["mawps", "paper", ""] for fact in ("1,921", "on test data"))
     assert re.search(r"75\.6 \((.)\).*\n\(\1\) LeAp paper, Table 1\.\n", report.text, re.DOTALL)
-    assert "75.6 (a ≠)" in report.text and "79.7 (a ≠)" in report.text
+    for shown in "75.6 (a ≠1)", "79.7 (a ≠1,2)", "≠1 it is for the published settings":
+        assert shown in report.text
 
 
 def test_the_papers_test_is_an_option_and_changes_no_rank(sweep, tmp_path, cli):

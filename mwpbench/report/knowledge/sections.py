@@ -95,7 +95,7 @@ def _top_pairs(learned: list[Learned], top: int) -> Iterator[Block]:
         }
         for place in range(max(map(len, columns.values()))):
             pairs = {name: [*listed, *[NOTHING] * top][place] for name, listed in columns.items()}
-            rows.append({"Solver": "" if place else entry.cell.title, **pairs})
+            rows.append({"Solver": entry.cell.title, **pairs})
     if rows:
         yield "The most probable edges of each solver's first run."
         yield Table(rows)
