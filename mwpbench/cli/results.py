@@ -32,6 +32,7 @@ def compare(arguments: Namespace) -> int:
         print(f"{letter}  {side['value']:.1%}  {side['title']} (seeds: {side['seeds']}{missing})")
     (low, high), by_fold = found["ci"], found["p_nadeau_bengio"]
     print()
+    detectable = f"{100 * found['detectable']:.1f} points, 80% of the time"
     print_figures(
         {name: found[name] for name in ("metric", "problems", "groups", "test")}
         | {
@@ -39,7 +40,7 @@ def compare(arguments: Namespace) -> int:
             "ci": f"{100 * low:+.1f} to {100 * high:+.1f}",
             "p": f"{found['p']:.3g}",
             "p_nadeau_bengio": None if by_fold is None else f"{by_fold:.3g}",
-            "detectable": f"{100 * found['detectable']:.1f} points, 80% of the time",
+            "detectable": detectable if found["detectable"] else None,
         }
     )
     print(f"\n{found['note']}")
@@ -76,6 +77,8 @@ def check(arguments: Namespace) -> int:
 def _verdict(cell: dict[str, Any]) -> str:
     detail = cell["cause"] or (
         f"{cell['value']:.1%} against {cell['reference']:.1%}, p (Holm) {cell['p_adjusted']:.3f} "
-        f"by {cell['test']}, detectable {100 * cell['detectable']:.1f} points"
+        f"by {cell['test']}"
     )
+    if cell["detectable"]:
+        detail += f", detectable {100 * cell['detectable']:.1f} points"
     return f"{cell['verdict']:8} {cell['cell']} [{cell['table']}]: {detail}"

@@ -25,11 +25,7 @@ def read_without_questions(test: Path, shortened: Path) -> list[Problem]:
     """The test problems, each cut to the length that the second file has it at."""
     problems = []
     for problem, record in zip(read_test(test), read_records(shortened, ["Question"]), strict=True):
-        whole = problem.question
-        tokens = whole.tokens[: len(record.text("Question").split())]
-        positions = tuple(at for at in whole.positions if at < len(tokens))
-        numbers = whole.numbers[: len(positions)]
-        question = Question(whole.id, " ".join(tokens), tokens, numbers, positions)
+        question = _start(problem.question, len(record.text("Question").split()))
         problems.append(replace(problem, question=question, equation=None))
     return problems
 
@@ -70,4 +66,9 @@ def _question(record: Record, problem_id: str) -> Question:
 
 def _first_sentence(question: Question) -> str:
     end = question.tokens.index(".") if "." in question.tokens else len(question.tokens)
-    return masked_text(replace(question, tokens=question.tokens[:end]))
+    return masked_text(_start(question, end))
+
+
+def _start(whole: Question, length: int) -> Question:
+    tokens, positions = whole.tokens[:length], tuple(at for at in whole.positions if at < length)
+    return Question(whole.id, " ".join(tokens), tokens, whole.numbers[: len(positions)], positions)
