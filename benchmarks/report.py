@@ -40,7 +40,12 @@ def make_sweep(out: Path, seeds: int) -> int:
         methods = (*SUPERVISED, *ANSWER_ONLY)
         for backbone, method, seed in itertools.product(BACKBONES, methods, range(seeds)):
             key, drawn = digest([about["dataset"], backbone, method]), rng.integers(_DISTINCT)
-            run: dict[str, Any] = about | {"backbone": backbone, "method": method, "seed": seed, "cell_key": key}
+            run: dict[str, Any] = about | {
+                "backbone": backbone,
+                "method": method,
+                "seed": seed,
+                "cell_key": key,
+            }
             run["id"] = f"{key}_f{spec.fold}_s{seed}"
             run["supervision"] = "equations" if method in SUPERVISED else "answers"
             run["titles"] = about["titles"] | {"backbone": backbone, "method": method}

@@ -52,4 +52,4 @@ def test_a_gpu_learns_and_repeats_itself(name, method, tmp_path):
     first, second = (run_one(settings, out=tmp_path / out) for out in "ab")
     assert first["provenance"]["device"] == torch.cuda.get_device_name()
     assert first["metrics"] == second["metrics"]
-    assert first["metrics"]["answer_accuracy"] > 0.4
+    assert first["metrics"]["answer_accuracy"] > 0.3

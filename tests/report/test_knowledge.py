@@ -1,5 +1,6 @@
 import io
 import json
+import re
 import shutil
 import warnings
 
@@ -67,6 +68,7 @@ def test_the_command(cli, runs):
         assert imread(folder / "figures" / f"{name}.png").std() > 0.05
 
     text = cli("knowledge", runs["leap"])[1]
+    assert re.search(rf"GTS +1 of 1 +{100 * ori.mean():.1f} +{100 * by_alpha['0.0']:.1f}", text)
     assert " – ".join(top["words"]) in text and "ORI (right)" in text and "ORI (wrong)" in text
 
 

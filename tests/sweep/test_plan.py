@@ -45,7 +45,7 @@ def test_known_ids_stay_as_they_are():
         "math23k_paper_multi-ed_leap_f0_s0_c38339b9a91b",
         "svamp_paper_graph2tree_leap-ek_f0_s0_daa1b3ed360d",
         "mawps-1921_small_hms_ori_f0_s0_5aca28d07c23",
-        "toy_small_tsn-md_leap_f0_s0_169387ba58ad",
+        "toy_small_tsn-md_leap_f0_s0_7d5b6ac90fe5",
     ]
 
 

@@ -26,4 +26,4 @@ when:
     svamp: *few_problems
     toy:
       model: {embedding: 64, hidden: 64, dropout: 0.15, min_word_count: 1}
-      train: {epochs: 20, batch_size: 32, learning_rate: 1.0e-2}
+      train: {epochs: 15, batch_size: 32, learning_rate: 1.0e-2}

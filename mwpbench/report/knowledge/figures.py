@@ -43,8 +43,8 @@ def alpha_panels(figure: "Figure", curves: list[AlphaCurve], metric: str, title:
         )
         axes.fill_between(alphas, low, high, color=_LEAP, alpha=0.15, lw=0, label="95% interval")
         axes.plot(alphas, value, "o-", color=_LEAP, label="LeAp")
-        if curve.ori:
-            axes.axhline(100 * curve.ori.value, color="black", linestyle="--", lw=1, label="ORI")
+        if curve.ori is not None:
+            axes.axhline(100 * curve.ori, color="black", linestyle="--", lw=1, label="ORI")
         axes.set(xticks=alphas, xlabel="α (%)")
         axes.set_title(curve.title.replace(" ", "\n"), fontsize="medium")
     shared_legend(figure)

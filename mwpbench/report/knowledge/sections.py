@@ -149,12 +149,12 @@ def _alpha(board: Board, curves: list[AlphaCurve]) -> Iterator[Block]:
     alphas = sorted({alpha for curve in curves for alpha in curve.points})
     rows = []
     for curve in curves:
-        standings = {f"α = {100 * alpha:g}%": curve.points.get(alpha) for alpha in alphas}
-        scores = {"ORI": curve.ori, **standings}
+        values = {alpha: point.value for alpha, point in curve.points.items()}
+        scores = {"ORI": curve.ori} | {f"α = {100 * a:g}%": values.get(a) for a in alphas}
         folds = len(next(iter(curve.points.values())).cell.folds)
         rows.append(
             {"Backbone": curve.title, "Folds": f"{folds} of {board.about['folds']}"}
-            | {name: percent(row.value if row else None, 1) for name, row in scores.items()}
+            | {name: percent(score) for name, score in scores.items()}
         )
     yield Table(rows)
     draw = partial(figures.alpha_panels, curves, board.about["metric"], board.title)

@@ -90,11 +90,11 @@ class Learned:
 
 @dataclass(frozen=True)
 class AlphaCurve:
-    """Cells that differ only in α, and were scored on the same folds."""
+    """Cells that differ only in α, and ORI's score, all on the same folds."""
 
     title: str
     points: dict[float, Standing]
-    ori: Standing | None
+    ori: float | None
 
 
 def learned_cells(board: Board) -> list[Learned]:
@@ -120,7 +120,8 @@ def alpha_curves(board: Board, learned: list[Learned]) -> list[AlphaCurve]:
         points = {entry.first["alpha"]: measure(board, entry.cell, metric) for entry in family}
         title = family[0].cell.about["titles"]["backbone"] + (f" ({others})" if others else "")
         ori = family[0].ori
-        reference = measure(board, ori, metric) if ori and ori.folds == folds else None
+        comparable = ori and ori.seeds_with(folds)
+        reference = float(ori.outcomes(metric, folds).mean()) if ori and comparable else None
         if len(points) > 1:
             curves.append(AlphaCurve(title, dict(sorted(points.items())), reference))
     return curves
