@@ -44,6 +44,10 @@ def test_every_setting_is_described():
     assert [key for key in settings if f"`{key}`" not in page] == []
 
 
+def slug(heading):
+    return re.sub(r"[^\w-]", "", heading.lower().replace(" ", "-"))
+
+
 def test_links_lead_somewhere():
     for page in ROOT / "README.md", *ROOT.glob("docs/*.md"):
         for target, anchor in re.findall(
@@ -52,7 +56,7 @@ def test_links_lead_somewhere():
             headings = re.findall(
                 r"^#+ (.+)", (page.parent / target).read_text(encoding="utf-8"), re.M
             )
-            assert not anchor or anchor in [h.lower().replace(" ", "-") for h in headings], page
+            assert not anchor or anchor in map(slug, headings), page
 
 
 def test_the_grids_sizes():

@@ -72,6 +72,9 @@ def _boards(entries: Iterable[tuple[Record, Scored | None]]) -> list[Board]:
             continue
         cell.records[place] = record
         if scored:
+            if run["metric"] not in record.outcomes or run["fold"] not in range(run["folds"]):
+                cause = f"the result of {run['id']} names a metric or fold that it does not have"
+                raise damaged(scored.source, cause)
             known = board.problems.setdefault(run["fold"], scored)
             if scored is not known and scored.problems != known.problems:
                 raise damaged(scored.source, f"its problems are not those of {known.source}")

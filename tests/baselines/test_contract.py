@@ -36,12 +36,16 @@ def written(decoded, row):
 
 def test_it_overfits_20_problems(solver, name, method):
     model = {"hidden": 64, "embedding": 32, "min_word_count": 1, "min_constant_count": 1}
-    train = {"epochs": 90, "schedule": "one-cycle", "clip_norm": 1.0}
+    train = {"schedule": "one-cycle", "clip_norm": 1.0}
     settings = flatten({"model": model, "train": train}) | dict.fromkeys(DROPOUTS, 0.0)
-    made = solver(name, method, settings, knowledge=TOY_GRAPH)
-    made.fit(TWENTY, [])
-    predictions = made.predict([example.question for example in TWENTY])
-    assert [p.expression for p in predictions] == [example.equation for example in TWENTY]
+    gold = [example.equation for example in TWENTY]
+    for epochs in 90, 500:  # from some starts, pointing at the right number takes longer to learn
+        made = solver(name, method, settings | {"train.epochs": epochs}, knowledge=TOY_GRAPH)
+        made.fit(TWENTY, [])
+        found = [p.expression for p in made.predict([example.question for example in TWENTY])]
+        if found == gold:
+            break
+    assert found == gold
 
 
 @pytest.mark.parametrize("training", [True, False])

@@ -156,3 +156,12 @@ def test_a_copied_run_folder_counts_once(tmp_path):
     original = sorted((tmp_path / "runs").iterdir())[0]
     shutil.copytree(original, original.with_name("backup"))
     assert rows_of(tmp_path)["seeds"].tolist() == [3]
+
+
+@pytest.mark.parametrize("edit", [('"fold": 0', '"fold": 4'), ('c": "answer_', 'c": "option_')])
+def test_a_result_at_odds_with_itself_is_named(cli, tmp_path, edit):
+    record(tmp_path, seed=0)
+    (path,) = tmp_path.glob("runs/*/result.json")
+    path.write_text(path.read_text().replace(*edit))
+    status, _, err = cli("report", tmp_path)
+    assert status == 2 and f"the result of {path.parent.name} names a metric or fold" in err
