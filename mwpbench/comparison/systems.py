@@ -97,11 +97,11 @@ def _find_cell(name: str, scope: Scope) -> tuple[Board, CellRuns]:
             f"{excerpt(name, 200)} is no file or folder, nor a cell such as results:gts+ori"
         )
     sweep = Path(named["sweep"] or "results") if named else path
-    is_run = RunFolder(sweep).done or RunFolder(sweep).config.exists()
+    run = RunFolder(sweep)
     wanted = {"dataset": scope.dataset, "preset": scope.preset, "split": scope.split}
     found = [
         (board, cell)
-        for board in (collect_runs([RunFolder(sweep)]) if is_run else collect([sweep]))
+        for board in (collect_runs([run]) if run.is_run else collect([sweep]))
         if all(value is None or board.about[key] == value.lower() for key, value in wanted.items())
         for cell in board.cells.values()
         if cell.finished

@@ -12,6 +12,7 @@ from mwpbench.report.about import cell_blocks, holes, method_statement
 from mwpbench.report.blocks import Block, Heading, Picture, Table, Text
 from mwpbench.report.curves import loss_curves, with_curves
 from mwpbench.report.knowledge.sections import board_cases, board_sections
+from mwpbench.report.knowledge.study import Learned, learned_cells
 from mwpbench.report.slices import slice_tables
 from mwpbench.report.standings import Standing, standings
 from mwpbench.report.tables import cell_page, matrix, ranked_table
@@ -74,7 +75,15 @@ class Chapter:
 
     @cached_property
     def knowledge(self) -> list[Block]:
-        return board_sections(self.board, f"{self.stem}-")
+        return board_sections(self.board, self._learned, f"{self.stem}-")
+
+    @property
+    def cases(self) -> list[Block]:
+        return board_cases(self.board, self._learned, f"{self.stem}-")
+
+    @cached_property
+    def _learned(self) -> list[Learned]:
+        return learned_cells(self.board)
 
     def _ranked(self, metric: str) -> list[Table]:
         tables = self.standings.get(metric, {}).values()
@@ -109,7 +118,7 @@ def pages(chapters: list[Chapter]) -> Iterator[tuple[str, list[Block]]]:
             page.append(link)
             cases = f"Where the runs' own folders were at hand, {stem}-cases.md has case studies."
             yield f"{stem}-knowledge.md", [Heading(f"{title}: knowledge", 1), *analyses, cases]
-        if studies := _by_board(own, [board_cases(c.board, f"{c.stem}-") for c in own]):
+        if studies := _by_board(own, [chapter.cases for chapter in own]):
             yield f"{stem}-cases.md", [Heading(f"{title}: case studies", 1), *studies]
         yield f"{stem}.md", page + closing
     for chapter in chapters:

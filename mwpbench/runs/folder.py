@@ -64,6 +64,11 @@ class RunFolder:
     def done(self) -> bool:
         return self.result.exists()
 
+    @property
+    def is_run(self) -> bool:
+        """Whether a run was planned here, finished or not."""
+        return self.done or self.config.exists()
+
     def write_config(self, spec: "RunSpec") -> None:
         import yaml
 
@@ -135,7 +140,7 @@ def run_folders(out: Path) -> list[RunFolder]:
         cause = f"it has no runs/ or {RECORDS}/ folder" if out.exists() else "it does not exist"
         raise MwpbenchError(f"{out} is not a sweep's folder: {cause}")
     folders = (RunFolder(path) for path in sorted((out / "runs").iterdir()) if path.is_dir())
-    return [folder for folder in folders if folder.done or folder.config.exists()]
+    return [folder for folder in folders if folder.is_run]
 
 
 def compact_files(out: Path) -> list[Path]:

@@ -9,7 +9,7 @@ from typing import Any
 from mwpbench.records.boards import Board, CellRuns
 from mwpbench.report.blocks import NOTHING, Block, Heading, Picture, Table, percent
 from mwpbench.report.knowledge import figures
-from mwpbench.report.knowledge.study import AlphaCurve, Learned, alpha_curves, learned_cells
+from mwpbench.report.knowledge.study import AlphaCurve, Learned, alpha_curves
 
 _TOP_SHOWN = 3
 _CASES_PREFER = "graph2tree"  # as in the paper
@@ -18,17 +18,16 @@ _EMPTY = 0.1
 _KINDS = {"word_edges": "word–word", "operator_edges": "word–operator"}
 
 
-def board_sections(board: Board, prefix: str) -> list[Block]:
+def board_sections(board: Board, learned: list[Learned], prefix: str) -> list[Block]:
     """`prefix` starts the pictures' names."""
-    learned = learned_cells(board)
     curves = alpha_curves(board, learned)
     return _prefixed(
         sections(board, list(board.cells.values()), learned, curves, _TOP_SHOWN), prefix
     )
 
 
-def board_cases(board: Board, prefix: str) -> list[Block]:
-    return _prefixed(list(case_study(board, learned_cells(board))), prefix)
+def board_cases(board: Board, learned: list[Learned], prefix: str) -> list[Block]:
+    return _prefixed(list(case_study(board, learned)), prefix)
 
 
 def sections(

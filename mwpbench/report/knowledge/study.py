@@ -117,13 +117,15 @@ def alpha_curves(board: Board, learned: list[Learned]) -> list[AlphaCurve]:
         families.setdefault(key, []).append(entry)
     curves, metric = [], board.about["metric"]
     for (_, _, others, *folds), family in families.items():
-        points = {entry.first["alpha"]: measure(board, entry.cell, metric) for entry in family}
+        cells = {entry.first["alpha"]: entry.cell for entry in family}
+        if len(cells) < 2:
+            continue
+        points = {alpha: measure(board, cells[alpha], metric) for alpha in sorted(cells)}
         title = family[0].cell.about["titles"]["backbone"] + (f" ({others})" if others else "")
         ori = family[0].ori
         comparable = ori and ori.seeds_with(folds)
         reference = float(ori.outcomes(metric, folds).mean()) if ori and comparable else None
-        if len(points) > 1:
-            curves.append(AlphaCurve(title, dict(sorted(points.items())), reference))
+        curves.append(AlphaCurve(title, points, reference))
     return curves
 
 
