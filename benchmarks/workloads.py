@@ -59,7 +59,6 @@ class Training:
         return every[-count:]
 
     def step(self, ids: Array) -> None:
-        model, batch = self._solver.model, self._table.batch(ids, torch.device("cpu"))
-        take_step(
-            model, self._optimizer, self._solver.method.loss(model, batch, 0.5), self._settings
-        )
+        model = self._solver.model
+        for loss in self._solver.method.losses(model, self._table, ids, 0.5):
+            take_step(model, self._optimizer, loss, self._settings.clip_norm)

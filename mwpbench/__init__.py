@@ -10,7 +10,16 @@ from mwpbench._version import __version__
 from mwpbench.data.problem import Example, Parse, Problem, Question, WorkedExample
 from mwpbench.errors import MwpbenchError
 from mwpbench.expr.tree import Expr, ExpressionError, Slot
-from mwpbench.solver import KnowledgeBase, Prediction, RunContext, Solver
+from mwpbench.solver import (
+    Find,
+    KnowledgeBase,
+    Prediction,
+    RunContext,
+    SearchLog,
+    Snapshot,
+    Solver,
+    Workspace,
+)
 
 if TYPE_CHECKING:
     from mwpbench.comparison.paired import compare
@@ -27,6 +36,7 @@ __all__ = [
     "Example",
     "Expr",
     "ExpressionError",
+    "Find",
     "KnowledgeBase",
     "MwpbenchError",
     "Parse",
@@ -34,9 +44,12 @@ __all__ = [
     "Problem",
     "Question",
     "RunContext",
+    "SearchLog",
     "Slot",
+    "Snapshot",
     "Solver",
     "WorkedExample",
+    "Workspace",
     "__version__",
     "analyse_knowledge",
     "audit_dataset",

@@ -25,6 +25,12 @@ def staged(target: Path) -> Iterator[Path]:
             temporary.unlink(missing_ok=True)
 
 
+def remove_leftovers(folder: Path) -> None:
+    """What a killed process was writing. No live one may be writing there."""
+    for path in folder.glob(".*.tmp"):
+        path.unlink(missing_ok=True)
+
+
 def write_text(target: Path, text: str, *, durable: bool = False) -> None:
     content = text.encode(errors="backslashreplace")  # a file's name may not be Unicode
     write_bytes(target, content, durable=durable)

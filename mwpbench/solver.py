@@ -34,6 +34,30 @@ class KnowledgeBase:
     pairs: tuple[tuple[str, str], ...]
 
 
+class Workspace:
+    """How a solver keeps work across interruptions, and shares it with other runs.
+
+    This one keeps nothing. A run is handed one that does.
+    """
+
+    def checkpoint(self, state: Callable[[], bytes]) -> None:
+        """Call it between steps. It calls `state` only when a checkpoint is due.
+
+        If the run has been told to stop, it saves and does not return.
+        """
+
+    def resume(self) -> bytes | None:
+        """The last state that was saved, if any. The history goes back to that moment too."""
+        return None
+
+    def stage(self, name: str, work: Callable[[], bytes]) -> bytes:
+        """What `work` returns. It is done once, by any of the runs that share the stage.
+
+        Within `work`, `checkpoint` and `resume` are about the stage.
+        """
+        return work()
+
+
 @dataclass(frozen=True, kw_only=True)
 class RunContext:
     """What a solver is made from, and its ways of reporting back.
@@ -50,6 +74,7 @@ class RunContext:
         provenance: Entries added here, such as the `device` used, go into the run's result.
         substitutes: Likewise, for anything that stood in for what the method prescribes; reports
             print these.
+        workspace: For checkpoints and stages.
     """
 
     settings: Mapping[str, Any]
@@ -65,6 +90,36 @@ class RunContext:
     knowledge: KnowledgeBase | None = None
     provenance: dict[str, str] = field(default_factory=dict)
     substitutes: dict[str, str] = field(default_factory=dict)
+    workspace: Workspace = field(default_factory=Workspace)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Find:
+    """A formula that a search kept for the training example at this position, and when."""
+
+    example: int
+    expression: Expr
+    attempts: int
+    seconds: float
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Snapshot:
+    """What the model would have predicted at some point of its training."""
+
+    predictions: Sequence[Prediction]
+    attempts: int
+    seconds: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchLog:
+    """A solver's account of its search for formulas, with the totals at the end of training."""
+
+    attempts: int
+    seconds: float
+    finds: Sequence[Find]
+    snapshots: Sequence[Snapshot] = ()
 
 
 class Solver(Protocol[ExampleT]):
@@ -72,6 +127,9 @@ class Solver(Protocol[ExampleT]):
 
     It gets WorkedExamples if that config says `supervision: equations` or `annotations`, and
     Examples, which have no equation, if it says `answers`.
+
+    One that searches for formulas may also have `search_log(questions) -> SearchLog | None`, which
+    is called after `predict`. Reports then draw its search-efficiency curves.
     """
 
     def fit(self, train: Sequence[ExampleT], validation: Sequence[ExampleT]) -> None:

@@ -16,6 +16,9 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# Kernels are compiled once for all the workers, and for the jobs that they start.
+os.environ.setdefault("NUMBA_CACHE_DIR", str(Path(__file__).parents[1] / ".pytest_cache" / "numba"))
+
 MIRROR = os.environ.get("MWPBENCH_MIRROR")
 PLUGINS = Path(__file__).parent / "plugins"
 

@@ -49,7 +49,8 @@ def beam_search(
         step = head.step(state, hook)
         size = step.logp.shape[1]
         totals = scores.new_full((problems, width, size), -math.inf)
-        totals[state.rows, places] = scores[:, None] + step.logp
+        logp = head.grammatical(step.logp, written) if settings.grammar else step.logp
+        totals[state.rows, places] = scores[:, None] + logp
         owners = rows.new_zeros(problems, width)
         owners[state.rows, places] = torch.arange(len(places), device=rows.device)
 

@@ -40,3 +40,4 @@ class TrainSettings:
 class DecodeSettings:
     beam: int
     max_symbols: int
+    grammar: bool = False

@@ -9,26 +9,30 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Any
 
-import numpy as np
 import torch
-from safetensors.torch import save_file
+from safetensors.torch import save
 
+from mwpbaselines.assembly import Reader, assemble_backbone
 from mwpbaselines.backbones.base import Backbone
-from mwpbaselines.batch import Batch, ProblemTable
-from mwpbaselines.beam import Decoded
+from mwpbaselines.batch import ProblemTable
 from mwpbaselines.methods.base import Method
+from mwpbaselines.packing import pack, unpack
 from mwpbaselines.runtime import choose_device, device_name, keep_freed_memory, reproducible
 from mwpbaselines.settings import DecodeSettings, ModelSettings, TrainSettings, section
 from mwpbaselines.training import train as train_epochs
 from mwpbaselines.vocabulary import Vocabulary
-from mwpbaselines.word2vec import word2vec
-from mwpbench import Example, MwpbenchError, Prediction, Question, RunContext, WorkedExample
+from mwpbench import (
+    Example,
+    MwpbenchError,
+    Prediction,
+    Question,
+    RunContext,
+    SearchLog,
+    WorkedExample,
+)
 
 WEIGHTS = "weights.safetensors"
 _WEIGHTS_FORMAT = 1
-# A decoding batch is bounded in both: LeAp's work grows with the square of a text's length.
-_HYPOTHESES_A_BATCH = 640
-_TOKEN_PAIRS_A_BATCH = 2**18
 _VALIDATIONS_TO_WATCH = 8
 _TEACHERS_SHARE = 1 / 3  # of the training time, for the progress bar
 
@@ -37,14 +41,14 @@ _Examples = Sequence[Example] | Sequence[WorkedExample]
 
 class NeuralSolver:
     model: Backbone
-    method: Method[Any]
+    method: Method
     vocabulary: Vocabulary
 
     def __init__(self, context: RunContext) -> None:
         self._context = context
         self._device = choose_device(context.device)
-        self._settings = ModelSettings(**section(context.settings, "model"))
         self._training = TrainSettings(**section(context.settings, "train"))
+        self._decoding = DecodeSettings(**section(context.settings, "decode"))
         context.provenance["device"] = device_name(self._device)
 
     def fit(self, train: _Examples, validation: _Examples) -> None:
@@ -53,94 +57,93 @@ class NeuralSolver:
         with reproducible(context.seed, context.threads, self._device):
             problems = self.build(train)
             context.log({"problems": len(train), "trained_on": len(self.method.usable)})
-            if self.model.teacher_kind:
-                self.model.learn_from(self._trained_teacher(self.model.teacher_kind, problems))
-            self._train(problems, [example.question for example in validation])
+            before = self.method.share_before_training
+            if (kind := self.model.teacher_kind) and (method := self.method.for_teacher()):
+                span = before, before + (1 - before) * _TEACHERS_SHARE
+                self.model.learn_from(self._teacher(kind, method, problems, span))
+                before = span[1]
+            self._train(problems, [example.question for example in validation], (before, 1))
         self._save()
         with self._evaluating():
             self.method.after_training(self.model, problems)
 
     def build(self, train: _Examples) -> ProblemTable:
         """Make the method, the vocabulary and an untrained model; return the encoded problems."""
-        context, settings = self._context, self._settings
+        context = self._context
         self.method = pkgutil.resolve_name(str(context.method))(train, context)
         if not len(self.method.usable):
             raise MwpbenchError(f"none of the {len(train)} training problems can be learned from")
-        kind: type[Backbone] = pkgutil.resolve_name(str(context.backbone))
         questions = [example.question for example in train]
-        self.vocabulary = Vocabulary.fit(
-            questions,
-            settings.min_word_count,
-            indexed=kind.indexed_numbers,
-            typed=settings.typed_numbers,
-        )
-        problems = ProblemTable(questions, self.vocabulary, kind.annotate)
-        own = section(context.settings, "backbone")
-        self.model = kind(len(self.vocabulary), self.method.symbols, settings, **own)
-        if self.model.word2vec:
-            vectors = word2vec(problems.words, len(self.vocabulary), settings.embedding)
-            self.model.embedding.weight.data.copy_(vectors * settings.embedding_std)
+        reader, problems = assemble_backbone(questions, self.method.symbols, context)
+        self.model, self.vocabulary = reader.model, reader.vocabulary
         self.method.attach(self.model, self.vocabulary)
         self.model.to(self._device)
         return problems
 
     def predict(self, questions: Sequence[Question]) -> list[Prediction]:
-        with self._evaluating():
-            work = list(self._decode(questions))
+        with self._evaluating() as reader:
+            work = list(reader.decode(questions, self._decoding))
             self.method.after_test(self.model, questions, work)
-        return self._predictions(work)
+        return reader.predictions(work)
+
+    def search_log(self, questions: Sequence[Question]) -> SearchLog | None:
+        with self._evaluating() as reader:
+            return self.method.search_log(reader, questions)
 
     @contextmanager
-    def _evaluating(self) -> Iterator[None]:
-        self.model.eval()
+    def _evaluating(self) -> Iterator[Reader]:
         with reproducible(self._context.seed, self._context.threads, self._device), torch.no_grad():
-            yield
+            yield Reader(self.model.eval(), self.vocabulary)
 
-    def _decode(self, questions: Sequence[Question]) -> Iterator[tuple[Batch, Decoded]]:
-        settings = DecodeSettings(**section(self._context.settings, "decode"))
-        table = ProblemTable(questions, self.vocabulary, self.model.annotate)
-        waiting = np.argsort(-table.lengths, kind="stable")
-        while len(waiting):
-            by_length = _TOKEN_PAIRS_A_BATCH // table.lengths[waiting[0]] ** 2
-            size = max(1, min(_HYPOTHESES_A_BATCH // settings.beam, by_length))
-            batch, waiting = table.batch(waiting[:size], self._device), waiting[size:]
-            yield batch, self.model.decode(self.model(batch), settings)
-
-    def _predictions(self, work: list[tuple[Batch, Decoded]]) -> list[Prediction]:
-        written: dict[int, list[int]] = {}
-        for batch, decoded in work:
-            written |= zip(batch.ids.tolist(), decoded.symbols.tolist(), strict=True)
-        trees = (self.model.symbols.decode(written[row]) for row in range(len(written)))
-        return [Prediction(expression=tree) for tree in trees]
-
-    def _trained_teacher(self, kind: type[Backbone], problems: ProblemTable) -> Backbone:
+    def _teacher(
+        self,
+        kind: type[Backbone],
+        method: Method,
+        problems: ProblemTable,
+        span: tuple[float, float],
+    ) -> Backbone:
         """The model that this seed would give if the teacher were the run's own backbone."""
-        context, method = self._context, self.method.for_teacher()
+        context = self._context
+        settings = ModelSettings(**section(context.settings, "model"))
+
+        def trained() -> bytes:
+            for record in train_epochs(teacher, method, problems, self._training, context):
+                self._log({"model": "teacher", **record}, span)
+            teacher.zero_grad()
+            return pack({"weights": teacher.state_dict(), "method": method.state()})
+
         with reproducible(context.seed, context.threads, self._device):
-            teacher = kind(len(self.vocabulary), method.symbols, self._settings).to(self._device)
-            for record in train_epochs(teacher, method, problems, self._training, context.seed):
-                progress = record["progress"] * _TEACHERS_SHARE
-                context.log({"model": "teacher", **record, "progress": progress})
-        teacher.zero_grad()
+            teacher = kind(len(self.vocabulary), method.symbols, settings).to(self._device)
+            state = unpack(context.workspace.stage("teacher", trained))
+        teacher.load_state_dict(state["weights"])
+        method.restore(state["method"])
         return teacher
 
-    def _train(self, problems: ProblemTable, held_out: list[Question]) -> None:
+    def _train(
+        self, problems: ProblemTable, held_out: list[Question], span: tuple[float, float]
+    ) -> None:
         context, settings = self._context, self._training
         selecting = context.settings["select"] == "validation"
         every = 1 if selecting else math.ceil(settings.epochs / _VALIDATIONS_TO_WATCH)
-        before = _TEACHERS_SHARE if self.model.teacher_kind else 0
-        best, best_weights = -1.0, None
-        for record in train_epochs(self.model, self.method, problems, settings, context.seed):
+        best: dict[str, Any] = {}
+        for record in train_epochs(self.model, self.method, problems, settings, context, best):
             if held_out and (settings.epochs - record["epoch"]) % every == 0:
-                with self._evaluating():
-                    predictions = self._predictions(list(self._decode(held_out)))
+                with self._evaluating() as reader:
+                    predictions = reader.predictions(reader.decode(held_out, self._decoding))
                 record["validation"] = accuracy = context.validation_accuracy(predictions)
-                if selecting and accuracy > best:
-                    best, best_weights = accuracy, copy.deepcopy(self.model.state_dict())
-                    context.provenance["selected_epoch"] = str(record["epoch"])
-            context.log({**record, "progress": before + (1 - before) * record["progress"]})
-        if best_weights:
-            self.model.load_state_dict(best_weights)
+                if selecting and accuracy > best.get("accuracy", -1):
+                    weights = copy.deepcopy(self.model.state_dict())
+                    best |= {"accuracy": accuracy, "weights": weights, "epoch": record["epoch"]}
+            self._log(record, span)
+        if best:
+            self.model.load_state_dict(best["weights"])
+            context.provenance["selected_epoch"] = str(best["epoch"])
+
+    def _log(self, record: dict[str, Any], span: tuple[float, float]) -> None:
+        """`span` is the part of the run's progress that the record's own stands for."""
+        self._context.log(
+            {**record, "progress": span[0] + (span[1] - span[0]) * record["progress"]}
+        )
 
     def _save(self) -> None:
         """The weights, with the words and symbols that give their rows a meaning."""
@@ -151,4 +154,5 @@ class NeuralSolver:
             "vocabulary": asdict(self.vocabulary),
             "symbols": asdict(self.model.symbols),
         }
-        save_file(weights, self._context.folder / WEIGHTS, {"mwpbaselines": json.dumps(described)})
+        content = save(weights, {"mwpbaselines": json.dumps(described)})
+        (self._context.folder / WEIGHTS).write_bytes(content)

@@ -22,6 +22,17 @@ class Targets:
     choices: Tensor  # [R, T, A] the ids allowed at each position, padded with the first
     symbols: Tensor  # [R, T] the ids chosen, padded with END
 
+    @classmethod
+    def of(cls, trees: Array, rows: Array, symbols: Symbols, device: torch.device) -> "Targets":
+        """From ids [R, ·] in pre-order, padded with END."""
+        lengths = np.count_nonzero(trees, axis=1)
+        trees = trees[:, : lengths.max()].astype(np.int64)
+        is_operator, chosen = (
+            (trees != END) & (trees < symbols.first_leaf),
+            on_device(trees, device),
+        )
+        return cls(rows, lengths, is_operator, np.zeros_like(lengths), chosen[..., None], chosen)
+
     def select(self, picked: Array, rows: Array) -> "Targets":
         """Some of the trees, now belonging to the problems `rows`."""
         width = int(self.lengths[picked].max())

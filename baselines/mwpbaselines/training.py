@@ -12,36 +12,86 @@ from torch.optim import Optimizer
 from mwpbaselines.backbones.base import Backbone
 from mwpbaselines.batch import Array, ProblemTable
 from mwpbaselines.methods.base import Method
+from mwpbaselines.packing import pack, unpack
 from mwpbaselines.settings import TrainSettings
-from mwpbench import MwpbenchError
+from mwpbench import MwpbenchError, RunContext
 
 _WARM_UP = 0.15
 
 
 def train(
-    model: Backbone, method: Method[Any], problems: ProblemTable, settings: TrainSettings, seed: int
+    model: Backbone,
+    method: Method,
+    problems: ProblemTable,
+    settings: TrainSettings,
+    context: RunContext,
+    kept: dict[str, Any] | None = None,
 ) -> Iterator[dict[str, float]]:
-    """Train, yielding a record after each epoch. The caller may use the model in between."""
-    device = model.embedding.weight.device
-    optimizer = new_optimizer(model, settings)
-    for epoch in range(settings.epochs):
+    """Train on from the last checkpoint, yielding a record after each epoch.
+
+    The caller may use the model in between. What it puts in `kept` is checkpointed too.
+    """
+    optimizer, kept = new_optimizer(model, settings), {} if kept is None else kept
+    epoch = done = steps = 0  # the last two count this epoch's batches and losses
+    total = torch.zeros((), device=model.device)
+    if saved := context.workspace.resume():
+        state = unpack(saved)
+        restore_training(model, optimizer, state)
+        method.restore(state["method"])
+        kept |= state["kept"]
+        (epoch, done, steps), total = state["place"], state["total"].to(model.device)
+
+    def packed() -> bytes:
+        own = {
+            "place": (epoch, done, steps),
+            "total": total,
+            "method": method.state(),
+            "kept": kept,
+        }
+        return pack(training_state(model, optimizer) | own)
+
+    while epoch < settings.epochs:
         model.train()
-        shuffler = np.random.default_rng([seed, epoch])
+        shuffler = np.random.default_rng([context.seed, epoch])
         batches = draw_batches(method.usable, problems.lengths, settings, shuffler)
-        total = torch.zeros((), device=device)
-        for index, ids in enumerate(batches):
-            elapsed = epoch + (index + 0.5) / len(batches)
+        for ids in batches[done:]:
+            context.workspace.checkpoint(packed)
+            elapsed = epoch + (done + 0.5) / len(batches)
             optimizer.param_groups[0]["lr"] = learning_rate(settings, elapsed)
-            loss = method.loss(model, problems.batch(ids, device), elapsed / settings.epochs)
-            take_step(model, optimizer, loss, settings)
-            total += loss.detach()
-        mean = float(total) / len(batches)
-        if not math.isfinite(mean):
-            raise MwpbenchError(
-                f"the loss is {mean} in epoch {epoch + 1}; lower train.learning_rate"
-            )
-        progress = (epoch + 1) / settings.epochs
-        yield {"epoch": epoch + 1, "loss": mean, **method.after_epoch(), "progress": progress}
+            for loss in method.losses(model, problems, ids, elapsed / settings.epochs):
+                take_step(model, optimizer, loss, settings.clip_norm)
+                total += loss.detach()
+                steps += 1
+            done += 1
+        mean = float(total) / max(1, steps)
+        epoch, done, steps, total = epoch + 1, 0, 0, torch.zeros_like(total)
+        check_finite(mean, f"epoch {epoch}", "train.learning_rate")
+        progress = epoch / settings.epochs
+        yield {"epoch": epoch, "loss": mean, **method.after_epoch(), "progress": progress}
+
+
+def check_finite(loss: float, where: str, rate: str) -> None:
+    if not math.isfinite(loss):
+        raise MwpbenchError(f"the loss is {loss} in {where}; lower {rate}")
+
+
+def training_state(model: Backbone, optimizer: Optimizer) -> dict[str, Any]:
+    """The weights, the optimiser's moments, and torch's random state."""
+    on_gpu = model.device.type == "cuda"
+    return {
+        "weights": model.state_dict(),
+        "moments": list(optimizer.state_dict()["state"].items()),
+        "random": torch.get_rng_state(),
+        "random_on_gpu": torch.cuda.get_rng_state() if on_gpu else None,
+    }
+
+
+def restore_training(model: Backbone, optimizer: Optimizer, state: dict[str, Any]) -> None:
+    model.load_state_dict(state["weights"])
+    optimizer.load_state_dict(optimizer.state_dict() | {"state": dict(state["moments"])})
+    torch.set_rng_state(state["random"])
+    if model.device.type == "cuda" and state["random_on_gpu"] is not None:
+        torch.cuda.set_rng_state(state["random_on_gpu"])
 
 
 def new_optimizer(model: Backbone, settings: TrainSettings) -> Optimizer:
@@ -50,11 +100,11 @@ def new_optimizer(model: Backbone, settings: TrainSettings) -> Optimizer:
     )
 
 
-def take_step(model: Backbone, optimizer: Optimizer, loss: Tensor, settings: TrainSettings) -> None:
+def take_step(model: Backbone, optimizer: Optimizer, loss: Tensor, clip_norm: float) -> None:
     optimizer.zero_grad()
     loss.backward()
-    if settings.clip_norm:
-        torch.nn.utils.clip_grad_norm_(model.parameters(), settings.clip_norm)
+    if clip_norm:
+        torch.nn.utils.clip_grad_norm_(model.parameters(), clip_norm)
     optimizer.step()
 
 

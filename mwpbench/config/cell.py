@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -90,6 +91,9 @@ def typed(key: str, value: Any, *, like: Any) -> Any:
 def check_limits(key: str, value: Any, limits: Mapping[str, Any]) -> None:
     if "choices" in limits and value not in limits["choices"]:
         raise unknown(key, str(value), map(str, limits["choices"]))
+    if "pattern" in limits and not re.fullmatch(limits["pattern"], str(value)):
+        like = limits.get("like", limits["pattern"])
+        raise MwpbenchError(f"{key} should be {like}, not {excerpt(value)}")
     if "min" in limits and value < limits["min"]:
         raise MwpbenchError(f"{key} should be at least {limits['min']}, not {excerpt(value)}")
     if "max" in limits and value > limits["max"]:

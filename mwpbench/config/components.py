@@ -12,6 +12,7 @@ from mwpbench.config.search import OWN_FOLDER, canonical_name, config_files, con
 from mwpbench.errors import MwpbenchError, excerpt, unknown
 
 SUPERVISIONS = ("equations", "answers", "annotations")
+_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,39}")
 _CONDITIONS = ("dataset", "preset", "backbone", "method")
 
 
@@ -29,6 +30,7 @@ class Component:
     when: Mapping[str, Mapping[str, Mapping[str, Any]]] = field(default_factory=dict)
     limits: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     neutral: Mapping[str, Any] = field(default_factory=dict)
+    stages: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 
 
 def load_base() -> Component:
@@ -87,7 +89,7 @@ def _compose(path: Path, group: str | None, folders: tuple[Path, ...]) -> dict[s
 
 
 def _check(name: str, group: str | None, content: dict[str, Any]) -> None:
-    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,39}", name):
+    if not _NAME.fullmatch(name):
         raise MwpbenchError("name the file with up to 40 lower-case letters, digits, - and _")
     blank = Component(name, name)
     keys = [entry.name for entry in fields(Component) if entry.name != "name"]
@@ -102,8 +104,23 @@ def _check(name: str, group: str | None, content: dict[str, Any]) -> None:
             raise unknown("condition", axis, _CONDITIONS)
         if not (isinstance(cases, dict) and all(isinstance(case, dict) for case in cases.values())):
             raise MwpbenchError(f"'when.{axis}' should map names to settings")
+    for stage, about in content.get("stages", {}).items():
+        _check_stage(str(stage), about)
     if group == "method":
         if "solver" not in content:
             raise MwpbenchError("a method needs a 'solver', as module:name")
         if content.get("supervision") not in SUPERVISIONS:
             raise unknown("supervision", content.get("supervision", ""), SUPERVISIONS)
+
+
+def _check_stage(name: str, about: Any) -> None:
+    if not _NAME.fullmatch(name):
+        raise MwpbenchError(f"name the stage {excerpt(name)} with lower-case letters and digits")
+    match about:
+        case {"settings": [*reads], **rest} if all(isinstance(read, str) for read in reads):
+            when = rest.pop("when", {})
+            if not rest and isinstance(when, dict) and all(type(v) is list for v in when.values()):
+                return
+    raise MwpbenchError(
+        f"'stages.{name}' should list its 'settings', and may map keys to lists under 'when'"
+    )

@@ -11,7 +11,15 @@ MAX_RUNS = 100_000
 
 # Hydra's grammar wants quotes around spaces, brackets and non-ASCII letters, which paths and
 # names are full of, so these keys do without it.
-_VERBATIM = ("dataset", "preset", "backbone", "method", "dataset.train_file", "method.knowledge")
+_VERBATIM = (
+    "dataset",
+    "preset",
+    "backbone",
+    "method",
+    "dataset.train_file",
+    "method.knowledge",
+    "method.constants",
+)
 
 
 def parse_overrides(arguments: Iterable[str]) -> dict[str, list[Any]]:

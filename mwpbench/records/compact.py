@@ -17,7 +17,7 @@ from mwpbench.files import write_text
 from mwpbench.records.record import Record, Scored
 from mwpbench.runs import format as shapes
 from mwpbench.runs.folder import RECORDS, compact_files, is_finished_record
-from mwpbench.runs.format import FORMAT, checked, damaged, read_checked
+from mwpbench.runs.format import FORMAT, checked, checked_search, damaged, read_checked
 
 Documents: TypeAlias = Iterable[tuple[str, dict[str, Any]]]
 
@@ -40,6 +40,8 @@ def run_document(record: Record) -> tuple[str, dict[str, Any]]:
             key: record.knowledge[key][:_PAIRS_KEPT] for key in ("word_pairs", "operator_pairs")
         }
         document["knowledge"] = record.knowledge | tops
+    if record.search:
+        document["search"] = record.search
     return f"{record.run['id']}.json", document
 
 
@@ -105,7 +107,8 @@ def _read(
         learned = document.get("knowledge") and checked(
             path, document["knowledge"], shapes.KNOWLEDGE
         )
-        yield Record(run, result, outcomes, document["losses"], learned), scored
+        search = document.get("search") and checked_search(path, document["search"])
+        yield Record(run, result, outcomes, document["losses"], learned, search), scored
 
 
 def _outcomes(

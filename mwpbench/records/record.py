@@ -10,7 +10,7 @@ import numpy as np
 
 from mwpbench.metrics import METRIC_FIELDS
 from mwpbench.runs.folder import RunFolder
-from mwpbench.runs.format import FACTS, KNOWLEDGE, damaged, read_checked
+from mwpbench.runs.format import FACTS, KNOWLEDGE, checked_search, damaged, read_checked
 from mwpbench.stats.variance import Outcomes
 
 
@@ -43,6 +43,7 @@ class Record:
     outcomes: dict[str, Outcomes] = field(default_factory=dict)  # by metric, each [problems]
     losses: list[float] = field(default_factory=list)  # by epoch
     knowledge: dict[str, Any] | None = None
+    search: dict[str, Any] | None = None  # without the annotations that it corrected
     folder: RunFolder | None = None
 
     @property
@@ -63,7 +64,10 @@ def read_run(folder: RunFolder) -> tuple[Record, Scored | None]:
         if metric in result["metrics"]
     }
     learned = read_checked(folder.knowledge, KNOWLEDGE) if folder.knowledge.exists() else None
-    record = Record(result["run"], result, outcomes, _losses(folder), learned, folder)
+    search = None
+    if folder.search.exists():
+        search = checked_search(folder.search, read_checked(folder.search, {}))
+    record = Record(result["run"], result, outcomes, _losses(folder), learned, search, folder)
     return record, Scored([(row["id"], row.get("group")) for row in rows], folder.predictions)
 
 

@@ -11,6 +11,7 @@ from mwpbench.records.boards import Board, CellRuns
 from mwpbench.report.about import cell_blocks, holes, method_statement
 from mwpbench.report.blocks import Block, Heading, Picture, Table, Text
 from mwpbench.report.curves import loss_curves, with_curves
+from mwpbench.report.efficiency import correction_blocks, efficiency_blocks
 from mwpbench.report.knowledge.sections import board_cases, board_sections
 from mwpbench.report.knowledge.study import Learned, learned_cells
 from mwpbench.report.slices import slice_tables
@@ -69,6 +70,7 @@ class Chapter:
                 for sliced in slice_tables(board, [r.cell for r in table])
             ],
             "Other metrics": [table for metric in others for table in self._ranked(metric)],
+            "Search efficiency": efficiency_blocks(board, self.stem),
             "Training curves": list(self._curves(board.plain_cells)),
         }
         return [block for name, own in parts.items() if own for block in (Heading(name), *own)]
@@ -79,7 +81,8 @@ class Chapter:
 
     @property
     def cases(self) -> list[Block]:
-        return board_cases(self.board, self._learned, f"{self.stem}-")
+        learned = board_cases(self.board, self._learned, f"{self.stem}-")
+        return [*learned, *correction_blocks(self.board)]
 
     @cached_property
     def _learned(self) -> list[Learned]:

@@ -56,10 +56,12 @@ def panels(figure: "Figure", count: int, quantity: str) -> list["Axes"]:
     return list(grid.flat[:count])
 
 
-def shared_legend(figure: "Figure") -> None:
+def shared_legend(figure: "Figure", columns: int = 8) -> None:
     pairs = (zip(*axes.get_legend_handles_labels(), strict=True) for axes in figure.axes)
     entries = {label: handle for own in pairs for handle, label in own}
-    figure.legend(entries.values(), entries, loc="outside lower center", ncols=min(len(entries), 8))
+    if entries:
+        columns = min(len(entries), columns)
+        figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns)
 
 
 @cache

@@ -11,6 +11,7 @@ from mwpbench.stats.multiple import holm, rank_groups
 from mwpbench.stats.paired import Comparison
 
 _REFERENCE_BACKBONE = "gts"
+_REFERENCE_METHODS = {"equations": "ori", "answers": "lbf", "annotations": "reinforce"}
 
 
 @dataclass
@@ -92,10 +93,14 @@ def _baseline(cell: CellRuns, cells: list[CellRuns]) -> CellRuns | None:
     Failing that, a variant meets its own plain cell.
     """
     backbone, method = cell.about["backbone"], cell.about["method"]
-    reference = "ori" if cell.about["supervision"] == "equations" else "lbf"
+    reference = _REFERENCE_METHODS[cell.about["supervision"]]
     rival = _REFERENCE_BACKBONE if method == reference else backbone
     plain = [other for other in cells if not other.variant]
     rivals = plain if (rival, reference) == (backbone, method) else cells
-    return nearest_cell(cell, rival, reference, rivals) or nearest_cell(
-        cell, backbone, method, plain
-    )
+    found = nearest_cell(cell, rival, reference, rivals)
+    if not found and reference != "ori":  # in a paper's grid each method has its own symbols
+        named = [
+            c for c in rivals if (c.about["backbone"], c.about["method"]) == (rival, reference)
+        ]
+        found = named[0] if len(named) == 1 and named[0] is not cell else None
+    return found or nearest_cell(cell, backbone, method, plain)

@@ -1,10 +1,9 @@
 """Executing one run: data to solver, predictions to record."""
 
-import logging
-import time
 import traceback
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,18 +17,25 @@ from mwpbench.data.slices import describe_problems
 from mwpbench.data.splits import published_split, training_and_validation
 from mwpbench.errors import MwpbenchError
 from mwpbench.metrics import Outcome, judge, summarise
-from mwpbench.runs.folder import RunFolder
+from mwpbench.runs.efficiency import measure_search
+from mwpbench.runs.folder import RunFolder, StageFolder
 from mwpbench.runs.provenance import peak_memory_mb, provenance
 from mwpbench.runs.spec import PARSER, RunSpec
+from mwpbench.runs.workspace import RunWorkspace
 from mwpbench.solver import Prediction, RunContext, Solver
 
-_logger = logging.getLogger(__name__)
 
-
-def execute(spec: RunSpec, out: Path, *, device: str | None = None) -> RunFolder:
+def execute(
+    spec: RunSpec,
+    out: Path,
+    *,
+    device: str | None = None,
+    must_stop: Callable[[], bool] = lambda: False,
+) -> RunFolder:
     """Do the run unless it is done, and record a failure rather than raise it.
 
-    If another process is at this run, wait for it, so that the run counts once.
+    If another process is at this run, wait for it, so that the run counts once. Once `must_stop`,
+    the run saves a checkpoint at its next step and raises Stopped.
     """
     folder = RunFolder.of(out, spec.id)
     if folder.done:
@@ -39,10 +45,12 @@ def execute(spec: RunSpec, out: Path, *, device: str | None = None) -> RunFolder
         if folder.done:
             return folder
         folder.failure.unlink(missing_ok=True)
-        folder.history.write_bytes(b"")
         folder.write_config(spec)
+        shared = {name: StageFolder.of(out, stage) for name, stage in spec.stages.items()}
+        workspace = RunWorkspace(folder, shared, spec.settings["checkpoint_minutes"], must_stop)
         try:
-            _train_and_test(spec, folder, device or spec.settings["device"])
+            _train_and_test(spec, folder, workspace, device or spec.settings["device"])
+            folder.drop_working_state()
         except (Exception, SystemExit) as error:  # a solver is anyone's code
             with folder.log.open("a", encoding="utf-8") as log:
                 traceback.print_exc(file=log)
@@ -51,8 +59,7 @@ def execute(spec: RunSpec, out: Path, *, device: str | None = None) -> RunFolder
     return folder
 
 
-def _train_and_test(spec: RunSpec, folder: RunFolder, device: str) -> None:
-    started = time.perf_counter()
+def _train_and_test(spec: RunSpec, folder: RunFolder, workspace: RunWorkspace, device: str) -> None:
     made_with = provenance()
     dataset, method = spec.corpus.dataset, spec.cell.method
     if spec.wants_validation:
@@ -60,9 +67,8 @@ def _train_and_test(spec: RunSpec, folder: RunFolder, device: str) -> None:
     else:
         train, validation = published_split(spec.corpus, "train", spec.fold), []
 
-    def log(record: Any) -> None:
-        folder.append_history({**record, "seconds": round(time.perf_counter() - started, 2)})
-        _logger.info("  ".join(f"{key} {_brief(value)}" for key, value in record.items()))
+    def accuracy(problems: list[Problem], predictions: Sequence[Prediction]) -> float:
+        return summarise(_judged(spec, problems, predictions))[dataset.metric]
 
     context = RunContext(
         settings=dict(spec.settings),
@@ -73,23 +79,27 @@ def _train_and_test(spec: RunSpec, folder: RunFolder, device: str) -> None:
         device=device,
         threads=spec.settings["threads"],
         folder=folder.path,
-        log=log,
-        validation_accuracy=lambda given: summarise(_judged(spec, validation, given))[
-            dataset.metric
-        ],
+        log=workspace.log,
+        validation_accuracy=partial(accuracy, validation),
+        workspace=workspace,
         knowledge=spec.knowledge.load(dataset.legacy_encoding) if spec.knowledge else None,
     )
     _record_side_inputs(spec, context)
     solver = import_target(str(method.solver))(context)
-    solver.fit(_examples(train, method.supervision), _examples(validation, method.supervision))
-    trained = time.perf_counter()
+    solver.fit(_examples(train, spec.supervision), _examples(validation, spec.supervision))
+    trained = workspace.seconds
 
     # Test problems are first taken up here, when training is over.
     scored = (
         validation if spec.split == "valid" else published_split(spec.corpus, "test", spec.fold)
     )
     outcomes = _test(spec, solver, scored)
-    finished = time.perf_counter()
+    finished, metrics = workspace.seconds, summarise(outcomes)
+    questions = [problem.question for problem in scored]
+    if log := hasattr(solver, "search_log") and solver.search_log(questions):
+        folder.write_search(
+            measure_search(log, train, partial(accuracy, scored), metrics[dataset.metric])
+        )
 
     run = spec.describe()
     if run["train_file"]:
@@ -97,12 +107,12 @@ def _train_and_test(spec: RunSpec, folder: RunFolder, device: str) -> None:
     result = {
         "run": run,
         "settings": spec.shown_settings,
-        "metrics": summarise(outcomes),
+        "metrics": metrics,
         "problems": {"train": len(train), "validation": len(validation), "scored": len(scored)},
         "seconds": {
-            "train": round(trained - started, 2),
+            "train": round(trained, 2),
             "predict": round(finished - trained, 2),
-            "total": round(finished - started, 2),
+            "total": round(finished, 2),
         },
         "peak_memory_mb": peak_memory_mb(),
         "provenance": {
@@ -165,7 +175,3 @@ def _overlap(train: list[Problem], scored: list[Problem]) -> str:
     seen = {problem.question.text for problem in train}
     leaked = sum(problem.question.text in seen for problem in scored)
     return f", which holds {leaked} of the scored problems word for word" if leaked else ""
-
-
-def _brief(value: object) -> str:
-    return f"{value:.4g}" if isinstance(value, float) else str(value)

@@ -1,19 +1,41 @@
 """A run's folder. All that is known about a run is read from here."""
 
 import json
+import shutil
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mwpbench.errors import MwpbenchError
-from mwpbench.files import json_line, write_json, write_text
+from mwpbench.files import digest, json_line, write_json, write_text
 from mwpbench.runs.format import CONFIG, FORMAT, RESULT, checked, damaged, read_checked
 
 if TYPE_CHECKING:
     from mwpbench.runs.spec import RunSpec
 
 RECORDS = "records"
+
+
+@dataclass(frozen=True)
+class StageFolder:
+    path: Path
+
+    @classmethod
+    def of(cls, out: Path, stage_id: str) -> "StageFolder":
+        return cls(out / "stages" / stage_id)
+
+    @property
+    def result(self) -> Path:
+        return self.path / "result.bin"
+
+    @property
+    def checkpoint(self) -> Path:
+        return self.path / "checkpoint.bin"
+
+    @property
+    def lock(self) -> Path:
+        return self.path / ".lock"
 
 
 @dataclass(frozen=True)
@@ -47,6 +69,14 @@ class RunFolder:
     @property
     def knowledge(self) -> Path:
         return self.path / "knowledge.json"
+
+    @property
+    def search(self) -> Path:
+        return self.path / "search.json"
+
+    @property
+    def checkpoint(self) -> Path:
+        return self.path / "checkpoint.bin"
 
     @property
     def failure(self) -> Path:
@@ -83,11 +113,12 @@ class RunFolder:
         except (RecursionError, yaml.YAMLError):
             raise damaged(self.config, "it is not YAML") from None
 
-    def append_history(self, record: Mapping[str, Any]) -> None:
-        """A NumPy or torch scalar is written as its number, and NaN or an infinity as null."""
-        text = json.dumps(dict(record), default=lambda scalar: scalar.item())
-        with self.history.open("a", encoding="utf-8") as file:
-            file.write(json_line(json.loads(text, parse_constant=lambda _: None)))
+    def private_stage(self, name: str) -> StageFolder:
+        return StageFolder.of(self.path, digest(name))
+
+    def drop_working_state(self) -> None:
+        self.checkpoint.unlink(missing_ok=True)
+        shutil.rmtree(self.private_stage("").path.parent, ignore_errors=True)
 
     def read_history(self) -> list[dict[str, Any]]:
         """The lines that can be read. No score depends on them."""
@@ -96,6 +127,9 @@ class RunFolder:
 
     def write_problems(self, facts: Mapping[str, list[Any]]) -> None:
         write_text(self.problems, json_line({"format": FORMAT, "facts": facts}))
+
+    def write_search(self, measured: Mapping[str, Any]) -> None:
+        write_text(self.search, json_line({"format": FORMAT, **measured}))
 
     def progress(self) -> float:
         """How far a running run has come, by its own account."""

@@ -42,6 +42,20 @@ KNOWLEDGE = {
     "operator_pairs": [{"word": str, "operator": str, "probability": _NUMBER}],
     "precision_at_50": {str: _NUMBER},
 }
+_WHEN = {"attempts": [int], "seconds": [_NUMBER]}
+_SEARCH: dict[str, Any] = {
+    **dict.fromkeys(["problems", "flawed_annotations", "corrected"], int),
+    "finds": _WHEN
+    | {key: [int] for key in ("solved", "solved_rightly", "formulas", "judged", "right")},
+    "tests": _WHEN | {"accuracy": [_NUMBER]},
+    "reached": {str: [_NUMBER]},
+}
+CORRECTIONS = {
+    "corrections": [
+        dict.fromkeys(["id", "text", "annotation", "found"], str)
+        | {"answer": _NUMBER, "value": _NUMBER | None}
+    ]
+}
 
 
 def damaged(path: Path, cause: str) -> MwpbenchError:
@@ -66,6 +80,20 @@ def checked(path: Path, document: Any, shape: Mapping[str, Any]) -> dict[str, An
         raise MwpbenchError(f"{path} has format {document['format']}: upgrade mwpbench to read it")
     _check_shape(path, document, shape, "")
     return document
+
+
+def checked_search(path: Path, document: Any) -> dict[str, Any]:
+    """A search's figures, without anything that quotes the dataset."""
+    checked(path, document, _SEARCH)
+    for name in "finds", "tests":
+        columns = [document[name][key] for key in _SEARCH[name]]
+        if not columns[0] or any(len(column) != len(columns[0]) for column in columns):
+            raise damaged(path, f"the columns of '{name}' do not pair up")
+    if document["problems"] < 1 or any(
+        len(own) not in (0, 2) for own in document["reached"].values()
+    ):
+        raise damaged(path, "its 'problems' or 'reached' cannot be")
+    return {key: document[key] for key in ("format", *_SEARCH)}
 
 
 def _check_shape(path: Path, value: Any, shape: Any, at: str) -> None:

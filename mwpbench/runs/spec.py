@@ -17,8 +17,10 @@ TRAIN_FILE = "dataset.train_file"
 # A config that has one of these settings gets parses, or a knowledge base.
 PARSER = "parser"
 KNOWLEDGE = "method.knowledge"
+# At "annotations", it hands an answer-only method the equations, and the run is ranked apart.
+PRETRAIN = "method.pretrain"
 # These say where things are and how the machine is used, not what is computed.
-_NOT_HASHED = (TRAIN_FILE, "device", "threads")
+_NOT_HASHED = (TRAIN_FILE, "device", "threads", "checkpoint_minutes")
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,11 @@ class RunSpec:
     def split(self) -> str:
         """The split that the run is scored on."""
         return "valid" if self.settings["validate"] else "test"
+
+    @property
+    def supervision(self) -> str | None:
+        annotated = self.settings.get(PRETRAIN) == "annotations"
+        return "annotations" if annotated else self.cell.method.supervision
 
     @property
     def wants_validation(self) -> bool:
@@ -54,18 +61,35 @@ class RunSpec:
     @cached_property
     def cell_key(self) -> str:
         """Shared by runs that differ only in fold and seed."""
+        versions = {"backbone": self.cell.backbone.version, "method": self.cell.method.version}
+        return digest([self.data_key, self.cell.names, versions, self._hashed_settings])
+
+    @cached_property
+    def stages(self) -> dict[str, str]:
+        """The ids of the stages that the run shares with others, by name."""
+        facts, ids = {**self.cell.names, **self.settings}, {}
+        data = [self.data_key, self.wants_validation, self.fold, self.seed]
+        for owner in self.cell.backbone, self.cell.method:
+            for name, stage in owner.stages.items():
+                if all(facts.get(key) in values for key, values in stage.get("when", {}).items()):
+                    reads = tuple(stage.get("settings", ()))
+                    read = {k: v for k, v in self._hashed_settings.items() if k.startswith(reads)}
+                    key = digest([data, owner.name, owner.version, read])
+                    ids[name] = f"{self.cell.dataset}_{name}_f{self.fold}_s{self.seed}_{key}"
+        return ids
+
+    @cached_property
+    def _hashed_settings(self) -> dict[str, Any]:
         neutral = self.cell.neutral
         found = {  # these count by what they came to, not by how it was asked for
             PARSER: "spacy" if self.corpus.parsed else "none",
             KNOWLEDGE: self.knowledge and self.knowledge.identity,
         }
-        settings = {
+        return {
             key: found.get(key, value)
             for key, value in self.settings.items()
             if key not in _NOT_HASHED and not (key in neutral and neutral[key] == value)
         }
-        versions = {"backbone": self.cell.backbone.version, "method": self.cell.method.version}
-        return digest([self.data_key, self.cell.names, versions, settings])
 
     @cached_property
     def id(self) -> str:
@@ -115,7 +139,7 @@ class RunSpec:
             "folds": dataset.folds,
             "protocol": dataset.protocol,
             "metric": dataset.metric,
-            "supervision": self.cell.method.supervision,
+            "supervision": self.supervision,
             "train_file": replaced and replaced.title,
             "titles": {
                 "dataset": dataset.title,

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from mwpbench.files import json_line
 from mwpbench.runs.folder import RunFolder
 from mwpbench.sweep.plan import plan
 
@@ -44,7 +45,7 @@ def record(out, skill=0.5, *, done=True, group_size=None, epochs=0, **overrides)
         }
         if done:
             folder.write_problems(FACTS)
-            for epoch in range(1, epochs + 1):
-                folder.append_history({"epoch": epoch, "loss": 1 / epoch})
+            lines = ({"epoch": epoch, "loss": 1 / epoch} for epoch in range(1, epochs + 1))
+            folder.history.write_text("".join(map(json_line, lines)))
             folder.publish(predictions, result)
     return np.array(list(rows.values()))

@@ -49,6 +49,10 @@ class Backbone(nn.Module, ABC):
         raise NotImplementedError
 
     @property
+    def device(self) -> torch.device:
+        return self.embedding.weight.device
+
+    @property
     @abstractmethod
     def heads(self) -> Sequence[Head[Any]]:
         """The first is the one that searches and scores."""
@@ -84,6 +88,13 @@ class Backbone(nn.Module, ABC):
             for head in self.heads
         ]
         return torch.stack(losses).sum()
+
+    def companion_losses(self, memory: Memory, targets: Targets, first: Forced) -> Tensor:
+        """[R] what the other heads add to each target's loss, where the first head's is weighed."""
+        total = first.logp.new_zeros(len(targets.rows))
+        for head in self.heads[1:]:
+            total = total - self.force(memory, targets, head).chosen.sum(1)
+        return total
 
     def force(self, memory: Memory, targets: Targets, head: Head[Any]) -> Forced:
         settled = self.settle(memory, targets, head)

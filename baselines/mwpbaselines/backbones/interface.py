@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from mwpbaselines.batch import Batch
+from mwpbaselines.symbols import END
 from mwpbaselines.targets import Targets
 
 # (rows [R], hidden [R, h], attention [R, n], operator table [C, d]) to tables [R, C, d]. It lets a
@@ -84,6 +85,18 @@ class Forced:
         """[R, T] the log-probability of each symbol, and 0 on padding."""
         return self.logp.gather(-1, self.symbols[..., None])[..., 0].masked_fill(~self.mask, 0)
 
+    def within(self, allowed: Tensor) -> "Forced":
+        """Under a rule that allows only some symbols at each step, and closes the expression.
+
+        `allowed` [R, ·, ·] is cut or extended to fit. Steps that it leaves no choice in count 0.
+        """
+        _, steps, size = self.logp.shape
+        fit = 0, size - allowed.shape[2], 0, steps - allowed.shape[1]
+        free = self.mask & (self.symbols != END)
+        ruled_out = ~nn.functional.pad(allowed, fit) & free[..., None]
+        logp = self.logp.masked_fill(ruled_out, -torch.inf).log_softmax(-1)
+        return replace(self, logp=logp, mask=free)
+
     def mean(self, values: Tensor, weights: Tensor | None = None) -> Tensor:
         """Of `values` [R, T] over the real steps, with a weight for each expression."""
         counted = self.mask if weights is None else self.mask * weights[:, None]
@@ -131,6 +144,10 @@ class Head(nn.Module, ABC, Generic[StateT]):
     def in_pre_order(self, written: Tensor) -> Tensor:
         """The reverse, for [R, T] symbols padded with END."""
         return written
+
+    def grammatical(self, logp: Tensor, written: Tensor) -> Tensor:
+        """A step's `logp`, over only those symbols that can follow `written` in an expression."""
+        return logp
 
     def loss(
         self,

@@ -34,13 +34,26 @@ def stacked(
     )
 
 
+def lstm_step(rnn: nn.RNNBase, inputs: Tensor, recurrent: Tensor) -> tuple[Tensor, Tensor]:
+    """Go on over `inputs` [R, t, e]. `recurrent` [R, layers, 2h] joins states and cells."""
+    before = tuple(x.contiguous() for x in recurrent.transpose(0, 1).chunk(2, -1))
+    outputs, after = rnn(inputs, before)
+    return outputs, torch.cat(after, -1).transpose(0, 1)
+
+
 class BiRecurrent(nn.Module):
-    """A stacked GRU or LSTM whose directions are summed. Padding never enters it."""
+    """A stacked GRU or LSTM whose directions are summed, or `joined`. Padding never enters it."""
 
     def __init__(
-        self, cell: type[nn.GRU] | type[nn.LSTM], settings: ModelSettings, extra_inputs: int = 0
+        self,
+        cell: type[nn.GRU] | type[nn.LSTM],
+        settings: ModelSettings,
+        extra_inputs: int = 0,
+        *,
+        joined: bool = False,
     ) -> None:
         super().__init__()
+        self.joined = joined
         self.dropout = Dropout(settings.dropout)
         self.rnn = stacked(cell, settings.embedding + extra_inputs, settings, bidirectional=True)
 
@@ -66,8 +79,8 @@ class BiRecurrent(nn.Module):
         packed, final = self.rnn(PackedSequence(self.dropout(x), torch.tensor(packing.sizes)))
         finals = final if isinstance(final, tuple) else (final,)
         return (
-            packed.data.unflatten(-1, (2, -1)).sum(-2),
-            [state.unflatten(0, (-1, 2)).sum(1).index_select(1, packing.ranks) for state in finals],
+            self._merged(*packed.data.chunk(2, -1)),
+            [self._merged(x[::2], x[1::2]).index_select(1, packing.ranks) for x in finals],
         )
 
     def _scan(self, x: Tensor, packing: _Packing) -> tuple[Tensor, list[Tensor]]:
@@ -83,12 +96,19 @@ class BiRecurrent(nn.Module):
             )
             weight, bias = self._both("weight_hh", layer), self._both("bias_hh", layer)[:, None]
             states = scan.apply(inputs, weight, bias, packing.sizes)
-            finals.append([state.index_select(1, packing.last).sum(0) for state in states])
+            finals.append([self._merged(*x.index_select(1, packing.last)) for x in states])
             forwards, backwards = states[0].unbind()
             backwards = backwards.index_select(0, packing.mirror)
             is_top = layer == self.rnn.num_layers - 1
-            x = forwards + backwards if is_top else torch.cat([forwards, backwards], -1)
+            x = (
+                self._merged(forwards, backwards)
+                if is_top
+                else torch.cat([forwards, backwards], -1)
+            )
         return x, [*map(torch.stack, zip(*finals, strict=True))]
+
+    def _merged(self, forwards: Tensor, backwards: Tensor) -> Tensor:
+        return torch.cat([forwards, backwards], -1) if self.joined else forwards + backwards
 
     def _both(self, name: str, layer: int) -> Tensor:
         return torch.stack([getattr(self.rnn, f"{name}_l{layer}{end}") for end in ("", "_reverse")])

@@ -8,7 +8,7 @@ from torch import Tensor
 from mwpbaselines.backbones.base import Backbone
 from mwpbaselines.backbones.gts import GTS
 from mwpbaselines.backbones.heads.goal import GoalHead
-from mwpbaselines.backbones.interface import Memory
+from mwpbaselines.backbones.interface import Forced, Memory
 from mwpbaselines.backbones.layers import Dropout
 from mwpbaselines.batch import Batch
 from mwpbaselines.settings import ModelSettings
@@ -17,7 +17,10 @@ from mwpbaselines.targets import Targets
 
 
 class TsnMd(GTS):
-    """The teacher is needed only in training, and is not among the student's weights."""
+    """The teacher is needed only in training, and is not among the student's weights.
+
+    Without one, nothing is distilled.
+    """
 
     teacher_kind = GTS
 
@@ -36,9 +39,10 @@ class TsnMd(GTS):
         self.distillation = distillation
         self.diversity = diversity
         self.mask = Dropout(mask_rate, rescale=False)
+        self._teacher: tuple[Backbone, ...] = ()  # a tuple hides it from torch
 
     def learn_from(self, teacher: Backbone) -> None:
-        self._teacher = (teacher.eval().requires_grad_(False),)  # a tuple hides it from torch
+        self._teacher = (teacher.eval().requires_grad_(False),)
 
     @property
     def heads(self) -> list[GoalHead]:
@@ -46,7 +50,7 @@ class TsnMd(GTS):
 
     def encode(self, batch: Batch) -> Memory:
         memory = super().encode(batch)
-        if not self.training:
+        if not (self.training and self._teacher):
             return memory
         taught = self._teacher[0](batch)
         return replace(
@@ -56,18 +60,26 @@ class TsnMd(GTS):
     def loss(self, memory: Memory, targets: Targets, weights: Tensor | None = None) -> Tensor:
         if not self.training:
             return super().loss(memory, targets, weights)
-        (teacher,) = self._teacher
-        extras = memory.extras
+        first = self.force(memory, targets, self.head)
+        second, total = self._second(memory, targets, first)
+        if not self._teacher:
+            return first.mean(total - first.chosen - second.chosen, weights)
+        (teacher,), extras = self._teacher, memory.extras
         taught = replace(memory, states=extras["teacher_states"], root=extras["teacher_root"])
         soft = teacher.force(taught, targets, teacher.heads[0]).logp.exp()
+        for forced in first, second:
+            imitation = (soft * forced.logp.masked_fill(first.logits.isneginf(), 0)).sum(-1)
+            total = total - torch.lerp(forced.chosen, imitation, self.distillation)
+        return first.mean(total, weights)
 
-        first = self.force(memory, targets, self.head)
+    def companion_losses(self, memory: Memory, targets: Targets, first: Forced) -> Tensor:
+        second, agreement = self._second(memory, targets, first)
+        return (agreement * first.mask - second.chosen).sum(1)
+
+    def _second(self, memory: Memory, targets: Targets, first: Forced) -> tuple[Forced, Tensor]:
+        """The second head on masked states, and [R, T] the penalty for agreeing with the first."""
         masked = replace(memory, states=self.mask(memory.states))
         second = self.force(masked, targets, self.second_head)
         ruled_out = first.logits.isneginf()
         one, other = (forced.logits.masked_fill(ruled_out, 0) for forced in (first, second))
-        total = self.diversity * (1 + torch.cosine_similarity(one, other, dim=-1))
-        for forced in first, second:
-            imitation = (soft * forced.logp.masked_fill(ruled_out, 0)).sum(-1)
-            total = total - torch.lerp(forced.chosen, imitation, self.distillation)
-        return first.mean(total, weights)
+        return second, self.diversity * (1 + torch.cosine_similarity(one, other, dim=-1))

@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from typing import Any
 
+import torch
 from torch import Tensor
 
 from mwpbaselines.batch import Batch
@@ -13,7 +15,7 @@ class Density:
     """The sums stay on the device until `shares` is called."""
 
     def __init__(self) -> None:
-        self._present: dict[str, Tensor] = {}
+        self._present: dict[str, Tensor | float] = {}
         self._possible: Counter[str] = Counter()
 
     def add(self, batch: Batch, edges: Mapping[str, Tensor]) -> None:
@@ -25,3 +27,10 @@ class Density:
 
     def shares(self) -> dict[str, float]:
         return {kind: float(total) / self._possible[kind] for kind, total in self._present.items()}
+
+    def state(self) -> dict[str, Any]:
+        present = {kind: torch.as_tensor(total).item() for kind, total in self._present.items()}
+        return {"present": present, "possible": self._possible}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self._present, self._possible = state["present"], Counter(state["possible"])

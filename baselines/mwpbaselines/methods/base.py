@@ -1,42 +1,50 @@
 """The method interface: all that the solver and the training loop ask of a method."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
-from typing import Generic, TypeVar
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, ClassVar
 
 from torch import Tensor
 
+from mwpbaselines.assembly import Reader
 from mwpbaselines.backbones.base import Backbone
 from mwpbaselines.batch import Array, Batch, ProblemTable
 from mwpbaselines.beam import Decoded
 from mwpbaselines.symbols import Symbols
 from mwpbaselines.vocabulary import Vocabulary
-from mwpbench import Example, Question, RunContext, WorkedExample
-
-ExampleT = TypeVar("ExampleT", Example, WorkedExample)
+from mwpbench import Question, SearchLog
 
 
-class Method(ABC, Generic[ExampleT]):
-    """Made from the training examples. A batch's `ids` are positions among them.
+class Method(ABC):
+    """Made from the training examples and the RunContext. `ids` are positions among the examples.
 
     Attributes:
         symbols: What the model may write.
         usable: The positions of the examples to draw batches from.
     """
 
+    # How much of a run's time it takes before training starts, for the progress bar.
+    share_before_training: ClassVar[float] = 0.0
+
     symbols: Symbols
     usable: Array
 
     @abstractmethod
-    def __init__(self, examples: Sequence[ExampleT], context: RunContext) -> None: ...
+    def losses(
+        self, model: Backbone, problems: ProblemTable, ids: Array, progress: float
+    ) -> Iterator[Tensor]:
+        """A batch's losses, `progress` of the way through training. Each gets a step at once."""
 
-    @abstractmethod
-    def loss(self, model: Backbone, batch: Batch, progress: float) -> Tensor:
-        """The loss of one step, `progress` of the way through training."""
-
-    def for_teacher(self) -> "Method[ExampleT]":
-        """What trains a backbone's teacher, which is given no enhancer."""
+    def for_teacher(self) -> "Method | None":
+        """What trains a backbone's teacher, which is given no enhancer; None to do without."""
         return self
+
+    def state(self) -> dict[str, Any]:
+        """All that has changed since it was made, as `pack` takes it."""
+        return {}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        """Take up such a state again."""
 
     def attach(self, model: Backbone, vocabulary: Vocabulary) -> None:
         """Give the new model an enhancer, if the method has one."""
@@ -52,3 +60,7 @@ class Method(ABC, Generic[ExampleT]):
         self, model: Backbone, questions: Sequence[Question], work: Iterable[tuple[Batch, Decoded]]
     ) -> None:
         """Record how the scored questions were answered. A batch's `ids` index `questions`."""
+
+    def search_log(self, reader: Reader, questions: Sequence[Question]) -> SearchLog | None:
+        """Its account of its search, if it searches, with its snapshots' answers to these."""
+        return None

@@ -1,6 +1,7 @@
 """LeAp: gold equations train the backbone together with a graph of words and operators."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from torch import Tensor
 
@@ -68,6 +69,12 @@ class Leap(Ori):
     def after_epoch(self) -> dict[str, float]:
         self._last_density, self._density = self._density.shares(), Density()
         return {"temperature": self.graph.temperature, **self._last_density}
+
+    def state(self) -> dict[str, Any]:
+        return self._density.state()
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self._density.restore(state)
 
     def after_training(self, model: Backbone, problems: ProblemTable) -> None:
         if self.graph.kinds:

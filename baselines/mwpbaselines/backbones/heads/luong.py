@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from mwpbaselines.backbones.heads.sequence import Reading, SequenceHead, SequenceState
 from mwpbaselines.backbones.layers import attend
-from mwpbaselines.backbones.recurrent import stacked
+from mwpbaselines.backbones.recurrent import lstm_step, stacked
 from mwpbaselines.settings import ModelSettings
 from mwpbaselines.symbols import Symbols
 
@@ -19,10 +19,9 @@ class LuongHead(SequenceHead):
         self.query = nn.Linear(settings.hidden, settings.hidden, bias=False)
 
     def _read(self, state: SequenceState, inputs: Tensor) -> Reading:
-        before = tuple(x.contiguous() for x in state.recurrent.transpose(0, 1).chunk(2, -1))
-        outputs, after = self.rnn(inputs, before)
+        outputs, after = lstm_step(self.rnn, inputs, state.recurrent)
         states = state.memory.states.index_select(0, state.rows)
         scores = torch.bmm(self.query(outputs), states.transpose(1, 2))
         context, attention = attend(scores, states, state.memory.mask[state.rows])
         features = self.combine(torch.cat([outputs, context], -1)).relu()
-        return Reading(features, attention, outputs, torch.cat(after, -1).transpose(0, 1))
+        return Reading(features, attention, outputs, after)

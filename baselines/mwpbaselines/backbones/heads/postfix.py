@@ -47,6 +47,9 @@ class PostfixHead(SequenceHead):
         features = tanh(self.combine(torch.cat([outputs, contexts], -1)))
         return Reading(features, attentions, outputs, recurrent.transpose(0, 1))
 
+    def _may_follow(self, operands: Tensor) -> tuple[Tensor, Tensor]:
+        return operands > 1, torch.ones_like(operands, dtype=torch.bool)
+
     def _reordered(self, postfix: list[int]) -> list[int]:
         """The tree in pre-order, or nothing if the symbols spell none."""
         stack: list[list[int]] = []

@@ -104,6 +104,19 @@ class SequenceHead(Head[SequenceState]):
     def advance(self, state: SequenceState, step: Step, symbols: Tensor) -> SequenceState:
         return replace(state, done=symbols == END, previous=symbols, recurrent=step.pending[0])
 
+    def grammatical(self, logp: Tensor, written: Tensor) -> Tensor:
+        first_leaf = self.symbols.first_leaf
+        operands = torch.where(written >= first_leaf, 1, -1).masked_fill(written == END, 0).sum(1)
+        operator, leaf = self._may_follow(operands[:, None])
+        ids = torch.arange(logp.shape[1], device=logp.device)
+        allowed = torch.where(ids < first_leaf, operator, leaf)
+        allowed[:, END] = operands == 1
+        return logp.masked_fill(~allowed, -torch.inf).log_softmax(-1)
+
+    def _may_follow(self, operands: Tensor) -> tuple[Tensor, Tensor]:
+        """Whether an operator may, and a leaf, where leaves outnumber operators by so many."""
+        return operands < 1, operands < 1
+
     def _begin(self, memory: Memory, targets: Targets) -> tuple[SequenceState, Tensor, Tensor]:
         """The first state, the symbols with END after them, and their mask."""
         device = memory.states.device

@@ -10,3 +10,7 @@ limits:
   backbone.distillation: {min: 0, max: 1}
   backbone.diversity: {min: 0}
   backbone.mask_rate: {min: 0, max: 0.95}
+stages:
+  teacher:
+    settings: [model., train., decode.max_symbols]
+    when: {method: [ori, leap, leap-ek]}

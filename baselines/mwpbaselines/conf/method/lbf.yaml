@@ -1,0 +1,18 @@
+defaults: [shared/online@_here_, _self_]
+title: LBF
+version: 1
+target: mwpbaselines.methods.lbf:Lbf
+settings:
+  method:
+    fix_rounds: 50
+    memory: true
+    buffer: 0
+    pairs_a_step: 64
+when:
+  preset:
+    small: &one_step
+      method: {pairs_a_step: 0}
+    smoke: *one_step
+limits:
+  method.fix_rounds: {min: 1, max: 10_000}
+  method.pairs_a_step: {min: 0}

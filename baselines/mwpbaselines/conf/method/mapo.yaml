@@ -1,0 +1,13 @@
+defaults: [shared/online@_here_, _self_]
+title: MAPO
+version: 1
+target: mwpbaselines.methods.mapo:Mapo
+settings:
+  method:
+    likelihood: masked
+    buffer: 10
+    weighting: clipped
+    clip: 0.1
+limits:
+  method.weighting: {choices: [clipped, uniform]}
+  method.clip: {min: 0, max: 1}

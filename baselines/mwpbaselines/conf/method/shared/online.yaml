@@ -1,0 +1,14 @@
+# What REINFORCE, MAPO and LBF have in common.
+defaults: [answers@_here_, _self_]
+settings:
+  method:
+    tolerance: 1.0e-5
+    warm_up: 5
+when:
+  preset:
+    paper:
+      train: {epochs: 100}
+limits:
+  method.warm_up: {min: 0}
+  method.buffer: {min: 0}
+  method.likelihood: {choices: [masked, free]}

@@ -1,0 +1,76 @@
+"""MAPO (Liang et al., 2018): REINFORCE with a memory of each problem's rewarded trees."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from torch import Tensor
+
+from mwpbaselines.backbones.base import Backbone
+from mwpbaselines.batch import Array, ProblemTable
+from mwpbaselines.methods.policy_gradient import PolicyGradient
+from mwpbaselines.search.buffers import Buffers
+from mwpbaselines.search.exploring import within_sizes
+from mwpbaselines.search.space import Examples, padded, unpadded
+from mwpbaselines.targets import Targets
+from mwpbench import RunContext
+
+
+class Mapo(PolicyGradient):
+    def __init__(self, examples: Examples, context: RunContext) -> None:
+        super().__init__(examples, context)
+        self.buffers = Buffers()
+
+    def losses(
+        self, model: Backbone, problems: ProblemTable, ids: Array, progress: float
+    ) -> Iterator[Tensor]:
+        batch = problems.batch(ids, model.device)
+        memory = model(batch)
+        rows, formulas = self.buffers.gather(ids)
+        remembered = len(rows)
+        if self.ledger.allowance:
+            drawn, rewarded = self.sample(model, memory, ids)
+            for row, tree in zip(drawn.rows[rewarded], drawn.trees[rewarded], strict=True):
+                if (formula := unpadded(tree)) not in self.buffers[ids[row]]:
+                    rows, formulas = np.append(rows, row), [*formulas, formula]
+        if not formulas:
+            return
+        is_new = np.arange(len(rows)) >= remembered
+        sizes, limit = self.space.size_counts[ids], self.settings["method.buffer"] or None
+
+        def weigh(logp: Tensor) -> Tensor:
+            own = logp.double().cpu().numpy()
+            if self.settings["method.likelihood"] == "masked":
+                own = own - np.log(sizes[rows])  # exploring takes each size equally often
+            for row in np.unique(rows[is_new]).tolist():
+                at = np.flatnonzero(rows == row)
+                kept = at[np.argsort(-own[at], kind="stable")][:limit]
+                self.buffers[ids[row]][:] = [formulas[index] for index in kept]
+            weights = np.ones(len(own))
+            if self.settings["method.weighting"] == "clipped":
+                weights = clipped_weights(own, rows, is_new, sizes, self.settings["method.clip"])
+            return batch.put(weights).type_as(logp)
+
+        trees = padded(formulas)
+        targets = Targets.of(trees, rows, self.symbols, model.device)
+        allowed = within_sizes(trees, self.symbols, self.space.values.shape[1])
+        yield self.weighted_loss(model, memory, targets, allowed, weigh)
+
+    def state(self) -> dict[str, Any]:
+        return {**super().state(), "buffers": self.buffers.state()}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        super().restore(state)
+        self.buffers.restore(state["buffers"])
+
+
+def clipped_weights(logp: Array, rows: Array, is_new: Array, samples: Array, clip: float) -> Array:
+    """A buffer's trees share its probability, or `clip` if that is more, by their own.
+
+    The rest goes to the problem's `samples`, of which the new rewarded ones are here.
+    """
+    held = np.full(len(samples), -np.inf)
+    np.logaddexp.at(held, rows[~is_new], logp[~is_new])
+    inside = np.where(np.isneginf(held), 0, np.clip(np.exp(held), clip, 1))[rows]
+    within = np.exp(np.where(is_new, 0, logp - held[rows]))
+    return np.where(is_new, (1 - inside) / samples[rows], inside * within)

@@ -1,0 +1,90 @@
+"""Compiling kernels with numba, once for all the jobs that share a cache.
+
+numba's own cache sits beside the source, which may be read-only; it misses a change to a callee in
+another file; and it takes no lock. So kernels are kept in a folder named after all of this
+package's source and the processor, under a lock. Where that fails they are compiled afresh.
+"""
+
+import hashlib
+import logging
+import os
+import shutil
+import time
+from collections.abc import Callable
+from functools import cache, wraps
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
+
+import numba
+import numpy as np
+import platformdirs
+from filelock import FileLock
+from llvmlite import binding
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_logger = logging.getLogger(__name__)
+_OPTIONS: dict[str, Any] = {"error_model": "numpy"}  # dividing by zero raises nothing
+_spent: list[float] = []
+
+# An integer literal would have its callee compiled once more, for that value.
+variable: Callable[[int], Any] = np.int64
+
+
+def compiling_seconds() -> float:
+    """What this process has spent on compiling and loading kernels, which no search counts."""
+    return sum(_spent)
+
+
+def inner(function: Callable[P, T]) -> Callable[P, T]:
+    """For what only kernels call. It is compiled into them."""
+    return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+
+
+def kernel(function: Callable[P, T]) -> Callable[P, T]:
+    """For what Python calls, always with positional arguments of the same types."""
+    compiled: Any = None
+
+    @wraps(function)
+    def call(*arguments: P.args, **_: P.kwargs) -> T:
+        nonlocal compiled
+        if compiled is None:
+            started = time.perf_counter()
+            compiled = _compile(function, tuple(map(numba.typeof, arguments)))
+            _spent.append(time.perf_counter() - started)
+        return compiled(*arguments)
+
+    return call
+
+
+def _compile(function: Callable[..., Any], signature: tuple[Any, ...]) -> Any:
+    folder = _cache_root() / _fingerprint() / function.__name__
+    config: Any = numba.config
+    before, config.CACHE_DIR = config.CACHE_DIR, str(folder)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder.with_suffix(".lock")):
+            try:
+                return numba.njit([signature], cache=True, **_OPTIONS)(function)
+            except Exception:  # a damaged file may raise anything
+                shutil.rmtree(folder)
+                return numba.njit([signature], cache=True, **_OPTIONS)(function)
+    except (OSError, RuntimeError) as error:
+        _logger.warning("Compiled code is not cached in %s: %s", folder, error)
+        return numba.njit([signature], **_OPTIONS)(function)
+    finally:
+        config.CACHE_DIR = before
+
+
+def _cache_root() -> Path:
+    chosen = os.environ.get("NUMBA_CACHE_DIR") or os.environ.get("MWPBENCH_CACHE")
+    root = Path(chosen).expanduser() if chosen else platformdirs.user_cache_path("mwpbench")
+    return root / "compiled"
+
+
+@cache
+def _fingerprint() -> str:
+    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    machine = numba.__version__, binding.get_host_cpu_name(), binding.get_host_cpu_features()
+    return hashlib.sha256(sources + repr(machine).encode()).hexdigest()[:16]

@@ -1,0 +1,72 @@
+"""Executing formulas, and finding one's way about them.
+
+A formula is a row of symbol ids in pre-order, padded with END. A problem is a row of `values`,
+which gives each leaf's value by its id, and NaN for what it lacks. NaN also means "undefined".
+"""
+
+import math
+
+import numpy as np
+
+from mwpbaselines.batch import Array
+from mwpbaselines.search.compiled import inner, kernel
+from mwpbaselines.symbols import END
+
+SYMBOL = np.int16
+ADD, SUBTRACT, MULTIPLY, DIVIDE, POWER = range(1, 6)
+
+
+@inner
+def apply(operator: int, left: float, right: float) -> float:
+    if operator == ADD:
+        value = left + right
+    elif operator == SUBTRACT:
+        value = left - right
+    elif operator == MULTIPLY:
+        value = left * right
+    elif operator == DIVIDE:
+        value = left / right
+    else:
+        value = math.nan if math.isnan(left + right) else left**right  # NaN ** 0 would be 1
+    return value if math.isfinite(value) else math.nan
+
+
+@inner
+def length_of(formula: Array) -> int:
+    length = len(formula)
+    while length and formula[length - 1] == END:
+        length -= 1
+    return length
+
+
+@inner
+def subtree_end(formula: Array, start: int, first_leaf: int) -> int:
+    """The position after the subtree at `start`. After a left child comes its sibling."""
+    wanted = 1
+    while wanted:
+        wanted += 1 if formula[start] < first_leaf else -1
+        start += 1
+    return start
+
+
+@inner
+def value_of(formula: Array, values: Array, first_leaf: int, stack: Array) -> float:
+    top = -1
+    for position in range(length_of(formula) - 1, -1, -1):
+        symbol = formula[position]
+        if symbol >= first_leaf:
+            top += 1
+            stack[top] = values[symbol]
+        else:
+            top -= 1
+            stack[top] = apply(symbol, stack[top + 1], stack[top])
+    return stack[0]
+
+
+@kernel
+def execute(formulas: Array, problems: Array, values: Array, first_leaf: int) -> Array:
+    """[R] the value of each formula [R, T] on its problem, a row of `values`."""
+    results, stack = np.empty(len(formulas)), np.empty(formulas.shape[1])
+    for row in range(len(formulas)):
+        results[row] = value_of(formulas[row], values[problems[row]], first_leaf, stack)
+    return results

@@ -1,0 +1,73 @@
+"""A wave of graph searches. They advance together, so that the policy scores them in one batch."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from mwpbaselines.backbones.base import Backbone
+from mwpbaselines.backbones.interface import Memory
+from mwpbaselines.batch import Array, on_device
+from mwpbaselines.beam import beam_search
+from mwpbaselines.search.formulas import SYMBOL
+from mwpbaselines.search.graph import GraphRules, Graphs, Templates, admit, new_graphs, propose
+from mwpbaselines.search.trie import mean_probabilities
+from mwpbaselines.settings import DecodeSettings
+from mwpbaselines.symbols import END
+
+
+@dataclass(frozen=True)
+class Known:
+    """The solved templates' formulas [K, T], and their texts as the policy encodes them [K, ·]."""
+
+    formulas: Array
+    vectors: Tensor
+
+
+def starting_formulas(
+    policy: Backbone, memory: Memory, templates: Templates, known: Known | None
+) -> Array:
+    """[S, 3, T] the first number, the policy's prediction, and the nearest solved one's formula.
+
+    One that the template could not have is all END.
+    """
+    symbols, width = policy.symbols, int(templates.longest.max())
+    starts = np.full((len(templates.longest), 3, width), END, SYMBOL)
+    starts[:, 0, 0] = np.minimum(symbols.first_slot, templates.last_symbols - 1)
+    greedy = DecodeSettings(beam=1, max_symbols=width, grammar=True)
+    predicted = beam_search(policy.heads[0], memory, greedy).symbols.cpu().numpy()[:, :width]
+    fits = np.count_nonzero(predicted, axis=1) <= templates.longest
+    starts[fits, 1] = predicted[fits]
+    if known:
+        possible = known.formulas.max(1) < templates.last_symbols[:, None]
+        possible &= np.count_nonzero(known.formulas, axis=1) <= templates.longest[:, None]
+        distances = torch.cdist(memory.root, known.vectors)
+        distances.masked_fill_(on_device(~possible, distances.device), torch.inf)
+        nearest, fits = distances.argmin(1).cpu().numpy(), possible.any(1)
+        starts[fits, 2] = known.formulas[nearest[fits], :width]
+    return starts
+
+
+def search_wave(
+    policy: Backbone,
+    memory: Memory,
+    templates: Templates,
+    starts: Array,
+    rules: GraphRules,
+    *,
+    nodes: int,
+    allowance: int,
+    after_round: Callable[[Graphs], None],
+) -> Graphs:
+    """Search until each template is solved or out of iterations, or `allowance` is spent."""
+    graphs = new_graphs(len(starts), nodes, starts.shape[2])
+    while (graphs.ended_at < 0).any():
+        new = propose(graphs, templates, rules, starts, allowance)
+        graphs.probability[new] = mean_probabilities(
+            policy.heads[0], memory, new[0], graphs.formulas[new]
+        )
+        admit(graphs, rules)
+        after_round(graphs)
+    return graphs
