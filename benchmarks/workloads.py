@@ -12,40 +12,45 @@ from mwpbaselines.runtime import keep_freed_memory
 from mwpbaselines.settings import TrainSettings, section
 from mwpbaselines.solver import NeuralSolver
 from mwpbaselines.training import draw_batches, new_optimizer, take_step
-from mwpbench import RunContext, WorkedExample
+from mwpbench import Problem, RunContext, WorkedExample
 from mwpbench.data.splits import published_split
 from mwpbench.sweep.plan import plan
 
 
+def set_up(overrides: dict[str, Any]) -> tuple[RunContext, list[Problem]]:
+    """A run's context and training problems, on one CPU thread and with seed 0."""
+    (spec,) = plan(None, {"fold": 0, **overrides})
+    context = RunContext(
+        settings=spec.settings,
+        backbone=spec.cell.backbone.target,
+        method=spec.cell.method.target,
+        language=spec.corpus.dataset.language,
+        seed=0,
+        device="cpu",
+        threads=1,
+        folder=Path(tempfile.gettempdir()),  # nothing is written
+        log=print,
+        validation_accuracy=len,
+        knowledge=spec.knowledge.load() if spec.knowledge else None,
+    )
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    torch.manual_seed(0)
+    keep_freed_memory()
+    return context, published_split(spec.corpus, "train", spec.fold)
+
+
 class Training:
-    """On one CPU thread, with seed 0. Every supervised method draws the same batches."""
+    """Every supervised method draws the same batches."""
 
     def __init__(self, overrides: dict[str, Any]) -> None:
-        (spec,) = plan(None, {"fold": 0, **overrides})
-        context = RunContext(
-            settings=spec.settings,
-            backbone=spec.cell.backbone.target,
-            method=spec.cell.method.target,
-            language=spec.corpus.dataset.language,
-            seed=0,
-            device="cpu",
-            threads=1,
-            folder=Path(tempfile.gettempdir()),  # nothing is written
-            log=print,
-            validation_accuracy=len,
-            knowledge=spec.knowledge.load() if spec.knowledge else None,
-        )
-        torch.set_num_threads(1)
-        torch.set_flush_denormal(True)
-        torch.manual_seed(0)
-        keep_freed_memory()
-        problems = published_split(spec.corpus, "train", spec.fold)
+        context, problems = set_up(overrides)
         self._solver = NeuralSolver(context)
         self._table = self._solver.build(
             [WorkedExample(p.question, p.answer, p.equation) for p in problems]
         )
         self._symbols = np.array([len(p.equation.prefix) if p.equation else 0 for p in problems])
-        self._settings = TrainSettings(**section(spec.settings, "train"))
+        self._settings = TrainSettings(**section(context.settings, "train"))
         self._optimizer = new_optimizer(self._solver.model, self._settings)
 
     def batches(self, epoch: int) -> list[Array]:

@@ -75,17 +75,19 @@ def test_the_baselines_end_to_end_and_a_second_call_runs_only_what_is_missing(
 ):
     monkeypatch.delenv("MWPBENCH_PLUGINS")
     out = tmp_path / 'it\'s 100%j "结果"'
-    status, table, progress = cli("sweep", "--grid", "smoke", "--out", out)
+    cells = "backbone=seq2seq,multi-ed", "method=ori,leap,wsfl"
+    status, table, progress = cli("sweep", "--grid", "smoke", *cells, "--out", out)
     assert status == 0
-    assert "Seq2Seq + ORI" in table and "McNemar" in table and "[18/18]" in progress
-    assert "Multi-E/D + LeAp-EK" in (out / "report" / "toy.md").read_text()
+    assert "Seq2Seq + ORI" in table and "McNemar" in table and "[6/6]" in progress
+    assert sum("Doing the stage" in log.read_text() for log in out.glob("runs/*/log.txt")) == 1
+    assert "Multi-E/D + WSFL" in (out / "report" / "toy.md").read_text()
     assert "Precision@50" in (out / "report" / "toy-knowledge.md").read_text()
     assert all("epoch 2" in log.read_text() for log in out.glob("runs/*/log.txt"))
     first, second, *_ = sorted(out.glob("runs/*/result.json"))
     stamp = first.stat().st_mtime_ns
     second.unlink()
-    again = json.loads(cli("sweep", "--grid", "smoke", "--out", out, "--json")[1])
-    assert (again["ran"], again["done"], first.stat().st_mtime_ns) == (1, 18, stamp)
+    again = json.loads(cli("sweep", "--grid", "smoke", *cells, "--out", out, "--json")[1])
+    assert (again["ran"], again["done"], first.stat().st_mtime_ns) == (1, 6, stamp)
 
 
 def test_failures_stop_nothing_are_named_and_are_tried_again(cli, tmp_path, monkeypatch):

@@ -16,7 +16,7 @@ from mwpbaselines.search.wsfl.learner import Learner
 from mwpbaselines.search.wsfl.policy import new_policy
 from mwpbaselines.search.wsfl.store import Store
 from mwpbaselines.settings import DecodeSettings
-from mwpbench import Question, RunContext, SearchLog
+from mwpbench import MwpbenchError, Question, RunContext, SearchLog
 
 
 class Wsfl(Labelled):
@@ -40,6 +40,11 @@ class Wsfl(Labelled):
         store.restore(found["store"])
         self._ledger.restore(found["ledger"])
         self._snapshots.restore(found["snapshots"])
+        if not store.labelled.any():
+            raise MwpbenchError(
+                f"the search found no formula for any of the {len(examples)} training problems in "
+                f"{self._ledger.attempts:,} attempts"
+            )
         encoded: list[list[list[int]]] = [[] for _ in examples]
         for members, formula in zip(store.members, store.formulas, strict=True):
             for row in members[store.labelled[members]]:

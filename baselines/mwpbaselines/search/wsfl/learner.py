@@ -124,9 +124,9 @@ class Learner:
             templates,
             starting_formulas(policy, memory, templates, self._known),
             self._rules,
+            after_round,
             nodes=self._settings.nodes,
             allowance=ledger.allowance,
-            after_round=after_round,
         )
         for search, template in enumerate(place.wave):
             if (node := best_node(graphs, search)) is not None:

@@ -56,10 +56,10 @@ def search_wave(
     templates: Templates,
     starts: Array,
     rules: GraphRules,
+    after_round: Callable[[Graphs], object],
     *,
     nodes: int,
     allowance: int,
-    after_round: Callable[[Graphs], None],
 ) -> Graphs:
     """Search until each template is solved or out of iterations, or `allowance` is spent."""
     graphs = new_graphs(len(starts), nodes, starts.shape[2])

@@ -1,0 +1,232 @@
+"""WSFL, REINFORCE, MAPO and LBF, on every backbone."""
+
+import numpy as np
+import pytest
+import torch
+
+from mwpbaselines.methods.mapo import clipped_weights
+from mwpbaselines.search.exploring import WarmUp, explore, within_sizes
+from mwpbaselines.search.space import Space, padded, unpadded
+from mwpbaselines.search.trie import mean_probabilities
+from mwpbaselines.search.wsfl.curriculum import Curriculum
+from mwpbaselines.search.wsfl.store import Store
+from mwpbaselines.targets import Targets
+from mwpbench import Example, MwpbenchError, WorkedExample
+from mwpbench.config.cell import Cell
+from mwpbench.data.text import RAW, read_question
+from mwpbench.data.toy import generate
+from mwpbench.expr.parse import parse
+
+METHODS = "wsfl", "reinforce", "mapo", "lbf"
+TOY = [Example(p.question, p.answer) for p in generate("train")[:40]]
+QUESTIONS = [example.question for example in TOY[:4]]
+
+
+def example(text, answer, equation=None):
+    question = read_question(text, text, RAW)
+    return WorkedExample(question, answer, equation and parse(equation))
+
+
+def space_of(examples, dataset="toy", **changed):
+    changed = {f"method.{key}": value for key, value in changed.items()}
+    return Space(examples, Cell.named(dataset, "paper", "gts", "wsfl").settings(changed))
+
+
+@pytest.fixture
+def encoded(solver, name):
+    """An untrained model, its space, and six problems as it encodes them."""
+    made = solver(name, "mapo")
+    problems, ids = made.build(TOY), np.arange(3, 9)
+    model = made.model.double().eval()
+    return model, made.method.space, ids, model(problems.batch(ids, "cpu"))
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_each_trains_every_head_on_formulas_that_give_their_answers(solver, name, method):
+    made = solver(name, method, {"train.epochs": 1, "backbone.word2vec": False})
+    made.fit(TOY, [])
+    log = made.search_log(QUESTIONS)
+    assert len(made.predict(QUESTIONS)) == len(QUESTIONS)
+    assert log.finds and all(0 < find.attempts <= log.attempts for find in log.finds)
+    for find in log.finds:
+        question, answer = TOY[find.example].question, TOY[find.example].answer
+        assert find.expression.evaluate(question.numbers) == pytest.approx(answer, abs=1e-3)
+    for head in made.model.heads:
+        assert any(p.grad is not None and p.grad.any() for p in head.parameters())
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_all_stop_at_one_budget_and_share_their_symbols(solver, method):
+    made = solver("gts", method, {"method.attempts": 300, "method.searches": 1})
+    made.fit(TOY, [])
+    assert made.search_log(QUESTIONS).attempts == 300
+    assert (made.model.symbols.operators, made.model.symbols.constants) == (tuple("+-*/"), (1, 100))
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"method.execute": "chosen", "method.iterations": 30, "method.refill": True},
+        {"method.dbs": False, "method.length_bonus": False, "method.updates": 0},
+        {"method.policy": "backbone", "method.power": True, "method.constants": "none"},
+    ],
+)
+def test_wsfls_variants_and_their_label(solver, settings):
+    substitutes = {}
+    made = solver("gts", "wsfl", settings | {"train.epochs": 0}, substitutes=substitutes)
+    made.fit(TOY[:12], [])
+    assert made.search_log(QUESTIONS).finds
+    assert ("search" in substitutes) == (settings.get("method.execute") != "chosen")
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_awkward_problems_are_passed_over_or_searched(solver, method):
+    awkward = [
+        example("No answer, for 2 and 3", None),
+        example("No numbers", 101),
+        example("Nothing is left of 4 and 4", 0),
+        example("Huge 999999999999999 and 0", 1e300),
+        example(" ".join(map(str, range(30))), 3),
+    ]
+    made = solver("seq2seq", method, {"method.warm_up": 0})
+    made.fit([*awkward, *TOY], [])
+    assert not {0, 3} & {find.example for find in made.search_log(QUESTIONS).finds}
+    with pytest.raises(MwpbenchError, match=r"none of the 1 training problems|found no formula"):
+        solver("seq2seq", method).fit(awkward[:1], [])
+
+
+@pytest.mark.parametrize(
+    ("dataset", "constants", "sizes"),
+    [
+        ("math23k", (1, 3.14), [(1, 5), (5, 9), (11, 15)]),
+        ("mathqa", (1, 2, 3, 100), [(3, 5), (3, 9), (3, 15)]),
+        ("svamp", (1, 100), [(3, 5), (3, 9), (3, 15)]),
+    ],
+)
+def test_each_datasets_symbols_and_sizes(dataset, constants, sizes):
+    space = space_of([example(text, 1) for text in ("7", "7 8 9", "4 5 6 7 8 9")], dataset)
+    assert space.symbols.constants == constants
+    assert list(zip(space.shortest, space.longest, strict=True)) == sizes
+
+
+@pytest.mark.parametrize("greedy", [False, True])
+def test_exploring_writes_one_tree_of_each_size_with_the_models_probabilities(encoded, greedy):
+    model, space, ids, memory = encoded
+    dice = np.random.default_rng(0)
+    found = explore(model.heads[0], memory, space, ids, WarmUp(), dice, greedy=greedy)
+    for row, example in enumerate(ids):
+        trees = [unpadded(tree) for tree in found.trees[found.rows == row]]
+        count = len(TOY[example].question.numbers)
+        assert [*map(len, trees)] == [*range(3, 2 * count + 4, 2)]
+        assert all(space.symbols.decode(t) and max(t) < space.last_symbols[example] for t in trees)
+    targets = Targets.of(found.trees, found.rows, model.symbols, "cpu")
+    forced = model.score(memory, targets).detach().numpy()[:, : found.trees.shape[1]]
+    own = np.take_along_axis(found.logp, found.trees[..., None].astype(int), 2)[..., 0]
+    real = found.trees != 0
+    np.testing.assert_allclose(own[real], forced[real], atol=1e-9)
+    allowed = within_sizes(found.trees, model.symbols, found.logp.shape[2])
+    assert not (np.isfinite(found.logp) & ~allowed)[real].any()
+    assert (own == found.logp.max(2))[real].all() == greedy
+
+
+def test_the_masked_likelihood_of_all_the_trees_of_a_size_is_one(encoded):
+    model, space, ids, memory = encoded
+    leaves = range(model.symbols.first_leaf, space.last_symbols[ids[0]])
+    trees = padded([(o, a, b) for o in range(1, leaves[0]) for a in leaves for b in leaves])
+    targets = Targets.of(trees, np.zeros(len(trees), int), model.symbols, "cpu")
+    allowed = torch.as_tensor(within_sizes(trees, model.symbols, space.last_symbols[ids[0]]))
+    chosen = model.force(memory, targets, model.heads[0]).within(allowed).chosen
+    assert chosen.sum(1).exp().sum().item() == pytest.approx(1)
+
+
+def test_the_warm_up_rules_out_constants_and_reuse(encoded):
+    model, space, ids, memory = encoded
+    rules, dice = WarmUp(no_constants=True, no_reuse=True), np.random.default_rng(0)
+    found = explore(model.heads[0], memory, space, ids, rules, dice, greedy=False)
+    for row, tree in zip(found.rows, found.trees, strict=True):
+        leaves = [symbol for symbol in tree if symbol >= model.symbols.first_leaf]
+        assert min(leaves) >= model.symbols.first_slot
+        assert len(set(leaves)) == min(len(leaves), len(TOY[ids[row]].question.numbers))
+
+
+def test_scoring_as_a_trie_equals_scoring_one_by_one(encoded):
+    model, space, ids, memory = encoded
+    dice = np.random.default_rng(0)
+    drawn = [
+        explore(model.heads[0], memory, space, ids, WarmUp(), dice, greedy=False) for _ in range(4)
+    ]
+    rows = np.concatenate([own.rows for own in drawn])
+    trees = np.concatenate([own.trees for own in drawn])
+    plain = []
+    for row, formula in zip(rows[::5], map(unpadded, trees[::5]), strict=True):
+        targets = Targets.of(padded([formula]), np.array([row]), model.symbols, "cpu")
+        plain.append(model.score(memory, targets)[0, : len(formula)].exp().mean().item())
+    np.testing.assert_allclose(mean_probabilities(model.heads[0], memory, rows, trees)[::5], plain)
+
+
+def test_mapos_weights():
+    probabilities = np.array([0.01, 0.03, 0.2, 0.3, 0.1, 0.5, 0.2])
+    rows, is_new = np.array([0, 0, 0, 1, 1, 1, 2]), np.array([0, 0, 1, 0, 0, 1, 1], bool)
+    for shift, second in (0, [0.3, 0.1, 0.3]), (-2000, [0.075, 0.025, 0.45]):
+        logp = np.log(probabilities) + shift
+        weights = clipped_weights(logp, rows, is_new, np.array([3, 2, 4]), 0.1)
+        assert weights == pytest.approx([0.025, 0.075, 0.3, *second, 0.25])
+
+
+@pytest.mark.parametrize("method", ["mapo", "lbf"])
+def test_buffers_hold_distinct_formulas_up_to_their_cap(solver, method):
+    made = solver("seq2seq", method, {"method.buffer": 2, "train.epochs": 8, "model.dropout": 0.8})
+    made.fit([example(f"Take {n} from {n}", 0) for n in range(1, 9)] * 4, [])
+    held = [made.method.buffers[row] for row in range(32)]
+    assert max(map(len, held)) == 2 and all(len(set(own)) == len(own) for own in held)
+
+
+def test_a_template_keeps_its_most_accurate_formula():
+    texts = {"Has 2 and 2": 4, "has 3 and 5": 8, "Has 1 and 7": 8, "Had 2 and 2": 4}
+    examples = [example(*pair) for pair in texts.items()]
+    space = space_of(examples)
+    store = Store(examples, space)
+    times, plus = (space.annotation(example("1 2", 0, text)) for text in ("N0*N1", "N0+N1"))
+    assert [list(members) for members in store.members] == [[0, 1, 2], [3]]
+    assert list(store.offer(0, times)) == [0] and not store.solved[0]
+    assert list(store.offer(0, plus)) == [0, 1, 2] and store.solved[0]
+    assert not len(store.offer(0, times)) and unpadded(store.formulas[0]) == plus
+
+
+def test_the_curriculum_takes_short_texts_first_and_retries_only_with_a_new_policy():
+    curriculum, dice = Curriculum(np.array([9, 3, 5]), 2), np.random.default_rng(0)
+    solved = np.zeros(3, bool)
+    assert list(curriculum.draw(2, solved, dice)) == [1, 2]
+    solved[1] = True
+    assert list(curriculum.draw(3, solved, dice)) == [0]
+    for again in [0, 2], []:
+        assert not len(curriculum.draw(3, solved, dice))
+        curriculum.policy_changed()
+        assert sorted(curriculum.draw(3, solved, dice)) == again
+
+
+def test_the_pretraining_filter(solver):
+    annotated = [
+        example("Kept 2 and 3", 6.004, "N0 * N1"),
+        example("Wrong 2 and 3", 7, "N0 * N1"),
+        example("Power 2 and 3", 8, "N0 ^ N1"),
+        example("Constant 2", 14, "N0 * 7"),
+        example("Twin 2 and 2", 4, "N0 * N1"),
+        example("Twin 3 and 4", 7, "N0 + N1"),
+    ]
+    made = solver("seq2seq", "wsfl", {"method.pretrain": "annotations", "method.attempts": 0})
+    made.fit(annotated, [])
+    found = {find.example: find.expression for find in made.search_log(QUESTIONS).finds}
+    assert found == {0: parse("N0 * N1"), 4: parse("N0 + N1"), 5: parse("N0 + N1")}
+
+
+def test_reinforce_learns_from_annotations_only_when_asked(solver):
+    def predictions(equation, pretrain):
+        settings = {"method.pretrain": pretrain, "method.pretrain_share": 1, "train.epochs": 20}
+        made = solver("seq2seq", "reinforce", settings)
+        made.fit([example("Has 5 and 3", 99, equation)] * 8, [])
+        return made.predict([example("Has 9 and 2", None).question])[0].expression
+
+    for equation in "N0 - N1", "N1 / N0":
+        assert predictions(equation, "annotations") == parse(equation)
+    assert predictions("N0 - N1", "none") == predictions("N1 / N0", "none")
