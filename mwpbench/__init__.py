@@ -22,13 +22,16 @@ from mwpbench.solver import (
 )
 
 if TYPE_CHECKING:
+    from mwpbench.cluster.launch import submit_sweep
     from mwpbench.comparison.paired import compare
     from mwpbench.comparison.regression import check, save_reference
     from mwpbench.data.audit import audit_dataset
     from mwpbench.data.splits import load_problems
+    from mwpbench.doctor import check_machine
     from mwpbench.report.knowledge.single import analyse_knowledge
     from mwpbench.report.write import write_report
     from mwpbench.scoring import score_file
+    from mwpbench.sweep.cancel import cancel_sweep
     from mwpbench.sweep.launch import plan_sweep, run_one, run_sweep
     from mwpbench.sweep.status import sweep_status
 
@@ -53,7 +56,9 @@ __all__ = [
     "__version__",
     "analyse_knowledge",
     "audit_dataset",
+    "cancel_sweep",
     "check",
+    "check_machine",
     "compare",
     "load_problems",
     "plan_sweep",
@@ -61,6 +66,7 @@ __all__ = [
     "run_sweep",
     "save_reference",
     "score_file",
+    "submit_sweep",
     "sweep_status",
     "write_report",
 ]
@@ -69,7 +75,9 @@ __all__ = [
 _FUNCTIONS = {
     "analyse_knowledge": "report.knowledge.single",
     "audit_dataset": "data.audit",
+    "cancel_sweep": "sweep.cancel",
     "check": "comparison.regression",
+    "check_machine": "doctor",
     "compare": "comparison.paired",
     "load_problems": "data.splits",
     "plan_sweep": "sweep.launch",
@@ -77,6 +85,7 @@ _FUNCTIONS = {
     "run_sweep": "sweep.launch",
     "save_reference": "comparison.regression",
     "score_file": "scoring",
+    "submit_sweep": "cluster.launch",
     "sweep_status": "sweep.status",
     "write_report": "report.write",
 }

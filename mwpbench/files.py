@@ -14,7 +14,7 @@ from pathlib import Path
 def staged(target: Path) -> Iterator[Path]:
     """Yield a unique temporary path; the file or folder made there then becomes `target`."""
     target.parent.mkdir(parents=True, exist_ok=True)
-    temporary = target.with_name(f".{target.name}.{uuid.uuid4().hex}.tmp")
+    temporary = _temporary(target)
     try:
         yield temporary
         temporary.replace(target)
@@ -23,6 +23,10 @@ def staged(target: Path) -> Iterator[Path]:
             shutil.rmtree(temporary, ignore_errors=True)
         else:
             temporary.unlink(missing_ok=True)
+
+
+def _temporary(target: Path) -> Path:
+    return target.with_name(f".{target.name}.{uuid.uuid4().hex}.tmp")
 
 
 def remove_leftovers(folder: Path) -> None:
@@ -45,9 +49,26 @@ def write_bytes(target: Path, content: bytes, *, durable: bool = False) -> None:
             os.fsync(file.fileno())
 
 
-def write_json(target: Path, document: object, *, durable: bool = False) -> None:
-    text = json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False)
-    write_text(target, text + "\n", durable=durable)
+def write_once(target: Path, text: str) -> None:
+    """Durably, and never over what another process has written there."""
+    whole = _temporary(target)
+    try:
+        write_text(whole, text, durable=True)
+        try:
+            target.hardlink_to(whole)
+        except OSError:  # it is there already, or this file system has no links
+            if not target.exists():
+                whole.replace(target)
+    finally:
+        whole.unlink(missing_ok=True)
+
+
+def write_json(target: Path, document: object) -> None:
+    write_text(target, json_text(document))
+
+
+def json_text(document: object) -> str:
+    return json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
 
 
 def json_line(record: object) -> str:

@@ -25,10 +25,14 @@ PLUGINS = Path(__file__).parent / "plugins"
 
 @pytest.fixture(scope="session", autouse=True)
 def isolated(tmp_path_factory):
-    """Tests have a cache of their own and an empty mirror, so that none reaches the internet."""
+    """Tests have a cache of their own and an empty mirror, so that none reaches the internet.
+
+    Nor does any reach a cluster that the machine may belong to.
+    """
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("MWPBENCH_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("MWPBENCH_MIRROR", str(tmp_path_factory.mktemp("empty-mirror")))
+        patch.setenv("MWPBENCH_CLUSTER", "local")
         for name in "MWPBENCH_PLUGINS", "FORCE_COLOR", "TTY_COMPATIBLE", "TTY_INTERACTIVE":
             patch.delenv(name, raising=False)
         yield

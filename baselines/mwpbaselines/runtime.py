@@ -1,4 +1,4 @@
-"""Setting the process up for a run: the device, threads, seeds and memory."""
+"""Setting the process up for a run: threads, seeds and memory."""
 
 import ctypes
 import os
@@ -7,23 +7,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
-
-from mwpbench import MwpbenchError
-
-
-def choose_device(wanted: str) -> torch.device:
-    if wanted == "cpu" or (wanted == "auto" and not torch.cuda.is_available()):
-        return torch.device("cpu")
-    if not torch.cuda.is_available():
-        raise MwpbenchError(
-            f"torch {torch.__version__} finds no usable GPU; "
-            "install a CUDA build that suits this machine, or pass device=cpu"
-        )
-    return torch.device("cuda")
-
-
-def device_name(device: torch.device) -> str:
-    return torch.cuda.get_device_name(device) if device.type == "cuda" else "cpu"
 
 
 def keep_freed_memory() -> None:

@@ -15,9 +15,10 @@ from safetensors.torch import save
 from mwpbaselines.assembly import Reader, assemble_backbone
 from mwpbaselines.backbones.base import Backbone
 from mwpbaselines.batch import ProblemTable
+from mwpbaselines.devices import choose_device, device_name
 from mwpbaselines.methods.base import Method
 from mwpbaselines.packing import pack, unpack
-from mwpbaselines.runtime import choose_device, device_name, keep_freed_memory, reproducible
+from mwpbaselines.runtime import keep_freed_memory, reproducible
 from mwpbaselines.settings import DecodeSettings, ModelSettings, TrainSettings, section
 from mwpbaselines.training import train as train_epochs
 from mwpbaselines.vocabulary import Vocabulary

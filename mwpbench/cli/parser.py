@@ -6,10 +6,11 @@ from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 from mwpbench import __version__
-from mwpbench.cli import data, results, runs
+from mwpbench.cli import data, results, runs, sweeps
 from mwpbench.errors import unknown
 
 _OUT_HELP = "the sweep's folder (default: results)"
+_CLUSTER_HELP = "local, slurm or a profile (default: slurm where it is present)"
 _TEST_HELP = (
     "crossed-t, mcnemar, paired-t, paired-t-seeds, paired-t-folds, nadeau-bengio or "
     "multi-bootstrap (default: the first, or with one seed the second)"
@@ -75,16 +76,17 @@ def _add_json(parser: _Parser) -> None:
 
 
 def _add_run_commands(commands: _Commands) -> None:
-    sweep = commands.add("sweep", "Run what is missing of a grid, then report.", runs.sweep)
+    sweep = commands.add("sweep", "Run what is missing of a grid, then report.", sweeps.sweep)
     sweep.add_argument("overrides", nargs="*", metavar="key=value", help="a comma list is an axis")
     sweep.flag("--grid", "a grid from `mwpbench list`, or a YAML file", metavar="NAME|FILE")
     sweep.flag("--out", _OUT_HELP, metavar="DIR", default="results")
     sweep.flag("--records", "count the runs that this report has as done", metavar="DIR")
-    sweep.flag("--cluster", "where to run", choices=["local"], default="local")
+    sweep.flag("--cluster", _CLUSTER_HELP, metavar="NAME|FILE")
+    sweep.switch("--wait", "follow SLURM's jobs until they have ended")
     sweep.flag(
         "--jobs", "at most N runs at once (default: by cores and GPUs)", type=int, metavar="N"
     )
-    sweep.switch("--dry-run", "list the runs and stop")
+    sweep.switch("--dry-run", "list the runs, show the batch script, and stop")
     _add_json(sweep)
 
     run = commands.add("run", "Do one run, in this process.", runs.run)
@@ -92,11 +94,16 @@ def _add_run_commands(commands: _Commands) -> None:
     run.flag("--out", _OUT_HELP, metavar="DIR", default="results")
     _add_json(run)
 
-    status = commands.add("status", "Count a sweep's runs by state.", runs.status)
-    status.add_argument("folder", metavar="DIR", nargs="?", default="results", help=_OUT_HELP)
-    _add_json(status)
+    status = commands.add("status", "Count a sweep's runs by state.", sweeps.status)
+    cancel = commands.add("cancel", "Stop a sweep's jobs, and no others.", sweeps.cancel)
+    for parser in status, cancel:
+        parser.add_argument("folder", metavar="DIR", nargs="?", default="results", help=_OUT_HELP)
+        _add_json(parser)
 
     _add_json(commands.add("list", "Show what can be run.", runs.list_names))
+    doctor = commands.add("doctor", "Check that this machine can run it.", runs.doctor)
+    doctor.flag("--cluster", _CLUSTER_HELP, metavar="NAME|FILE")
+    _add_json(doctor)
 
 
 def _add_result_commands(commands: _Commands) -> None:

@@ -2,12 +2,14 @@
 
 import itertools
 import os
+import re
 from collections.abc import Iterable
 from typing import Any
 
 from mwpbench.errors import MwpbenchError, excerpt
 
 MAX_RUNS = 100_000
+_WORDS = {"true": True, "false": False, "null": None}
 
 # Hydra's grammar wants quotes around spaces, brackets and non-ASCII letters, which paths and
 # names are full of, so these keys do without it.
@@ -37,6 +39,27 @@ def parse_overrides(arguments: Iterable[str]) -> dict[str, list[Any]]:
             raise MwpbenchError(f"{key} is given twice; for several values write {key}=a,b")
         axes[key] = _verbatim(text) if key in _VERBATIM else _hydra_values(argument, text)
     return axes
+
+
+def parse_cluster_options(arguments: Iterable[str]) -> tuple[dict[str, Any], list[str]]:
+    """Those that start with `cluster.`, which are never axes, as a profile; and the others."""
+    options: dict[str, Any] = {}
+    others = []
+    for argument in arguments:
+        key, equals, text = argument.partition("=")
+        if not (key.startswith("cluster.") and equals and text):
+            others.append(argument)
+            continue
+        *groups, name = key.split(".")[1:]
+        level = options
+        for group in groups:
+            level = level.setdefault(group, {}) if isinstance(level, dict) else level
+        if not isinstance(level, dict) or name in level:
+            raise MwpbenchError(f"{key} is given twice")
+        level[name] = (
+            int(text) if re.fullmatch(r"[1-9]\d{0,17}|0", text) else _WORDS.get(text, text)
+        )
+    return options, others
 
 
 def _verbatim(text: str) -> list[Any]:

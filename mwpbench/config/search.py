@@ -16,7 +16,7 @@ OWN_FOLDER = Path(__file__).parent.parent / "conf"
 
 
 def config_folders() -> tuple[Path, ...]:
-    return (OWN_FOLDER, *_installed_folders(), *_plugin_folders())
+    return (OWN_FOLDER, *_installed_folders(), *plugin_folders())
 
 
 def config_files(group: str) -> dict[str, Path]:
@@ -42,7 +42,7 @@ def canonical_name(group: str, name: str) -> str:
 
 def import_target(target: str) -> Any:
     """The object that a config names as `module:name`."""
-    sys.path += [str(folder) for folder in _plugin_folders() if str(folder) not in sys.path]
+    sys.path += [str(folder) for folder in plugin_folders() if str(folder) not in sys.path]
     return pkgutil.resolve_name(target)
 
 
@@ -52,7 +52,7 @@ def _installed_folders() -> tuple[Path, ...]:
     return tuple(Path(str(resources.files(package))) for package in packages)
 
 
-def _plugin_folders() -> list[Path]:
+def plugin_folders() -> list[Path]:
     listed = filter(None, os.environ.get("MWPBENCH_PLUGINS", "").split(os.pathsep))
     folders = [Path(entry).expanduser().resolve() for entry in listed]
     for folder in folders:

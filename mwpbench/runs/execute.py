@@ -7,8 +7,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-
 from mwpbench.config.search import import_target
 from mwpbench.data.catalog import WITHOUT_QUESTIONS
 from mwpbench.data.parses import require_parser
@@ -16,12 +14,13 @@ from mwpbench.data.problem import Example, Problem, WorkedExample
 from mwpbench.data.slices import describe_problems
 from mwpbench.data.splits import published_split, training_and_validation
 from mwpbench.errors import MwpbenchError
+from mwpbench.locks import holding
 from mwpbench.metrics import Outcome, judge, summarise
 from mwpbench.runs.efficiency import measure_search
 from mwpbench.runs.folder import RunFolder, StageFolder
 from mwpbench.runs.provenance import peak_memory_mb, provenance
 from mwpbench.runs.spec import PARSER, RunSpec
-from mwpbench.runs.workspace import RunWorkspace
+from mwpbench.runs.workspace import RunWorkspace, stop_if
 from mwpbench.solver import Prediction, RunContext, Solver
 
 
@@ -40,8 +39,7 @@ def execute(
     folder = RunFolder.of(out, spec.id)
     if folder.done:
         return folder
-    folder.path.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder.lock):
+    with holding(folder.lock, partial(stop_if, must_stop)):
         if folder.done:
             return folder
         folder.failure.unlink(missing_ok=True)

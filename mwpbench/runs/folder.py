@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mwpbench.errors import MwpbenchError
-from mwpbench.files import digest, json_line, write_json, write_text
+from mwpbench.files import digest, json_line, json_text, write_once, write_text
 from mwpbench.runs.format import CONFIG, FORMAT, RESULT, checked, damaged, read_checked
 
 if TYPE_CHECKING:
@@ -105,6 +105,12 @@ class RunFolder:
         document = {"format": FORMAT, "run": spec.describe(), "settings": dict(spec.settings)}
         write_text(self.config, yaml.safe_dump(document, sort_keys=False, allow_unicode=True))
 
+    def plan(self, spec: "RunSpec") -> None:
+        """The run is to be tried, for the first time or again."""
+        if not self.config.exists():
+            self.write_config(spec)
+        self.failure.unlink(missing_ok=True)
+
     def read_config(self) -> dict[str, Any]:
         import yaml
 
@@ -149,9 +155,10 @@ class RunFolder:
             return None
 
     def publish(self, predictions: Iterable[Mapping[str, Any]], result: Mapping[str, Any]) -> None:
-        """Mark the run done. The caller holds its lock."""
-        write_text(self.predictions, "".join(map(json_line, predictions)), durable=True)
-        write_json(self.result, {"format": FORMAT, **result}, durable=True)
+        """Mark the run done. Where locks do not hold and it ran twice, the first result stands."""
+        if not self.done:
+            write_text(self.predictions, "".join(map(json_line, predictions)), durable=True)
+            write_once(self.result, json_text({"format": FORMAT, **result}))
 
     def read_result(self) -> dict[str, Any]:
         return read_checked(self.result, RESULT)

@@ -50,6 +50,11 @@ _SEARCH: dict[str, Any] = {
     "tests": _WHEN | {"accuracy": [_NUMBER]},
     "reached": {str: [_NUMBER]},
 }
+SUBMISSION = {
+    **dict.fromkeys(["folder", "kind", "request"], str),
+    "job": str | None,
+    "tasks": [[str]],
+}
 CORRECTIONS = {
     "corrections": [
         dict.fromkeys(["id", "text", "annotation", "found"], str)

@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from mwpbench.config.cell import Cell
@@ -12,6 +13,7 @@ from mwpbench.data.decoding import UserFile
 from mwpbench.data.knowledge_bases import KnowledgeSource
 from mwpbench.data.store import Corpus
 from mwpbench.files import digest
+from mwpbench.runs.folder import StageFolder
 
 TRAIN_FILE = "dataset.train_file"
 # A config that has one of these settings gets parses, or a knowledge base.
@@ -77,6 +79,9 @@ class RunSpec:
                     key = digest([data, owner.name, owner.version, read])
                     ids[name] = f"{self.cell.dataset}_{name}_f{self.fold}_s{self.seed}_{key}"
         return ids
+
+    def unfinished_stages(self, out: Path) -> set[str]:
+        return {own for own in self.stages.values() if not StageFolder.of(out, own).result.exists()}
 
     @cached_property
     def _hashed_settings(self) -> dict[str, Any]:

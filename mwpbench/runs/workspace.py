@@ -3,15 +3,14 @@
 import json
 import logging
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from mwpbench.files import json_line, remove_leftovers
+from mwpbench.locks import holding
 from mwpbench.runs.folder import RunFolder, StageFolder
 from mwpbench.runs.sealed import Sealed, read_sealed, write_sealed
 from mwpbench.solver import Workspace
@@ -21,6 +20,11 @@ _logger = logging.getLogger(__name__)
 
 class Stopped(BaseException):
     """The run was asked to stop, and has saved what it could. No `except Exception` hides it."""
+
+
+def stop_if(must_stop: Callable[[], bool]) -> None:
+    if must_stop():
+        raise Stopped
 
 
 @dataclass(frozen=True)
@@ -89,7 +93,7 @@ class RunWorkspace(Workspace):
         self._scope = _Scope(stage.checkpoint, self.seconds, len(self._history))
         try:
             if not (sealed := read_sealed(stage.result)):
-                with self._holding(stage):
+                with holding(stage.lock, partial(stop_if, self._must_stop)):
                     sealed = read_sealed(stage.result) or self._finish(stage, work)
             return self._unseal(sealed)
         finally:
@@ -103,20 +107,6 @@ class RunWorkspace(Workspace):
         write_sealed(stage.result, sealed)
         stage.checkpoint.unlink(missing_ok=True)
         return sealed
-
-    @contextmanager
-    def _holding(self, stage: StageFolder) -> Iterator[None]:
-        stage.path.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(stage.lock)
-        while not lock.is_locked:
-            if self._must_stop():
-                raise Stopped
-            with suppress(Timeout):
-                lock.acquire(timeout=1)
-        try:
-            yield
-        finally:
-            lock.release()
 
     def _seal(self, content: bytes) -> Sealed:
         scope = self._scope

@@ -1,8 +1,9 @@
-"""What a Submitit job does."""
+"""One run, in a process of its own."""
 
 import logging
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 from mwpbench.runs.execute import execute
@@ -13,12 +14,19 @@ _THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS
 
 
 def run_job(spec: RunSpec, out: Path, gpu: str | None) -> None:
-    """A job that was given a GPU fails rather than fall back to the CPU."""
-    os.environ.update(dict.fromkeys(_THREAD_VARIABLES, str(spec.settings["threads"])))
+    """A local job. One that was given a GPU fails rather than fall back to the CPU."""
     os.environ["CUDA_VISIBLE_DEVICES"] = gpu or ""
-    with RunFolder.of(out, spec.id).log.open("a") as log:
+    run_logged(spec, out, None if gpu is None else "cuda", lambda: False)
+
+
+def run_logged(spec: RunSpec, out: Path, device: str | None, must_stop: Callable[[], bool]) -> None:
+    """From here on, all that the process prints goes to the run's log."""
+    os.environ.update(dict.fromkeys(_THREAD_VARIABLES, str(spec.settings["threads"])))
+    folder = RunFolder.of(out, spec.id)
+    folder.path.mkdir(parents=True, exist_ok=True)
+    with folder.log.open("a") as log:
         os.dup2(log.fileno(), sys.stdout.fileno())
         os.dup2(log.fileno(), sys.stderr.fileno())
     logging.basicConfig(format="%(asctime)s %(message)s")
     logging.getLogger("mwpbench").setLevel(logging.INFO)
-    execute(spec, out, device=None if gpu is None else "cuda")
+    execute(spec, out, device=device, must_stop=must_stop)

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 
-from mwpbench.data.parses import require_parser
 from mwpbench.errors import MwpbenchError
 from mwpbench.runs.execute import execute
 from mwpbench.runs.folder import RunFolder
 from mwpbench.runs.spec import RunSpec
 from mwpbench.sweep.machine import Capacity, usable_cores, usable_gpus
 from mwpbench.sweep.plan import plan
-from mwpbench.sweep.progress import SweepProgress
-from mwpbench.sweep.status import Status, is_done, queue, status_of
+from mwpbench.sweep.preparing import check_jobs, missing_runs, new_console, prepare_data
+from mwpbench.sweep.progress import SweepProgress, size_warning
+from mwpbench.sweep.status import Status, status_of
 
 if TYPE_CHECKING:
     from mwpbench.report.write import Report
@@ -39,7 +39,11 @@ def plan_sweep(
     grid: str | Path | None = None, overrides: Mapping[str, Any] | None = None
 ) -> list[dict[str, Any]]:
     """The runs of a sweep, without downloading or starting anything."""
-    described = (spec.describe() for spec in plan(grid, overrides or {}))
+    return listed(plan(grid, overrides or {}))
+
+
+def listed(specs: list[RunSpec]) -> list[dict[str, Any]]:
+    described = (spec.describe() for spec in specs)
     return [{key: run[key] for key in _PLANNED} for run in described]
 
 
@@ -63,23 +67,13 @@ def run_sweep(
         jobs: At most this many runs at once. By default, as many as the cores and GPUs allow.
         quiet: Print no progress.
     """
-    from mwpbench.records.collect import adopt
     from mwpbench.report.write import write_report
 
-    if jobs is not None and jobs < 1:
-        raise MwpbenchError(f"jobs should be at least 1, not {jobs}")
-    out = Path(out)
-    specs = plan(grid, overrides or {})
-    if records is not None:
-        adopt(Path(records), out, {spec.id for spec in specs if not is_done(out, spec.id)})
-    missing = [spec for spec in specs if not is_done(out, spec.id)]
-    console = Console(
-        stderr=True, quiet=quiet, markup=False, emoji=False, highlight=False, soft_wrap=True
-    )
-    console.print(f"Runs: {len(specs)}, of which {len(specs) - len(missing)} are done already.")
-    if missing:
+    check_jobs(jobs)
+    out, specs, console = Path(out), plan(grid, overrides or {}), new_console(quiet)
+    if missing := missing_runs(specs, out, records, console):
         _run_missing(missing, out, jobs, console)
-    status = status_of(out, (RunFolder.of(out, spec.id) for spec in specs))
+    status = status_of(out, [spec.id for spec in specs])
     return SweepResult(
         status=status, ran=len(missing), report=write_report(out, out=out / "report")
     )
@@ -93,7 +87,7 @@ def run_one(
     if len(specs) > 1:
         raise MwpbenchError(f"these settings make {len(specs)} runs, and several runs are a sweep")
     if not RunFolder.of(Path(out), specs[0].id).done:
-        _prepare_data(specs)
+        prepare_data(specs, new_console(quiet=True))
     folder = execute(specs[0], Path(out))
     if not folder.done:
         raise MwpbenchError(f"{specs[0].id} failed: {folder.read_failure()}\nLog: {folder.log}")
@@ -107,24 +101,11 @@ def _run_missing(specs: list[RunSpec], out: Path, jobs: int | None, console: Con
     capacity = Capacity(usable_cores(), [] if devices == {"cpu"} else usable_gpus())
     if "cuda" in devices and not capacity.gpus:
         raise MwpbenchError("device=cuda: this machine has no GPU that the installed torch can use")
-    parsing = any(spec.corpus.parsed for spec in specs)
-    console.print("Preparing data." + " The first parse of a dataset can take minutes." * parsing)
-    _prepare_data(specs)
+    if warning := size_warning(specs, capacity):
+        console.print(warning)
+    prepare_data(specs, console)
     for spec in specs:
-        folder = RunFolder.of(out, spec.id)
-        folder.write_config(spec)
-        folder.failure.unlink(missing_ok=True)
+        RunFolder.of(out, spec.id).plan(spec)
     console.print(f"Running on this machine (cores: {capacity.cores}, GPUs: {len(capacity.gpus)}).")
-    with queue(out, [spec.id for spec in specs]), SweepProgress(specs, console) as progress:
+    with SweepProgress(specs, console) as progress:
         run_locally(specs, out, capacity, jobs or len(specs), progress)
-
-
-def _prepare_data(specs: list[RunSpec]) -> None:
-    """What is quick to refuse comes first."""
-    for language in {spec.corpus.dataset.language for spec in specs if spec.corpus.parsed}:
-        require_parser(language)
-    for knowledge, legacy in {(s.knowledge, s.corpus.dataset.legacy_encoding) for s in specs}:
-        if knowledge:
-            knowledge.load(legacy)
-    for corpus, part in dict.fromkeys((spec.corpus, part) for spec in specs for part in spec.parts):
-        corpus.prepare(part)

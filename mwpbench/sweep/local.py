@@ -5,7 +5,6 @@ import shlex
 import sys
 import tempfile
 import time
-from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,12 +12,13 @@ from pathlib import Path
 
 import submitit
 
+from mwpbench.locks import is_held
 from mwpbench.runs.folder import RunFolder
 from mwpbench.runs.spec import RunSpec
 from mwpbench.sweep.job import run_job
 from mwpbench.sweep.machine import Capacity, Claim
 from mwpbench.sweep.progress import SweepProgress
-from mwpbench.sweep.status import is_held
+from mwpbench.sweep.queues import queue
 
 _POLL_SECONDS = 0.1
 _SECONDS_TO_STOP = 5
@@ -36,17 +36,22 @@ class _Active:
 def run_locally(
     specs: list[RunSpec], out: Path, capacity: Capacity, jobs: int, progress: SweepProgress
 ) -> None:
-    """Return when each run is done or has failed. If interrupted, stop the jobs first."""
-    waiting = deque(specs)
+    """Return when each run is done or has failed. If interrupted or cancelled, stop the jobs."""
+    waiting = list(specs)
     active: list[_Active] = []
-    with tempfile.TemporaryDirectory(prefix="mwpbench-", ignore_cleanup_errors=True) as scratch:
+    with (
+        queue(out, [spec.id for spec in specs]) as is_wanted,
+        tempfile.TemporaryDirectory(prefix="mwpbench-", ignore_cleanup_errors=True) as scratch,
+    ):
         # -P keeps files in the working directory from standing in for installed modules.
         executor = submitit.LocalExecutor(scratch, python=f"{shlex.quote(sys.executable)} -P")
         executor.update_parameters(timeout_min=_NO_TIME_LIMIT, stderr_to_stdout=True)
         try:
-            while waiting or active:
-                while waiting and len(active) < jobs and (claim := capacity.claim(waiting[0])):
-                    spec = waiting.popleft()
+            while (waiting or active) and is_wanted():
+                while len(active) < jobs and (at := _first_ready(waiting, active, out)) is not None:
+                    if not (claim := capacity.claim(waiting[at])):
+                        break
+                    spec = waiting.pop(at)
                     folder = RunFolder.of(out, spec.id)
                     with _output_to(folder.log):
                         job = executor.submit(run_job, spec, out.absolute(), claim.gpu)
@@ -60,6 +65,12 @@ def run_locally(
                 progress.update([(run.spec, run.folder) for run in active])
         finally:
             _stop(active)
+
+
+def _first_ready(waiting: list[RunSpec], active: list[_Active], out: Path) -> int | None:
+    """A run that needs a stage which another is at would only sit on its core."""
+    busy = {stage for run in active for stage in run.spec.unfinished_stages(out)}
+    return next((at for at, s in enumerate(waiting) if busy.isdisjoint(s.stages.values())), None)
 
 
 def _has_ended(run: _Active) -> bool:

@@ -54,22 +54,30 @@ def usable_cores() -> int:
     return cores or 1
 
 
-def usable_gpus() -> list[str]:
-    """Each GPU's name for CUDA_VISIBLE_DEVICES. A CPU build of torch can use none."""
+def torch_is_cpu_only() -> bool:
     with suppress(metadata.PackageNotFoundError):
-        if metadata.version("torch").endswith("+cpu"):
-            return []
-    return visible_gpus()
+        return metadata.version("torch").endswith("+cpu")
+    return False
 
 
-def visible_gpus() -> list[str]:
+def usable_gpus() -> list[str]:
+    """Each GPU's name for CUDA_VISIBLE_DEVICES."""
+    return [] if torch_is_cpu_only() else visible_gpus()
+
+
+def gpu_models() -> dict[str, str]:
+    """By each GPU's number."""
     try:
         listing = subprocess.run(
             ["nvidia-smi", "-L"], capture_output=True, text=True, timeout=30, check=True
         ).stdout
     except (OSError, subprocess.SubprocessError):
-        return []
-    present = re.findall(r"^GPU (\d+):", listing, re.MULTILINE)
+        return {}
+    return dict(re.findall(r"^GPU (\d+): *(.*?)(?: \(UUID.*)?$", listing, re.MULTILINE))
+
+
+def visible_gpus() -> list[str]:
+    present = list(gpu_models())
     chosen = os.environ.get("CUDA_VISIBLE_DEVICES")
     if chosen is None or not present:
         return present

@@ -11,6 +11,7 @@ from typing import Any
 from mwpbench.config.cell import Cell, check_limits, typed
 from mwpbench.config.overrides import MAX_RUNS
 from mwpbench.config.search import config_files
+from mwpbench.config.yaml_file import config_path
 from mwpbench.data.catalog import DATASETS
 from mwpbench.data.knowledge_bases import KnowledgeSource
 from mwpbench.data.parses import installed_parser
@@ -18,7 +19,7 @@ from mwpbench.data.splits import check_fold
 from mwpbench.data.store import Corpus
 from mwpbench.errors import MwpbenchError, excerpt, unknown
 from mwpbench.runs.spec import KNOWLEDGE, PARSER, TRAIN_FILE, RunSpec
-from mwpbench.sweep.grid import Axes, grid_path, read_grid
+from mwpbench.sweep.grid import Axes, read_grid
 
 _CELL_AXES = ("dataset", "preset", "backbone", "method")
 _DEFAULTS: Axes = {
@@ -40,7 +41,7 @@ def plan(grid: str | Path | None, overrides: Mapping[str, Any]) -> list[RunSpec]
         key: list(value) if isinstance(value, list | tuple | range) else [value]
         for key, value in overrides.items()
     }
-    path = None if grid is None else grid_path(grid)
+    path = None if grid is None else config_path("grid", grid)
     blocks = [_DEFAULTS | block | given for block in (read_grid(path) if path else [{}])]
     try:
         cells = [_cells(axes) for axes in blocks]

@@ -9,9 +9,12 @@ from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextC
 
 from mwpbench.runs.folder import RunFolder
 from mwpbench.runs.spec import RunSpec
+from mwpbench.sweep.machine import Capacity
 
 _SECONDS_BETWEEN_LOOKS = 0.5
 _SECONDS_BETWEEN_LINES = 60
+_LARGE_WORK = 10**6  # problems for each core or GPU
+_RATE = 100
 
 
 class SweepProgress:
@@ -92,6 +95,18 @@ class SweepProgress:
         self._spoke = time.monotonic()
         left = f" ({self._time_left()})" if self._time_left() else ""
         self._console.print(f"[{self._finished_runs}/{self._runs}] {news}{left}")
+
+
+def size_warning(specs: list[RunSpec], capacity: Capacity) -> str | None:
+    work, slots = sum(map(_work, specs)), min(len(specs), len(capacity.gpus) or capacity.cores)
+    if work / slots < _LARGE_WORK:
+        return None
+    hours = work / slots / _RATE / 3600
+    return (
+        f"This is a large sweep for one machine: {len(specs):,} runs, up to {slots} at once, go "
+        f"through about {work / 1e6:,.1f} million problems. At {_RATE} problems a second each, "
+        f"that is {hours:,.0f} hours. Ctrl-C loses little, and --cluster uses SLURM."
+    )
 
 
 def _work(spec: RunSpec) -> float:

@@ -1,20 +1,16 @@
-"""The state of each run in a sweep's folder, read from the disk alone."""
+"""The state of each run in a sweep's folder: from the disk, and from SLURM if it has jobs there."""
 
-import json
-import uuid
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
-from mwpbench.files import write_json
+from mwpbench.cluster.submissions import Jobs
+from mwpbench.locks import is_held
 from mwpbench.runs.folder import RECORDS, RunFolder, compact_files, is_finished_record, run_folders
+from mwpbench.sweep.queues import queued
 
 STATES = ("done", "running", "queued", "failed", "missing")
-_QUEUES = ".queues"
 
 
 @dataclass(frozen=True)
@@ -26,7 +22,10 @@ class Failure:
 
 @dataclass(frozen=True, kw_only=True)
 class Status:
-    """How many runs are in each state. `missing` ones were planned, but nothing is at them now."""
+    """How many runs are in each state. `missing` ones were planned, but nothing is at them now.
+
+    `warning` is set if SLURM did not answer, so that the counts may be out of date.
+    """
 
     done: int
     running: int
@@ -34,13 +33,14 @@ class Status:
     failed: int
     missing: int
     failures: tuple[Failure, ...]
+    warning: str | None = None
 
 
 def sweep_status(out: str | Path) -> Status:
     """The state of every run that was ever planned in the folder `out`."""
     ids = {folder.path.name for folder in run_folders(Path(out))}
     ids |= {path.stem for path in compact_files(Path(out))}
-    return status_of(Path(out), (RunFolder.of(Path(out), run) for run in sorted(ids)))
+    return status_of(Path(out), sorted(ids))
 
 
 def is_done(out: Path, run_id: str) -> bool:
@@ -48,53 +48,34 @@ def is_done(out: Path, run_id: str) -> bool:
     return RunFolder.of(out, run_id).done or is_finished_record(out / RECORDS / f"{run_id}.json")
 
 
-def status_of(out: Path, folders: Iterable[RunFolder]) -> Status:
-    waiting = _queued(out)
-    counts: Counter[str] = Counter()
-    failures = []
-    for folder in folders:
-        if not folder.done and is_held(folder.lock):
-            counts["running"] += 1
-        elif is_done(out, folder.path.name):  # perhaps only since the line above
-            counts["done"] += 1
-        elif (cause := folder.read_failure()) is not None:
-            counts["failed"] += 1
-            failures.append(Failure(folder.path.name, cause, folder.log))
-        else:
-            counts["queued" if folder.path.name in waiting else "missing"] += 1
-    return Status(**{state: counts[state] for state in STATES}, failures=tuple(failures))
+def status_of(out: Path, run_ids: Sequence[str], jobs: Jobs | None = None) -> Status:
+    unfinished = [run for run in run_ids if not is_done(out, run)]
+    counts, failures = Counter(done=len(run_ids) - len(unfinished)), []
+    if unfinished:
+        jobs, waiting = jobs or Jobs(out, set(unfinished), must_ask=False), queued(out)
+        for run in unfinished:
+            state = _state(out, run, jobs, waiting)
+            counts["failed" if isinstance(state, Failure) else state] += 1
+            failures += [state] if isinstance(state, Failure) else []
+    trouble = jobs.trouble if jobs else None
+    return Status(
+        **{state: counts[state] for state in STATES},
+        failures=tuple(failures),
+        warning=trouble and f"{trouble}. Runs that were submitted count as queued.",
+    )
 
 
-def is_held(lock: Path) -> bool:
-    """A lock dies with its process, so this tells live work from what was cut off."""
-    if not lock.exists():
-        return False
-    try:
-        with FileLock(lock, timeout=0):
-            return False
-    except Timeout:
-        return True
-    except OSError:  # someone else's folder, or a read-only one
-        return False
-
-
-@contextmanager
-def queue(out: Path, run_ids: list[str]) -> Iterator[None]:
-    """While this lasts, those of the runs that have not started count as queued."""
-    listing = out / _QUEUES / f"{uuid.uuid4().hex}.json"
-    write_json(listing, run_ids)
-    try:
-        with FileLock(listing.with_suffix(".lock")):
-            yield
-    finally:
-        listing.unlink(missing_ok=True)
-        listing.with_suffix(".lock").unlink(missing_ok=True)
-
-
-def _queued(out: Path) -> set[str]:
-    waiting: set[str] = set()
-    for listing in (out / _QUEUES).glob("*.json"):
-        if is_held(listing.with_suffix(".lock")):
-            with suppress(FileNotFoundError):  # that sweep has just ended
-                waiting.update(json.loads(listing.read_bytes()))
-    return waiting
+def _state(out: Path, run: str, jobs: Jobs, waiting: set[str]) -> str | Failure:
+    folder, task = RunFolder.of(out, run), jobs.latest(run)
+    held = is_held(folder.lock)
+    if folder.done:  # only since the queue was read
+        return "done"
+    if held:
+        return "running"
+    if (cause := folder.read_failure()) is not None:
+        return Failure(run, cause, folder.log)
+    if task and task.live:
+        return "running" if task.state == "RUNNING" else "queued"
+    if run in waiting or jobs.will_submit(run):
+        return "queued"
+    return Failure(run, cause, task.log) if task and (cause := task.death()) else "missing"

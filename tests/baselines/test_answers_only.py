@@ -79,6 +79,22 @@ def test_wsfls_variants_and_their_label(solver, settings):
     assert ("search" in substitutes) == (settings.get("method.execute") != "chosen")
 
 
+@pytest.mark.parametrize("method", ["reinforce", "mapo"])
+def test_only_the_free_likelihood_tells_a_model_where_to_stop(solver, method):
+    """Under the masks, a tree of three symbols has no choice between an operator and a leaf."""
+
+    def operators_first(likelihood):
+        own = {"method.likelihood": likelihood, "method.max_operators": 1, "train.epochs": 15}
+        made = solver("gts", method, own | {"train.weight_decay": 0, "model.dropout": 0})
+        problems = made.build(TOY)
+        made.fit(TOY, [])
+        head, memory = made.model.heads[0], made.model(problems.batch(np.arange(40), "cpu"))
+        first = head.step(head.start(memory, torch.arange(40))).logp.exp()
+        return first[:, : made.model.symbols.first_leaf].sum(1).mean().item()
+
+    assert operators_first("masked") < 0.9 < operators_first("free")
+
+
 @pytest.mark.parametrize("method", METHODS)
 def test_awkward_problems_are_passed_over_or_searched(solver, method):
     awkward = [

@@ -5,7 +5,7 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
-from mwpbaselines.runtime import choose_device
+from mwpbaselines.devices import choose_device
 from mwpbaselines.settings import DecodeSettings
 from mwpbench import MwpbenchError, run_one
 

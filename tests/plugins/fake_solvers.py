@@ -5,6 +5,8 @@ import os
 import random
 import signal
 import time
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 
@@ -58,3 +60,45 @@ class Spy:
 class Short(Spy):
     def predict(self, questions):
         return super().predict(questions)[1:]
+
+
+class Stepping:
+    """Counts through a shared stage and then its own steps. Its answers tell of every one.
+
+    Files in the folder $FAULTS steer it: `hold` keeps it half-way, and `raise-1` or `die-1` end the
+    run with that seed.
+    """
+
+    def __init__(self, context):
+        self.context, self.faults = context, Path(os.environ["FAULTS"])
+
+    def note(self, event):
+        with (self.faults / "events").open("a") as file:
+            seed, gpu = self.context.seed, os.environ.get("CUDA_VISIBLE_DEVICES")
+            job, device = os.environ.get("SLURM_JOB_ID"), self.context.device
+            about = {"seed": seed, "pid": os.getpid(), "job": job, "gpu": f"{device}:{gpu}"}
+            file.write(json.dumps({"event": event, "time": time.time(), **about}) + "\n")
+
+    def count(self, name):
+        workspace = self.context.workspace
+        done = workspace.resume() or b""
+        self.note(f"{name} from {len(done)}")
+        while len(done) < 6:
+            workspace.checkpoint(partial(bytes, done))
+            if name == "steps" and len(done) == 3 and (self.faults / "hold").exists():
+                time.sleep(0.1)
+            else:
+                done += bytes([len(done) + self.context.seed])
+        return done
+
+    def fit(self, train, validation):
+        self.done = self.context.workspace.stage("common", partial(self.count, "stage"))
+        self.done += self.count("steps")
+        if (self.faults / f"raise-{self.context.seed}").exists():
+            raise ValueError("this seed is unlucky")
+        if (self.faults / f"die-{self.context.seed}").exists():
+            os.kill(os.getpid(), signal.SIGKILL)
+        self.note("trained")
+
+    def predict(self, questions):
+        return [Prediction(answer=sum(self.done) + len(self.done))] * len(questions)

@@ -11,6 +11,7 @@ from mwpbaselines.backbones.interface import Memory
 from mwpbaselines.batch import Array, ProblemTable
 from mwpbaselines.methods.online import Online
 from mwpbaselines.search.buffers import Buffers
+from mwpbaselines.search.exploring import Explored
 from mwpbaselines.search.fixing import FixRules, fix_trees
 from mwpbaselines.search.space import Examples, padded, unpadded
 from mwpbaselines.targets import Targets
@@ -48,10 +49,12 @@ class Lbf(Online):
     def _fix(self, model: Backbone, memory: Memory, ids: Array) -> None:
         space, ledger, limit = self.space, self.ledger, self.settings["method.buffer"]
         written = self.explore(model, memory, ids)
-        examples, seed = ids[written.rows], int(self.dice.integers(2**32))
+        order = self._order(written, ids)
+        examples, trees = ids[written.rows[order]], written.trees[order]
+        seed = int(self.dice.integers(2**32))
         fixed_at, spent = fix_trees(
-            written.trees,
-            written.logp,
+            trees,
+            written.logp[order],
             examples,
             space.values,
             space.answers,
@@ -60,11 +63,20 @@ class Lbf(Online):
             seed,
         )
         for at in np.flatnonzero(fixed_at):
-            formula, held = unpadded(written.trees[at]), self.buffers[examples[at]]
+            formula, held = unpadded(trees[at]), self.buffers[examples[at]]
             # A full buffer loses the fix that it has not met for longest.
             held[:] = [*(other for other in held if other != formula), formula][-limit:]
             ledger.record(examples[at], formula, after=fixed_at[at])
         ledger.attempts += spent
+
+    def _order(self, written: Explored, ids: Array) -> Array:
+        """Each problem's sizes from the nearest to 2k-1, which has room for each number once.
+
+        The first fix ends a problem's turn, and too small a tree is often fixed by accident.
+        """
+        counts = self.space.last_symbols[ids[written.rows]] - self.symbols.first_slot
+        beyond = np.count_nonzero(written.trees, axis=1) - (2 * counts - 1)
+        return np.lexsort((beyond, abs(beyond), written.rows))
 
     def state(self) -> dict[str, Any]:
         return {**super().state(), "buffers": self.buffers.state()}

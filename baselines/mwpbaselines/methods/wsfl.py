@@ -6,9 +6,10 @@ from typing import Any
 from mwpbaselines.assembly import Reader
 from mwpbaselines.backbones.base import Backbone
 from mwpbaselines.batch import ProblemTable
+from mwpbaselines.devices import choose_device
 from mwpbaselines.methods.labelled import Labelled
 from mwpbaselines.packing import pack, unpack
-from mwpbaselines.runtime import choose_device, reproducible
+from mwpbaselines.runtime import reproducible
 from mwpbaselines.search.ledger import Ledger
 from mwpbaselines.search.snapshots import Snapshots
 from mwpbaselines.search.space import Examples, Space, unpadded

@@ -26,6 +26,7 @@ T = TypeVar("T")
 
 _logger = logging.getLogger(__name__)
 _OPTIONS: dict[str, Any] = {"error_model": "numpy"}  # dividing by zero raises nothing
+_SECONDS_TO_WAIT = 180  # where locks are only marker files, one can outlive its job
 _spent: list[float] = []
 
 # An integer literal would have its callee compiled once more, for that value.
@@ -64,7 +65,7 @@ def _compile(function: Callable[..., Any], signature: tuple[Any, ...]) -> Any:
     before, config.CACHE_DIR = config.CACHE_DIR, str(folder)
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder.with_suffix(".lock")):
+        with FileLock(folder.with_suffix(".lock"), timeout=_SECONDS_TO_WAIT):
             try:
                 return numba.njit([signature], cache=True, **_OPTIONS)(function)
             except Exception:  # a damaged file may raise anything

@@ -4,7 +4,7 @@ version: 1
 target: mwpbaselines.methods.mapo:Mapo
 settings:
   method:
-    likelihood: masked
+    likelihood: free
     buffer: 10
     weighting: clipped
     clip: 0.1

@@ -4,7 +4,7 @@ version: 1
 target: mwpbaselines.methods.reinforce:Reinforce
 settings:
   method:
-    likelihood: masked
+    likelihood: free
     baseline: none
     pretrain: none
     pretrain_share: 0.5

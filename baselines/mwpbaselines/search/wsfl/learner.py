@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import torch
 
+from mwpbaselines.devices import choose_device
 from mwpbaselines.packing import pack, unpack
-from mwpbaselines.runtime import choose_device
 from mwpbaselines.search.graph import GraphRules, Graphs, best_node
 from mwpbaselines.search.ledger import Ledger
 from mwpbaselines.search.snapshots import Snapshots

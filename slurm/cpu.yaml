@@ -1,0 +1,1 @@
+../mwpbench/conf/cluster/cpu.yaml

@@ -1,0 +1,181 @@
+"""Faults on a real SLURM. After each, every run is done once, and as if undisturbed."""
+
+import os
+import signal
+import subprocess
+from contextlib import contextmanager, suppress
+
+import pytest
+from real_slurm import command, mwpbench, shell, wait_until
+
+EITHER = pytest.mark.parametrize("accounting", [True, False])
+
+
+def left_alone(sweep, slurm, runs):
+    """Nobody comes back until the queue is empty."""
+    sweep.release()
+    wait_until(lambda: not slurm.jobs())
+    sweep.check(runs)
+
+
+@pytest.mark.parametrize("srun", ["true", "false"])
+def test_the_time_limit(sweep, slurm, srun):
+    sweep.hold("seed=0", "cluster.time=1", "cluster.signal_delay_s=30", f"cluster.use_srun={srun}")
+    (again,) = wait_until(lambda: sweep.events("steps from 3"))
+    assert again["job"] == sweep.events("steps from 0")[0]["job"]
+    left_alone(sweep, slurm, 1)
+
+
+def test_requeues_are_capped_and_the_checkpoint_is_kept(sweep, slurm):
+    (started,) = sweep.hold("seed=0", "cluster.max_requeues=1")
+    shell("scancel", "--signal=USR2", started["job"])
+    wait_until(lambda: sweep.events("steps from 3"))
+    subprocess.run(["scancel", "--signal=USR2", started["job"]], check=False)
+    wait_until(lambda: not slurm.jobs())
+    assert "stopped 2 times" in sweep.status()["failures"][0]["cause"]
+    sweep.finish(runs=1)
+    assert len(sweep.events("steps from 0")) == 1
+
+
+def test_a_cluster_that_forbids_requeues(sweep, slurm):
+    (started,) = sweep.hold("seed=0", "cluster.additional_parameters.no-requeue=true")
+    shell("scancel", "--signal=USR2", started["job"])
+    assert wait_until(lambda: sweep.events("steps from 3"))[0]["job"] != started["job"]
+    left_alone(sweep, slurm, 1)
+
+
+def test_a_requeue_and_a_suspension(sweep, slurm):
+    first, second = sweep.hold("seed=0,1", runs=2)
+    shell("scontrol", "requeue", first["job"])
+    shell("scontrol", "suspend", second["job"])
+    assert sweep.submit()["ran"] == 0
+    shell("scontrol", "resume", second["job"])
+    wait_until(lambda: sweep.events("steps from 3"))
+    left_alone(sweep, slurm, 2)
+
+
+def test_preemption_by_another_partitions_job(sweep, slurm):
+    sweep.hold("seed=0")
+    shell("sbatch", "-p", "urgent", "-c", "32", "-o", "/dev/null", "--wrap", "sleep 1")
+    wait_until(lambda: sweep.events("steps from 3"))
+    left_alone(sweep, slurm, 1)
+
+
+def test_a_node_that_goes_down(sweep, slurm):
+    sweep.hold("seed=0")
+    shell("scontrol", "update", "NodeName=node", "State=DOWN", "Reason=test")
+    assert sweep.submit()["ran"] == 0
+    shell("scontrol", "update", "NodeName=node", "State=RESUME")
+    wait_until(lambda: len(sweep.events("steps from 0") + sweep.events("steps from 3")) == 2)
+    left_alone(sweep, slurm, 1)
+
+
+@EITHER
+def test_sigkill_of_a_run_and_of_a_whole_job(sweep, slurm):
+    first, second = sweep.hold("seed=0,1", "checkpoint_minutes=0", runs=2)
+    os.kill(first["pid"], signal.SIGKILL)
+    os.killpg(os.getpgid(second["pid"]), signal.SIGKILL)
+    wait_until(lambda: len(sweep.events("steps from 3")) == 2)
+    left_alone(sweep, slurm, 2)
+
+
+@EITHER
+def test_tries_are_capped(sweep):
+    (sweep.faults / "die-1").touch()
+    done = mwpbench(*sweep.arguments("seed=0,1", "cluster.max_tries=2"), "--wait")
+    (failure,) = sweep.status()["failures"]
+    assert (
+        done.returncode == 1 and "signal 9" in failure["cause"] and "tries: 2" in failure["cause"]
+    )
+    assert [event["seed"] for event in sweep.events("steps from 0")].count(1) == 2
+    sweep.finish(runs=2)
+
+
+@EITHER
+def test_scancel_holds_until_the_same_command(sweep, slurm):
+    first, _ = sweep.hold("seed=0,1", runs=2)
+    shell("scancel", first["job"])
+    wait_until(lambda: sweep.counts() == {"running": 1, "missing": 1})
+    sweep.release()
+    wait_until(lambda: not slurm.jobs())
+    assert sweep.counts() == {"done": 1, "missing": 1}
+    sweep.finish(runs=2)
+    assert len(sweep.events("steps from 3")) == 1
+
+
+def test_ctrl_c_while_waiting_leaves_the_jobs_at_work(sweep, slurm):
+    (sweep.faults / "hold").touch()
+    words = command(*sweep.arguments("seed=0"), "--wait")
+    waiting = subprocess.Popen(words, stderr=subprocess.PIPE, text=True)
+    assert any("1 running" in line for line in waiting.stderr)
+    waiting.send_signal(signal.SIGINT)
+    assert "go on" in waiting.communicate()[1] and waiting.returncode == 130
+    left_alone(sweep, slurm, 1)
+
+
+@pytest.mark.parametrize("stop", ["KILL", "INT"])
+def test_a_submitter_that_is_stopped_just_after_sbatch(sweep, slurm, monkeypatch, stop):
+    (sweep.faults / "sbatch").write_text(
+        f'#!/bin/sh\n{slurm.folder}/bin/sbatch "$@"\n'
+        f"! grep -q -e --array $1 || kill -{stop} $PPID\n"
+    )
+    (sweep.faults / "sbatch").chmod(0o755)
+    with monkeypatch.context() as patch:
+        patch.setenv("PATH", f"{sweep.faults}:{os.environ['PATH']}")
+        assert mwpbench(*sweep.arguments("seed=0,1")).returncode in (-9, 130)
+    assert len(slurm.jobs(kind="-runs-")) == 2
+    sweep.finish(runs=2)
+    assert len(sweep.events("trained")) == 2 and not slurm.jobs()
+
+
+@contextmanager
+def small_disk(folder):
+    folder.mkdir()
+    shell("mount", "-t", "tmpfs", "-o", "size=16m", "tmpfs", folder)
+    try:
+        yield
+    finally:
+        shell("umount", "--lazy", folder)
+
+
+def test_a_full_disk(sweep, slurm):
+    with small_disk(sweep.out):
+        sweep.hold("seed=0,1", "checkpoint_minutes=0", runs=2)
+        with suppress(OSError), (sweep.out / "ballast").open("wb", buffering=0) as ballast:
+            while ballast.write(bytes(4096)):
+                pass
+        sweep.release()
+        wait_until(lambda: not slurm.jobs())
+        assert "done" not in sweep.counts()
+        refused = mwpbench(*sweep.arguments())
+        assert refused.returncode == 2 and "No space left" in refused.stderr
+        (sweep.out / "ballast").unlink()
+        sweep.finish(runs=2)
+
+
+def test_a_half_written_checkpoint(sweep):
+    sweep.hold("seed=0")
+    mwpbench("cancel", sweep.out)
+    (checkpoint,) = sweep.out.glob("runs/*/checkpoint.bin")
+    checkpoint.write_bytes(checkpoint.read_bytes()[:-1])
+    sweep.finish(runs=1)
+    assert len(sweep.events("steps from 0")) == 2
+
+
+def test_a_controller_that_does_not_answer(sweep, slurm):
+    sweep.hold("seed=0,1", "--jobs", "1", "--cluster", "cpu")
+    waiting = subprocess.Popen(command(*sweep.arguments(), "--wait"), stderr=subprocess.PIPE)
+    assert any(b"1 running" in line for line in waiting.stderr)
+    slurm.script("controller", "down")
+    try:
+        status = sweep.status()
+        assert (status["running"], status["queued"]) == (1, 1) and "not answer" in status["warning"]
+        for words in sweep.arguments(), ["sweep", "--out", sweep.faults / "new"]:
+            refused = mwpbench(*words)
+            assert refused.returncode == 2 and "did not answer" in refused.stderr
+    finally:
+        slurm.script("controller", "up")
+    sweep.release()
+    waiting.communicate()
+    assert waiting.returncode == 0 and len(sweep.events("trained")) == 2
+    sweep.check(2)

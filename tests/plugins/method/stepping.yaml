@@ -1,0 +1,4 @@
+supervision: answers
+solver: fake_solvers:Stepping
+stages:
+  common: {settings: []}
