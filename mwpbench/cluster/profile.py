@@ -91,7 +91,7 @@ def load_profile(name: str | Path, *changes: Mapping[str, Any]) -> Profile:
     if not seconds or 2 * lead > seconds:
         raise MwpbenchError(
             f"{path}: a time limit of {seconds} s leaves too little to work in, as jobs are told "
-            f"to stop {lead} s before it, or up to a minute sooner; raise time or cut signal_delay_s"
+            f"to stop {lead} s (signal_delay_s) before it, or up to a minute sooner"
         )
     if 0 < own.get("max_submit", 0) < 3:
         raise MwpbenchError(f"{path}: max_submit should be at least 3, to leave room for reports")
@@ -107,8 +107,11 @@ def _read(path: Path, bases_left: int) -> dict[str, Any]:
     if not bases_left or not isinstance(base, str):
         raise MwpbenchError(f"{path}: base should name another profile, not {excerpt(base)}")
     beside = path.parent / Path(base).expanduser()
-    inherited = _read(config_path("cluster", beside if beside.suffix else base), bases_left - 1)
-    return _merged(inherited, _checked(content, path))
+    try:
+        inherited = config_path("cluster", beside if beside.suffix else base)
+    except MwpbenchError as error:
+        raise MwpbenchError(f"{path}: base: {error}") from None
+    return _merged(_read(inherited, bases_left - 1), _checked(content, path))
 
 
 def _checked(given: Mapping[Any, Any], source: Path | str) -> dict[str, Any]:

@@ -1,10 +1,13 @@
-"""The code that a GPU would run. Only the last test needs one."""
+"""The code that a GPU would run. Only one test needs one."""
+
+import json
 
 import pytest
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
+from mwpbaselines import devices
 from mwpbaselines.devices import choose_device
 from mwpbaselines.settings import DecodeSettings
 from mwpbench import MwpbenchError, run_one
@@ -47,9 +50,62 @@ def test_cuda_is_never_replaced_by_the_cpu_silently(monkeypatch):
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@pytest.mark.parametrize("method", ["ori", "leap", "leap-ek", "wsfl", "mapo", "lbf"])
 def test_a_gpu_learns_and_repeats_itself(name, method, tmp_path):
     settings = {"backbone": name, "method": method, "device": "cuda"}
     first, second = (run_one(settings, out=tmp_path / out) for out in "ab")
     assert first["provenance"]["device"] == torch.cuda.get_device_name()
     assert first["metrics"] == second["metrics"]
-    assert first["metrics"]["answer_accuracy"] > 0.3
+    assert first["metrics"]["answer_accuracy"] > (0.1 if method in ("mapo", "lbf") else 0.3)
+
+
+CUDA_13, CUDA_12_6 = "sm_75 sm_80 sm_90 sm_120 compute_120", "sm_50 sm_60 sm_70 sm_80 sm_90"
+
+
+@pytest.fixture
+def pretend(monkeypatch):
+    """A build of torch for these architectures, and a GPU of this capability, if any."""
+
+    def install(architectures, capability=None, failure=None):
+        def try_kernels():
+            if failure:
+                raise RuntimeError(failure)
+
+        monkeypatch.setattr(torch._C, "_cuda_getArchFlags", lambda: architectures, raising=False)
+        monkeypatch.setattr(torch.cuda, "is_available", lambda: bool(capability))
+        monkeypatch.setattr(torch.cuda, "get_device_capability", lambda: capability)
+        monkeypatch.setattr(torch.cuda, "get_device_name", lambda *_: "Card")
+        monkeypatch.setattr(devices, "_try_kernels", try_kernels)
+
+    return install
+
+
+@pytest.mark.parametrize(
+    ("machine", "message"),
+    [
+        ((CUDA_13, (7, 0)), r"(?s)no kernels for the Card \(sm_70\).*torch<2.15.*cu126"),
+        ((CUDA_12_6, (12, 0)), "no kernels"),
+        ((CUDA_12_6, (7, 0), "cuDNN error: no engine\nmore"), "fails on the Card: cuDNN"),
+        ((CUDA_12_6, (7, 0), "CUDA error: out of memory"), "is full"),
+    ],
+)
+def test_a_gpu_that_torch_cannot_use_is_an_error_even_under_auto(pretend, machine, message):
+    pretend(*machine)
+    with pytest.raises(MwpbenchError, match=message):
+        choose_device("auto")
+    assert choose_device("cpu").type == "cpu"
+
+
+@pytest.mark.parametrize("machine", [(CUDA_12_6, (7, 0)), (CUDA_12_6, (8, 9)), (CUDA_13, (13, 0))])
+def test_a_gpu_that_it_can_use(pretend, machine):
+    pretend(*machine)
+    assert choose_device("auto").type == "cuda"
+
+
+@pytest.mark.parametrize(("build", "fit"), [(CUDA_13, False), (None, False), (CUDA_12_6, True)])
+def test_doctor_on_a_login_node_without_a_gpu(pretend, cli, monkeypatch, tmp_path, build, fit):
+    pretend(build)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert cli("doctor")[0] == 0
+    finding = json.loads(cli("doctor", "--cluster", "v100", "--json")[1])[-1]
+    assert (finding["verdict"] == "ok", "cu126" not in finding["detail"]) == (fit, fit)

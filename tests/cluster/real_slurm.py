@@ -95,7 +95,7 @@ class Sweep:
         return [event for event in map(json.loads, lines) if event["event"] == name]
 
     def finish(self, *words, runs):
-        """The same command ends the sweep, with each run's one result that of an undisturbed one."""
+        """The same command ends the sweep, and each run has the result of an undisturbed one."""
         self.release()
         done = mwpbench(*self.arguments(*words), "--wait")
         assert done.returncode == 0, done.stderr

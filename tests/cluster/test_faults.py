@@ -65,7 +65,8 @@ def test_a_node_that_goes_down(sweep, slurm):
     sweep.hold("seed=0")
     shell("scontrol", "update", "NodeName=node", "State=DOWN", "Reason=test")
     assert sweep.submit()["ran"] == 0
-    shell("scontrol", "update", "NodeName=node", "State=RESUME")
+    # It may have come back by itself.
+    subprocess.run(["scontrol", "update", "NodeName=node", "State=RESUME"], check=False)
     wait_until(lambda: len(sweep.events("steps from 0") + sweep.events("steps from 3")) == 2)
     left_alone(sweep, slurm, 1)
 

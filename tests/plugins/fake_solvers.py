@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import submitit
 
 from mwpbench import Prediction, load_problems
 
@@ -75,7 +76,7 @@ class Stepping:
     def note(self, event):
         with (self.faults / "events").open("a") as file:
             seed, gpu = self.context.seed, os.environ.get("CUDA_VISIBLE_DEVICES")
-            job, device = os.environ.get("SLURM_JOB_ID"), self.context.device
+            job, device = submitit.JobEnvironment().job_id, self.context.device
             about = {"seed": seed, "pid": os.getpid(), "job": job, "gpu": f"{device}:{gpu}"}
             file.write(json.dumps({"event": event, "time": time.time(), **about}) + "\n")
 

@@ -1,5 +1,7 @@
 """One run: what a solver is shown, and what is recorded."""
 
+import errno
+import fcntl
 import json
 import re
 
@@ -8,6 +10,8 @@ import yaml
 
 from mwpbench import MwpbenchError, run_one
 from mwpbench.data.store import Corpus
+from mwpbench.files import write_once
+from mwpbench.runs.folder import RunFolder
 
 pytestmark = pytest.mark.usefixtures("plugins")
 
@@ -88,3 +92,18 @@ def test_test_problems_in_a_replaced_training_file_are_reported(mirror, tmp_path
     settings = {"method": "spy", "dataset": "svamp", "dataset.train_file": fetch(pins.SVAMP_TEST)}
     substitutes = run_one(settings, out=tmp_path)["provenance"]["substitutes"]
     assert "holds 1000 of the scored problems" in substitutes["training file"]
+
+
+def test_where_files_cannot_be_locked_a_run_works_and_its_first_result_stands(
+    tmp_path, monkeypatch
+):
+    def refuse(*_):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    monkeypatch.setattr(fcntl, "flock", refuse)
+    result = run_one({"method": "scripted"}, out=tmp_path)
+    folder = RunFolder.of(tmp_path, result["run"]["id"])
+    folder.publish([], {})
+    write_once(folder.result, "a slower copy's")
+    assert folder.read_result() == result and len(folder.read_predictions()) == 300
+    assert not list(folder.path.glob(".*.tmp"))

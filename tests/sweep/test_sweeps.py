@@ -158,6 +158,20 @@ def test_an_interrupted_sweep_stops_its_jobs_and_can_be_finished(held_sweep, sen
     assert start().wait(timeout=90) == 0 and counts(out) == {"done": 2}
 
 
+def test_cancel_stops_a_local_sweep(held_sweep, cli):
+    start, _, out = held_sweep
+    process = start()
+    assert json.loads(cli("cancel", out, "--json")[1]) == {"cancelled": 2}
+    assert counts(out) == {"missing": 2} and process.wait(timeout=60) == 1
+
+
+def test_a_large_local_sweep_says_so_before_it_fetches_anything(cli, monkeypatch, tmp_path):
+    monkeypatch.setattr(launch, "usable_cores", lambda: 2)
+    monkeypatch.setattr(launch, "usable_gpus", list)
+    err = cli("sweep", "--grid", "full", "parser=none", "--out", tmp_path)[2]
+    assert "large sweep for one machine: 1,680 runs, up to 2 at once" in err
+
+
 def test_a_run_that_outlives_its_killed_sweep_is_not_done_twice(held_sweep):
     start, hold, out = held_sweep
     first = start()

@@ -43,7 +43,7 @@ class Online(Method):
     def explore(self, model: Backbone, memory: Memory, ids: Array) -> Explored:
         warming = self.epoch < self.settings["method.warm_up"]
         warm_up = WarmUp(
-            no_constants=warming and not self.epoch,
+            no_constants=self.epoch < self.settings["method.constants_after"],
             no_reuse=warming and self.samples,
             set_shapes=warming,
         )

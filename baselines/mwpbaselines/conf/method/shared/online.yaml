@@ -4,11 +4,13 @@ settings:
   method:
     tolerance: 1.0e-5
     warm_up: 5
+    constants_after: 1
 when:
   preset:
     paper:
       train: {epochs: 100}
 limits:
   method.warm_up: {min: 0}
+  method.constants_after: {min: 0}
   method.buffer: {min: 0}
   method.likelihood: {choices: [masked, free]}
