@@ -104,7 +104,7 @@ def test_awkward_problems_are_passed_over_or_searched(solver, method):
         example("Huge 999999999999999 and 0", 1e300),
         example(" ".join(map(str, range(30))), 3),
     ]
-    made = solver("seq2seq", method, {"method.warm_up": 0})
+    made = solver("seq2seq", method, {"method.constants_after": 0})
     made.fit([*awkward, *TOY], [])
     assert not {0, 3} & {find.example for find in made.search_log(QUESTIONS).finds}
     with pytest.raises(MwpbenchError, match=r"none of the 1 training problems|found no formula"):
@@ -195,6 +195,12 @@ def test_buffers_hold_distinct_formulas_up_to_their_cap(solver, method):
     made.fit([example(f"Take {n} from {n}", 0) for n in range(1, 9)] * 4, [])
     held = [made.method.buffers[row] for row in range(32)]
     assert max(map(len, held)) == 2 and all(len(set(own)) == len(own) for own in held)
+
+
+def test_lbf_tries_first_the_size_that_has_room_for_every_number(solver):
+    made = solver("seq2seq", "lbf", {"train.epochs": 1, "method.fix_rounds": 500})
+    made.fit([example("Of 2, 3 and 5", 5)] * 8, [])
+    assert {len(find.expression.prefix) for find in made.search_log(QUESTIONS).finds} == {5}
 
 
 def test_a_template_keeps_its_most_accurate_formula():

@@ -21,9 +21,9 @@ def test_comma_lists_are_axes_and_folds_default_to_all(cli):
     status, out, _ = cli("sweep", "--grid", "demo", *words)
     runs = json.loads(out)
     assert status == 0
-    assert len({run["id"] for run in runs}) == len(runs) == (5 + 1) * 3 * 2 * 2
+    assert len({run["id"] for run in runs}) == len(runs) == (5 + 1) * 4 * 2 * 2
     assert {run["variant"] for run in runs} == {"train.epochs=1", "train.epochs=2"}
-    assert [run["seed"] for run in runs] == [0] * 36 + [1] * 36
+    assert [run["seed"] for run in runs] == [0] * 48 + [1] * 48
 
 
 def test_known_ids_stay_as_they_are():

@@ -41,9 +41,10 @@ class Online(Method):
         self.ledger.seconds = 0
 
     def explore(self, model: Backbone, memory: Memory, ids: Array) -> Explored:
-        warming = self.epoch < self.settings["method.warm_up"]
+        done = self.epoch / self.settings["train.epochs"]
+        warming = done < self.settings["method.warm_up"]
         warm_up = WarmUp(
-            no_constants=self.epoch < self.settings["method.constants_after"],
+            no_constants=done < self.settings["method.constants_after"],
             no_reuse=warming and self.samples,
             set_shapes=warming,
         )

@@ -10,9 +10,10 @@ settings:
     pairs_a_step: 64
 when:
   preset:
-    small: &one_step
+    small:
+      method: {buffer: 1, pairs_a_step: 0}
+    smoke:
       method: {pairs_a_step: 0}
-    smoke: *one_step
 limits:
   method.fix_rounds: {min: 1, max: 10_000}
   method.pairs_a_step: {min: 0}

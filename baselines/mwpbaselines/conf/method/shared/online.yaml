@@ -3,14 +3,16 @@ defaults: [answers@_here_, _self_]
 settings:
   method:
     tolerance: 1.0e-5
-    warm_up: 5
-    constants_after: 1
+    warm_up: 0.05
+    constants_after: 0.01
 when:
   preset:
     paper:
       train: {epochs: 100}
+    small:
+      method: {warm_up: 0.5, constants_after: 0.5}
 limits:
-  method.warm_up: {min: 0}
-  method.constants_after: {min: 0}
+  method.warm_up: {min: 0, max: 1}
+  method.constants_after: {min: 0, max: 1}
   method.buffer: {min: 0}
   method.likelihood: {choices: [masked, free]}
