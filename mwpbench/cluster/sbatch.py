@@ -11,6 +11,7 @@ from typing import Any
 import submitit
 from submitit.core.utils import FailedJobError, FailedSubmissionError
 
+from mwpbench.cluster.scheduler import QueueFull, SchedulerError
 from mwpbench.cluster.submissions import Submission
 from mwpbench.data.sources import cache_folder
 from mwpbench.errors import MwpbenchError
@@ -23,11 +24,14 @@ _USERS_DEFAULTS = ("account", "partition", "qos", "reservation")
 
 
 class Refused(MwpbenchError):
-    """sbatch failed."""
+    """sbatch objects to what was asked."""
 
-    @property
-    def queue_is_full(self) -> bool:
-        return bool(re.search("MaxSubmit|GrpSubmit", str(self)))
+
+_FAILURES: dict[str, type[MwpbenchError]] = {
+    "MaxSubmit|GrpSubmit": QueueFull,
+    "Unable to contact|timed out|temporarily": SchedulerError,
+    "": Refused,
+}
 
 
 class _Executor(submitit.SlurmExecutor):
@@ -58,7 +62,8 @@ def sbatch(
         script = next(submission.path.glob(".submission_file_*.sh")).rename(
             submission.path / "refused.sh"
         )
-        raise Refused(f"sbatch failed:\n{error}\nThe script was {script}") from None
+        kind = next(own for words, own in _FAILURES.items() if re.search(words, str(error)))
+        raise kind(f"sbatch failed:\n{error}\nThe script was {script}") from None
     return submission.accepted(first.job_id.partition("_")[0])
 
 

@@ -18,7 +18,11 @@ _USERS_HABITS = ("SQUEUE_", "SACCT_", "SCANCEL_", "SINFO_", "SCONTROL_")
 
 
 class SchedulerError(MwpbenchError):
-    """A command of SLURM's failed. That tells nothing about any job."""
+    """A command of SLURM's failed, and may work later. That tells nothing about any job."""
+
+
+class QueueFull(SchedulerError):
+    """The user has as many jobs as the site allows."""
 
 
 def ask(*command: str, check: bool = True, seconds: float = _SECONDS_TO_ANSWER) -> str:
@@ -77,6 +81,16 @@ def largest_array() -> int:
 
 def cancel(name: str) -> None:
     ask("scancel", f"--user={os.getuid()}", f"--name={name}")
+
+
+def start_after(job: str, dependency: str) -> None:
+    ask("scontrol", "update", f"JobId={job}", f"Dependency={dependency}", "StartTime=now")
+
+
+def requeue_this_job() -> None:
+    from submitit import JobEnvironment
+
+    ask("scontrol", "requeue", JobEnvironment().job_id)
 
 
 def _rows(listing: str) -> Iterator[list[str]]:

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -24,6 +25,7 @@ from mwpbench.sweep.status import is_done
 # wait for. Should the submitter die in between, it starts after this delay and submits the rest.
 _REPORT_DELAY = "now+5minutes"
 _SHRINKING = 0.75
+_TRIES_IN_ONE_JOB, _SECONDS_BETWEEN_TRIES, _MOST_RESTARTS = 20, 30, 1000
 
 
 @dataclass(frozen=True)
@@ -63,9 +65,24 @@ def conclude(arguments: tuple[Request, Submission]) -> None:
     signal.signal(signal.SIGTERM, signal.SIG_DFL)  # Submitit would ignore it
     os.environ.update(request.environment)
     try:
-        print(submit(request, reporter))
+        _submit_patiently(request, reporter)
     finally:
         write_report(request.out, out=request.out / "report")
+
+
+def _submit_patiently(request: Request, reporter: Submission) -> None:
+    """Waiting is best done in the queue, but a controller that is down cannot requeue a job."""
+    for _ in range(_TRIES_IN_ONE_JOB):
+        try:
+            print(submit(request, reporter))
+            return
+        except scheduler.SchedulerError as error:
+            print(error)
+        if int(os.environ.get("SLURM_RESTART_COUNT", 0)) >= _MOST_RESTARTS:
+            return
+        with suppress(scheduler.SchedulerError):
+            scheduler.requeue_this_job()
+        time.sleep(_SECONDS_BETWEEN_TRIES)
 
 
 class _Round:
@@ -92,7 +109,7 @@ class _Round:
         reporter = self._reporter()
         done = Submitted(deferred=len(self._waiting), report_job=reporter.job)
         try:
-            for array, job in self._arrays():
+            for array, job in self._arrays() if self._waiting else ():
                 done.arrays.append(job)
                 done.runs += sum(map(len, array))
         except BaseException:
@@ -102,16 +119,12 @@ class _Round:
         done.deferred -= done.runs
         if not (self._live or done.arrays):
             reporter.cancel()
-            raise MwpbenchError("you have as many jobs in SLURM's queue as it allows; try later")
+            raise scheduler.QueueFull(
+                "you have as many jobs in SLURM's queue as it allows; try later"
+            )
         after = after_any([*self._live, *done.arrays])
         with suppress(scheduler.SchedulerError):  # it then starts early, and submits a successor
-            scheduler.ask(
-                "scontrol",
-                "update",
-                f"JobId={reporter.job}",
-                f"Dependency={after}",
-                "StartTime=now",
-            )
+            scheduler.start_after(str(reporter.job), after)
         return done
 
     def _own_tasks(self, run_id: str) -> list[Task]:
@@ -152,8 +165,8 @@ class _Round:
         ids = [[spec.id for spec in self._unfinished]]
         try:
             return self._submit_reporter(ids, self._profile.for_report())
-        except Refused as error:
-            if error.queue_is_full or self._profile.report:
+        except Refused:
+            if self._profile.report:
                 raise
             return self._submit_reporter(ids, self._profile.for_runs(1))  # some sites demand a GPU
 
@@ -183,9 +196,7 @@ class _Round:
             while array := array[: max(0, room)]:
                 try:
                     job = self._submit_array(array, layout)
-                except Refused as error:
-                    if not error.queue_is_full:
-                        raise
+                except scheduler.QueueFull:
                     room = int(len(array) * _SHRINKING)
                     continue
                 layout.place(array, job)

@@ -11,10 +11,8 @@ from dataclasses import dataclass
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 
-import submitit
-
 from mwpbench.cluster.profile import Profile
-from mwpbench.cluster.scheduler import SchedulerError, ask
+from mwpbench.cluster.scheduler import SchedulerError, requeue_this_job
 from mwpbench.cluster.submissions import Task
 from mwpbench.runs.folder import RunFolder
 from mwpbench.runs.spec import RunSpec
@@ -110,7 +108,7 @@ def _stop(processes: list[BaseProcess], seconds: float) -> None:
 
 def _requeue() -> None:
     try:
-        ask("scontrol", "requeue", submitit.JobEnvironment().job_id)
+        requeue_this_job()
     except SchedulerError as error:
         print(f"Not requeued, so the report job will submit these runs again. {error}")
 

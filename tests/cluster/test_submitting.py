@@ -56,6 +56,17 @@ def test_past_the_submit_limit_the_report_job_submits_the_rest(sweep, slurm, kno
     assert bool(list(sweep.out.glob("slurm/*/refused.sh"))) != known
 
 
+def test_a_report_job_waits_while_other_work_fills_the_queue(sweep, slurm):
+    sweep.hold("seed=range(3)", "cluster.max_submit=3", runs=2)
+    others = shell("sbatch", "--parsable", "--hold", "--array=0-4", "--wrap", "true").strip()
+    sweep.release()
+    wait_until(lambda: any("allows" in log.read_text() for log in sweep.out.glob("slurm/*/*.out")))
+    assert sweep.counts() == {"done": 2, "queued": 1}
+    shell("scancel", others)
+    wait_until(lambda: not slurm.jobs())
+    sweep.check(3)
+
+
 def test_runs_are_packed_onto_gpus_even_from_within_another_job(sweep, monkeypatch):
     inherited = {"SLURM_MEM_PER_CPU": "9", "SLURM_CPUS_PER_TASK": "7", "SBATCH_JOB_NAME": "other"}
     for name, value in (inherited | {"SLURM_JOB_ID": "999", "CUDA_VISIBLE_DEVICES": "5"}).items():
