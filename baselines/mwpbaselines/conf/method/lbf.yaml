@@ -11,7 +11,7 @@ settings:
 when:
   preset:
     small:
-      method: {buffer: 1, pairs_a_step: 0}
+      method: {warm_up: 0.5, constants_after: 0.5, buffer: 1, pairs_a_step: 0}
     smoke:
       method: {pairs_a_step: 0}
 limits:

@@ -10,7 +10,7 @@ when:
     paper:
       train: {epochs: 100}
     small:
-      method: {warm_up: 0.5, constants_after: 0.5}
+      method: {warm_up: 0.15}
 limits:
   method.warm_up: {min: 0, max: 1}
   method.constants_after: {min: 0, max: 1}
