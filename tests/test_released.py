@@ -1,13 +1,22 @@
 """What users stored with a released version must keep opening. Never regenerate these folders."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
 from safetensors.torch import load_file
 
 from mwpbaselines.solver import WEIGHTS, NeuralSolver
-from mwpbench import RunContext, WorkedExample, analyse_knowledge, check, sweep_status, write_report
+from mwpbench import (
+    RunContext,
+    WorkedExample,
+    analyse_knowledge,
+    check,
+    run_one,
+    sweep_status,
+    write_report,
+)
 from mwpbench.config.cell import Cell
 from mwpbench.data.knowledge_bases import KnowledgeSource
 from mwpbench.data.splits import training_and_validation
@@ -76,3 +85,30 @@ def test_weights_still_give_their_predictions(folder, tmp_path):
     rows = zip(scored, predictions, folder.read_predictions(), strict=True)
     same = [judge(p, given, percent=0.01).expression == row["expression"] for p, given, row in rows]
     assert sum(same) >= 76  # of 80: another machine may round a near tie the other way
+
+
+@pytest.fixture
+def unfinished(tmp_path):
+    """WSFL is done, with its stage. LBF's job was stopped, and MAPO's killed after a checkpoint."""
+    return Path(shutil.copytree(FORMAT_1.with_name("format-1-answers"), tmp_path / "sweep"))
+
+
+def test_a_search_and_a_submission(unfinished, tmp_path, monkeypatch):
+    (tmp_path / "squeue").write_text("#!/bin/sh\n")
+    (tmp_path / "squeue").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    status = sweep_status(unfinished)
+    assert (status.done, status.missing) == (1, 1) and "Killed" in status.failures[0].cause
+    for source in unfinished, unfinished / "report":
+        pages = write_report(source, out=tmp_path / f"from-{source.name}").folder.glob("toy*.md")
+        assert any("Attempts to 50%" in page.read_text() for page in pages)
+
+
+@pytest.mark.parametrize("method", ["wsfl", "lbf", "mapo"])
+def test_stages_and_checkpoints_are_taken_up(unfinished, method):
+    (folder,) = (own for own in run_folders(unfinished) if method in own.path.name)
+    config, before = folder.read_config(), folder.read_history()[:2]
+    folder.result.unlink(missing_ok=True)
+    names = {axis: config["run"][axis] for axis in ("preset", "backbone", "method")}
+    assert run_one(names | config["settings"], out=unfinished)["run"]["id"] == folder.path.name
+    assert folder.read_history()[:2] == before  # with their times, so that work was not done again
