@@ -53,9 +53,8 @@ def test_links_lead_somewhere():
         for target, anchor in re.findall(
             r"\]\(([\w/.-]+)#?([\w-]*)\)", page.read_text(encoding="utf-8")
         ):
-            headings = re.findall(
-                r"^#+ (.+)", (page.parent / target).read_text(encoding="utf-8"), re.M
-            )
+            text = (page.parent / target).read_text(encoding="utf-8", errors="replace")
+            headings = re.findall(r"^#+ (.+)", text, re.M)
             assert not anchor or anchor in map(slug, headings), page
 
 

@@ -158,11 +158,16 @@ _PANELS = {
 
 @drawing
 def _figure(figure: "Figure", cells: list[CellRuns], title: str) -> None:
+    from matplotlib.ticker import EngFormatter, NullFormatter
+
     figure.set_size_inches(9.6, 6.2)
     grid = figure.subplots(len(_AXES), len(_PANELS), sharex="row", sharey=True)
     for row, (axis, unit) in zip(grid, _AXES.items(), strict=True):
         for axes, (quantity, measure) in zip(row, _PANELS.items(), strict=True):
             axes.set(xscale="log", xlabel=unit, ylim=(-2, 102))
+            # The usual labels of a logarithmic axis are TeX, which reports leave as text.
+            axes.xaxis.set_major_formatter(EngFormatter(sep="") if axis == "attempts" else "{x:g}")
+            axes.xaxis.set_minor_formatter(NullFormatter())
             axes.set_title(quantity, fontsize="medium")
             axes.grid(alpha=0.25, lw=0.5)
             for cell, style in zip(cells, _styles(cells), strict=True):
@@ -172,9 +177,8 @@ def _figure(figure: "Figure", cells: list[CellRuns], title: str) -> None:
                     colour = style["color"]
                     axes.fill_between(at, seeds.min(0), seeds.max(0), color=colour, alpha=0.2, lw=0)
                     axes.plot(at, seeds.mean(0), marker="o", ms=3.5, markevery=[-1], **style)
-        first = min(cell.counted[0].search["problems"] for cell in cells if cell.counted[0].search)
-        if axis == "attempts":
-            row[0].set_xlim(left=min(first / 2, row[0].get_xlim()[1] / 10))
+        left, right = row[0].get_xlim()  # from one to three decades, so that there is a label
+        row[0].set_xlim(left=min(max(left, right / 1000), right / 10))
     shared_legend(figure, columns=4 if all(len(s["label"]) < 30 for s in _styles(cells)) else 2)
     figure.suptitle(title, fontsize="medium")
 

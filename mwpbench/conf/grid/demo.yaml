@@ -6,4 +6,4 @@
   method: ori
   seed: [0, 1, 2]
 - {<<: *plain, backbone: gts, method: leap-ek}
-- {<<: *plain, backbone: seq2seq, method: lbf}
+- {<<: *plain, backbone: seq2seq, method: lbf, seed: [0, 1]}
