@@ -1,5 +1,6 @@
 """Choosing the device, and finding out early when this build of torch cannot use the GPU."""
 
+import os
 import re
 import warnings
 from collections.abc import Sequence
@@ -21,6 +22,8 @@ def choose_device(wanted: str) -> torch.device:
         return torch.device("cpu")
     if not torch.cuda.is_available():
         raise _unfit("finds no usable GPU")
+    # cuBLAS repeats itself only if this is set before its first use.
+    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
     with warnings.catch_warnings(action="ignore"):  # torch's own advice is buried in one
         capability, name = torch.cuda.get_device_capability(), torch.cuda.get_device_name()
         if not _has_kernels_for(capability):

@@ -1,7 +1,6 @@
 """Setting the process up for a run: threads, seeds and memory."""
 
 import ctypes
-import os
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -30,7 +29,6 @@ def reproducible(seed: int, threads: int, device: torch.device) -> Iterator[None
     # The CPU kernels used here repeat exactly as they are, and the switch takes a second to load.
     switch = on_gpu and not torch.are_deterministic_algorithms_enabled()
     if switch:
-        os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
         torch.use_deterministic_algorithms(True, warn_only=True)
     torch.set_num_threads(threads)
     torch.set_flush_denormal(True)  # decayed weights and moments would otherwise slow a CPU down
