@@ -18,9 +18,14 @@ def left_alone(sweep, slurm, runs):
     sweep.check(runs)
 
 
+def warn(event):
+    """As SLURM does before the time limit. `scancel --signal` may also hit the next attempt."""
+    os.killpg(os.getpgid(event["pid"]), signal.SIGUSR2)
+
+
 @pytest.mark.parametrize("srun", ["true", "false"])
 def test_the_time_limit(sweep, slurm, srun):
-    sweep.hold("seed=0", "cluster.time=1", "cluster.signal_delay_s=30", f"cluster.use_srun={srun}")
+    sweep.hold("seed=0", "cluster.time=1", "cluster.signal_delay_s=15", f"cluster.use_srun={srun}")
     (again,) = wait_until(lambda: sweep.events("steps from 3"))
     assert again["job"] == sweep.events("steps from 0")[0]["job"]
     left_alone(sweep, slurm, 1)
@@ -28,9 +33,8 @@ def test_the_time_limit(sweep, slurm, srun):
 
 def test_requeues_are_capped_and_the_checkpoint_is_kept(sweep, slurm):
     (started,) = sweep.hold("seed=0", "cluster.max_requeues=1")
-    shell("scancel", "--signal=USR2", started["job"])
-    wait_until(lambda: sweep.events("steps from 3"))
-    subprocess.run(["scancel", "--signal=USR2", started["job"]], check=False)
+    warn(started)
+    warn(*wait_until(lambda: sweep.events("steps from 3")))
     wait_until(lambda: not slurm.jobs())
     assert "stopped 2 times" in sweep.status()["failures"][0]["cause"]
     sweep.finish(runs=1)
@@ -39,7 +43,7 @@ def test_requeues_are_capped_and_the_checkpoint_is_kept(sweep, slurm):
 
 def test_a_cluster_that_forbids_requeues(sweep, slurm):
     (started,) = sweep.hold("seed=0", "cluster.additional_parameters.no-requeue=true")
-    shell("scancel", "--signal=USR2", started["job"])
+    warn(started)
     assert wait_until(lambda: sweep.events("steps from 3"))[0]["job"] != started["job"]
     left_alone(sweep, slurm, 1)
 
