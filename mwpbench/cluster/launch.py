@@ -64,8 +64,6 @@ def submit_sweep(
         options: Changes to that profile.
         wait: Return only when the jobs have ended.
     """
-    from mwpbench.report.write import write_report
-
     out, specs, console = Path(out), plan(grid, overrides or {}), new_console(quiet)
     profile, choice = _profile(cluster, options or {}, specs, jobs, must_ask=True)
     missing, done = missing_runs(specs, out, records, console), Submitted()
@@ -76,13 +74,12 @@ def submit_sweep(
         console.print(_news(done, out))
     ids = [spec.id for spec in specs]
     status = _follow(out, ids, console) if wait else status_of(out, ids)
-    over = wait or not done.report_job
-    return SubmitResult(
-        status=status,
-        submitted=done.runs,
-        jobs=tuple(done.arrays),
-        report=write_report(out, out=out / "report") if over else None,
-    )
+    report = None
+    if wait or not done.report_job:
+        from mwpbench.report.write import write_report
+
+        report = write_report(out, out=out / "report")
+    return SubmitResult(status=status, submitted=done.runs, jobs=tuple(done.arrays), report=report)
 
 
 def preview(

@@ -1,8 +1,6 @@
 """A cluster's profile: what each job asks for, and the limits to keep within."""
 
 import math
-import shlex
-import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
@@ -12,6 +10,7 @@ from mwpbench.cluster.options import checked_options, plain_names
 from mwpbench.config.cell import check_limits, typed
 from mwpbench.config.yaml_file import config_path, read_yaml
 from mwpbench.errors import MwpbenchError, excerpt
+from mwpbench.sweep.machine import python_command
 
 _GPU_OPTIONS = ("gres", "gpus_per_node", "gpus_per_task", "num_gpus", "gpus")
 _MEMORY_OPTIONS = ("mem", "mem_per_cpu", "mem_per_gpu")
@@ -39,8 +38,7 @@ class Profile:
 
     @property
     def interpreter(self) -> str:
-        """-P keeps files in the working directory from standing in for installed modules."""
-        return f"{self.python or shlex.quote(sys.executable)} -P"
+        return python_command(self.python)
 
     @property
     def gpu(self) -> str:

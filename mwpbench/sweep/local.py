@@ -1,8 +1,6 @@
 """A pool over Submitit's local executor, which by itself would start all jobs at once."""
 
 import os
-import shlex
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -16,7 +14,7 @@ from mwpbench.locks import is_held
 from mwpbench.runs.folder import RunFolder
 from mwpbench.runs.spec import RunSpec
 from mwpbench.sweep.job import run_job
-from mwpbench.sweep.machine import Capacity, Claim
+from mwpbench.sweep.machine import Capacity, Claim, python_command
 from mwpbench.sweep.progress import SweepProgress
 from mwpbench.sweep.queues import queue
 
@@ -43,8 +41,7 @@ def run_locally(
         queue(out, [spec.id for spec in specs]) as is_wanted,
         tempfile.TemporaryDirectory(prefix="mwpbench-", ignore_cleanup_errors=True) as scratch,
     ):
-        # -P keeps files in the working directory from standing in for installed modules.
-        executor = submitit.LocalExecutor(scratch, python=f"{shlex.quote(sys.executable)} -P")
+        executor = submitit.LocalExecutor(scratch, python=python_command())
         executor.update_parameters(timeout_min=_NO_TIME_LIMIT, stderr_to_stdout=True)
         try:
             while (waiting or active) and is_wanted():

@@ -3,7 +3,9 @@
 import math
 import os
 import re
+import shlex
 import subprocess
+import sys
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib import metadata
@@ -52,6 +54,11 @@ def usable_cores() -> int:
         quota, period = map(int, _CPU_QUOTA.read_text().split())
         return min(cores or 1, math.ceil(quota / period))
     return cores or 1
+
+
+def python_command(python: str = "") -> str:
+    """For a job's shell. -P keeps files in its working directory from standing in for modules."""
+    return f"{python or shlex.quote(sys.executable)} -P"
 
 
 def torch_is_cpu_only() -> bool:
