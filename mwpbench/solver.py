@@ -95,12 +95,16 @@ class RunContext:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Find:
-    """A formula that a search kept for the training example at this position, and when."""
+    """A formula that a search kept for the training example at this position, and when.
+
+    One with a `confidence`, from 0 to 1, is the example's label: `mwpbench label` writes those.
+    """
 
     example: int
     expression: Expr
     attempts: int
     seconds: float
+    confidence: float | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -1,0 +1,281 @@
+"""Every formula that gives an answer, found without executing the formulas that do not.
+
+One operand of any root is small enough to be among the parts. Given that part and the operator,
+the answer bounds the other operand's value. That operand is then looked up among the parts by
+value, or if it is too large for that, taken apart in the same way.
+"""
+
+import math
+from itertools import pairwise
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from mwpbaselines.batch import Array
+from mwpbaselines.search.compiled import inner, kernel, variable
+from mwpbaselines.search.formulas import ADD, DIVIDE, MULTIPLY, SUBTRACT, SYMBOL, apply
+from mwpbaselines.search.parts import CONSTANT_COST, FIRST_LEAF, REPEAT_COST, Parts
+from mwpbaselines.search.residues import UNDEFINED, combine
+
+# The ways to join a part a to the rest x: x+a, x*a, x-a, x/a, a-x, and a/x for x > 0 and x < 0.
+_OPERATORS = (ADD, MULTIPLY, SUBTRACT, DIVIDE, SUBTRACT, DIVIDE, DIVIDE)
+_WAYS, _COMMUTING, _PART_FIRST = 7, 2, 4
+_ROUNDING = 1e-13
+
+# The parts' values and negative steps; the parts and values in order; and the largest part's size.
+_Executed: TypeAlias = tuple[Array, Array, Array, Array, int]
+# The count of numbers, the answer, the most operators, and the attempts allowed.
+_Goal: TypeAlias = tuple[int, float, int, int]
+# By depth: the rest's size, the numbers used above it, the next part and way, the rest's bounds,
+# and the cost of the leaves above it. Then three rows to spell trees in.
+_Scratch: TypeAlias = tuple[Array, ...]
+
+
+class Rules(NamedTuple):
+    """The `keep` cheapest hits are wanted, of those that cost at most `margin` above the first."""
+
+    tolerance: float
+    keep: int
+    margin: float
+    unused_cost: float
+
+
+class Hits(NamedTuple):
+    """Formulas that give one answer. No two are algebraically equal."""
+
+    formulas: Array  # [H, T]
+    residues: Array  # [H] equal for equal formulas, whatever the problem
+    costs: Array
+    operators: Array
+    negatives: Array  # how many of the steps are below zero
+
+
+@inner
+def _bounds(way: int, a: float, low: float, high: float) -> tuple[float, float]:
+    """Those of x, if joining it to `a` is to fall between `low` and `high`."""
+    if way == 0:
+        low, high = low - a, high - a
+    elif way == 2:
+        low, high = low + a, high + a
+    elif way == 4:
+        low, high = a - high, a - low
+    elif a == 0:
+        if way == 3 or way == 6 or not low <= 0 <= high:
+            return math.inf, -math.inf
+        return -math.inf, math.inf
+    else:
+        if a < 0:
+            a, low, high = -a, -high, -low
+        if way == 1:
+            low, high = low / a, high / a
+        elif way == 3:
+            low, high = low * a, high * a
+        elif way == 5 and high > 0:
+            low, high = a / high, a / low if low > 0 else math.inf
+        elif way == 6 and low < 0:
+            low, high = a / high if high < 0 else -math.inf, a / low
+        else:
+            return math.inf, -math.inf
+        a = 0.0
+    return low - _ROUNDING * (abs(low) + abs(a)), high + _ROUNDING * (abs(high) + abs(a))
+
+
+@inner
+def _least_cost(numbers: int, leaf_cost: float, leaves: int, count: int, unused: float) -> float:
+    """Of the leaves, with this many still to come. With none to come it is exact."""
+    used = 0
+    while numbers:
+        numbers &= numbers - 1
+        used += 1
+    fresh = min(leaves, count - used)
+    left_over = CONSTANT_COST * (leaves - fresh) + unused * (count - used - fresh)
+    return leaf_cost - REPEAT_COST * used + left_over
+
+
+@inner
+def _is_tidier(one: Array, other: Array, length: int) -> bool:
+    """Shapes come before leaves, so that the order of a text's numbers changes no shape."""
+    for at in range(length):
+        first = one[at] if one[at] < FIRST_LEAF else 0
+        second = other[at] if other[at] < FIRST_LEAF else 0
+        if first != second:
+            return first > second
+    for at in range(length):
+        if one[at] != other[at]:
+            return one[at] < other[at]
+    return False
+
+
+@inner
+def _spell(parts: Parts, last: int, cursors: Array, depth: int, rows: Array) -> int:
+    """Write into `rows[0]` the tree that the path's parts make around `last`; give its length."""
+    tree, length = rows[0], 0
+    for level in range(depth, -1, -1):
+        part = last if level == depth else cursors[level] // _WAYS
+        size = 1 if part < parts.starts[1] else 3 if part < parts.starts[2] else 5
+        if level == depth:
+            for at in range(size):
+                tree[at] = parts.formulas[part, at]
+            length = size
+            continue
+        way = cursors[level] % _WAYS
+        for at in range(length):
+            rows[1, 1 + at] = rows[2, 1 + size + at] = tree[at]
+        for at in range(size):
+            rows[1, 1 + length + at] = rows[2, 1 + at] = parts.formulas[part, at]
+        rows[1, 0] = rows[2, 0] = _OPERATORS[way]
+        length += 1 + size
+        swap = way >= _PART_FIRST or (way < _COMMUTING and _is_tidier(rows[2], rows[1], length))
+        for at in range(length):
+            tree[at] = rows[2 if swap else 1, at]
+    return length
+
+
+@inner
+def _dearest(costs: Array, held: int) -> tuple[int, float]:
+    """The place and cost of the hit that a cheaper one would push out. While there is room, none."""
+    if held < len(costs):
+        return held, math.inf
+    place = 0
+    for at in range(held):
+        if costs[at] > costs[place]:
+            place = at
+    return place, costs[place]
+
+
+@inner
+def _offer(
+    hits: Hits, held: int, tree: Array, length: int, residue: int, cost: float, negatives: int
+) -> int:
+    """Keep it if it is new and among the cheapest, or a better spelling; give the count held."""
+    place = 0
+    while place < held and hits.residues[place] != residue:
+        place += 1
+    if place < held:
+        own = length // 2, cost, negatives
+        known = hits.operators[place], hits.costs[place], hits.negatives[place]
+        if own > known or (own == known and not _is_tidier(tree, hits.formulas[place], length)):
+            return held
+    else:
+        place, dearest = _dearest(hits.costs, held)
+        if cost >= dearest:
+            return held
+    for at in range(hits.formulas.shape[1]):
+        hits.formulas[place, at] = tree[at] if at < length else 0
+    hits.residues[place], hits.costs[place] = residue, cost
+    hits.operators[place], hits.negatives[place] = length // 2, negatives
+    return max(held, place + 1)
+
+
+@kernel
+def _execute_parts(parts: Parts, leaves: Array, values: Array, negatives: Array) -> None:
+    for part in range(len(values)):
+        symbol, left, right = parts.formulas[part, 0], parts.lefts[part], parts.rights[part]
+        if symbol >= FIRST_LEAF:
+            values[part] = leaves[symbol]
+        else:
+            values[part] = apply(symbol, values[left], values[right])
+            negatives[part] = negatives[left] + negatives[right] + (values[part] < 0)
+
+
+@kernel
+def _search(
+    parts: Parts, known: _Executed, goal: _Goal, rules: Rules, hits: Hits, scratch: _Scratch
+) -> tuple[int, int]:
+    """Depth first, without recursion. It gives the counts of hits and of attempts."""
+    values, negatives, order, ordered, largest = known
+    count, answer, most, allowance = goal
+    sizes, numbers, cursors, lows, highs, leaf_costs, rows = scratch
+    starts, spent, held, ceiling = parts.starts, len(values), variable(0), math.inf
+    lows[0], highs[0] = answer - rules.tolerance, answer + rules.tolerance
+    for operators in range(most + 1 if largest >= 0 else 0):
+        depth, sizes[0], cursors[0] = variable(0), operators, -1
+        while depth >= 0 and spent < allowance:
+            size = sizes[depth]
+            if size > largest:
+                cursors[depth] += 1
+                part, way = cursors[depth] // _WAYS, cursors[depth] % _WAYS
+                if part == starts[min(largest, (size - 1) // 2) + 1]:
+                    depth -= 1
+                    continue
+                if way == 0:
+                    rest = size - (1 if part < starts[1] else 2 if part < starts[2] else 3)
+                    used = numbers[depth] | parts.numbers[part]
+                    paid = leaf_costs[depth] + parts.leaf_costs[part]
+                    least = operators + _least_cost(used, paid, rest + 1, count, rules.unused_cost)
+                    if least > ceiling or math.isnan(values[part]):
+                        cursors[depth] += _WAYS - 1
+                        continue
+                    sizes[depth + 1], numbers[depth + 1], leaf_costs[depth + 1] = rest, used, paid
+                low, high = _bounds(way, values[part], lows[depth], highs[depth])
+                if low <= high:
+                    depth += 1
+                    lows[depth], highs[depth], cursors[depth] = low, high, -1
+                continue
+
+            spent += 1
+            at, span = starts[size], starts[size + 1] - starts[size]
+            while span > 1:
+                at += span // 2 * (ordered[at + span // 2 - 1] < lows[depth])
+                span -= span // 2
+            while at < starts[size + 1] and ordered[at] <= highs[depth] and spent < allowance:
+                last, value = order[at], ordered[at]
+                at += 1
+                if value < lows[depth]:
+                    continue
+                spent += 1
+                used = numbers[depth] | parts.numbers[last]
+                paid = leaf_costs[depth] + parts.leaf_costs[last]
+                cost = operators + _least_cost(used, paid, variable(0), count, rules.unused_cost)
+                if cost > ceiling:
+                    continue
+                residue, below = parts.residues[last], negatives[last]
+                for level in range(depth - 1, -1, -1):
+                    part, way = cursors[level] // _WAYS, cursors[level] % _WAYS
+                    if way < _PART_FIRST:
+                        value = apply(_OPERATORS[way], value, values[part])
+                        residue = combine(_OPERATORS[way], residue, parts.residues[part])
+                    else:
+                        value = apply(_OPERATORS[way], values[part], value)
+                        residue = combine(_OPERATORS[way], parts.residues[part], residue)
+                    below += negatives[part] + (value < 0)
+                if residue != UNDEFINED and abs(value - answer) < rules.tolerance:
+                    length = _spell(parts, last, cursors, depth, rows)
+                    held = _offer(hits, held, rows[0], length, residue, cost, below)
+                    ceiling = min(ceiling, cost + rules.margin, _dearest(hits.costs, held)[1])
+            depth -= 1
+    return held, spent
+
+
+def enumerate_hits(
+    parts: Parts, leaves: Array, count: int, answer: float, most: int, rules: Rules, allowance: int
+) -> tuple[Hits, int]:
+    """The hits of up to `most` operators, cheapest first, and the attempts that they took.
+
+    An attempt is a part executed, a look-up, or a formula that a look-up gave. Sizes are taken in
+    rising order, so that `allowance` cuts off the largest. Within it, none is missed up to six
+    operators, or four if the parts stop at one.
+    """
+    width = 2 * most + 1
+    starts = parts.starts[parts.starts <= allowance][: most + 2]
+    values, negatives = np.empty(starts[-1]), np.zeros(starts[-1], np.int64)
+    _execute_parts(parts, leaves, values, negatives)
+    order = np.empty(len(values), np.int64)
+    for start, end in pairwise(starts):
+        order[start:end] = start + np.argsort(values[start:end])  # NaN sorts last
+    residues, operators, below = np.zeros((3, rules.keep), np.int64)
+    formulas = np.zeros((rules.keep, width), SYMBOL)
+    hits = Hits(formulas, residues, np.zeros(rules.keep), operators, below)
+    rows = np.zeros((3, width), SYMBOL)
+    held, spent = _search(
+        parts,
+        (values, negatives, order, values[order], len(starts) - 2),
+        (int(count), float(answer), int(most), int(allowance)),
+        rules,
+        hits,
+        (*np.zeros((3, most + 1), np.int64), *np.zeros((3, most + 1)), rows),
+    )
+    costs = hits.costs[:held]
+    kept = np.lexsort((residues[:held], costs))
+    kept = kept[costs[kept] <= costs.min(initial=math.inf) + rules.margin]
+    return Hits(*(column[kept] for column in hits)), spent

@@ -1,0 +1,88 @@
+"""The small formulas that ENUM builds the larger ones from. They depend on no problem's values."""
+
+import hashlib
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import lru_cache
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from mwpbaselines.batch import Array
+from mwpbaselines.search.formulas import ADD, DIVIDE, MULTIPLY, SUBTRACT
+from mwpbaselines.search.residues import PRIME
+from mwpbaselines.search.space import Formula, padded
+
+FIRST_LEAF = DIVIDE + 1
+# What a leaf adds to a formula's cost. An operator adds 1.
+CONSTANT_COST, REPEAT_COST = 0.75, 1.5
+MAX_NUMBERS = 60  # later ones are never used
+_MAX_PARTS = 2**19
+
+
+class Parts(NamedTuple):
+    """One tree for each distinct formula of up to two operators, the smallest first.
+
+    Where there would be too many, it stops at one operator.
+    """
+
+    starts: Array  # where those of 0, 1, … operators start, and where the last end
+    formulas: Array  # [P, 5]
+    lefts: Array  # [P] each one's operands, among the parts
+    rights: Array
+    residues: Array
+    numbers: Array  # [P] a bit for each number that it uses
+    leaf_costs: Array  # [P] as if every use of a number were a repeat
+
+
+class _Part(NamedTuple):
+    leaf_cost: float
+    shape: tuple[int, ...]  # of equally cheap trees, the one with the least shape is kept
+    formula: Formula
+    left: int
+    right: int
+    numbers: int
+
+
+@lru_cache(maxsize=4)
+def parts_for(constants: tuple[float, ...], count: int) -> Parts:
+    """For a problem with `count` numbers."""
+    found: dict[int, _Part] = {}
+    for symbol, value in enumerate(map(Fraction, map(repr, constants)), FIRST_LEAF):
+        residue = value.numerator * pow(value.denominator, -1, PRIME) % PRIME
+        found[residue] = _Part(CONSTANT_COST, (0,), (symbol,), 0, 0, 0)
+    for index in range(count):
+        residue = int.from_bytes(hashlib.sha256(b"%d" % index).digest()) % PRIME
+        symbol = FIRST_LEAF + len(constants) + index
+        found[residue] = _Part(REPEAT_COST, (0,), (symbol,), 0, 0, 1 << index)
+    starts = [0, len(found)]
+    while len(starts) < 4 and 6 * starts[1] * (starts[-1] - starts[-2]) <= _MAX_PARTS:
+        level: dict[int, _Part] = {}
+        for residue, part in _next_level(found, starts):
+            if residue not in found and part < level.setdefault(residue, part):
+                level[residue] = part
+        found |= level
+        starts.append(len(found))
+    costs, _, formulas, *columns = zip(*found.values(), strict=True)
+    lefts, rights, numbers = (np.array(column, np.int64) for column in columns)
+    residues = np.array(list(found), np.int64)
+    return Parts(
+        np.array(starts), padded(formulas, 5), lefts, rights, residues, numbers, np.array(costs)
+    )
+
+
+def _next_level(found: dict[int, _Part], starts: list[int]) -> Iterator[tuple[int, _Part]]:
+    """With so few operators, one operand is always a leaf."""
+    residues, parts = list(found), list(found.values())
+    inverses = [pow(residue, -1, PRIME) if residue else None for residue in residues]
+    for larger, leaf in product(range(starts[-2], starts[-1]), range(starts[1])):
+        for i, j in (larger, leaf), (leaf, larger):
+            a, b, inverse, left, right = residues[i], residues[j], inverses[j], parts[i], parts[j]
+            results = {ADD: a + b, SUBTRACT: a - b, MULTIPLY: a * b}
+            results |= {} if inverse is None else {DIVIDE: a * inverse}
+            cost, used = left.leaf_cost + right.leaf_cost, left.numbers | right.numbers
+            for operator, residue in results.items():
+                shape = -operator, *left.shape, *right.shape
+                formula = operator, *left.formula, *right.formula
+                yield residue % PRIME, _Part(cost, shape, formula, i, j, used)

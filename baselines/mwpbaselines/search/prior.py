@@ -1,0 +1,82 @@
+"""How likely each candidate is before any network has read the text, learned from the answers.
+
+A right formula recurs in other problems, and an accident does not. So a candidate's probability is
+its frequency among the *other* problems, estimated by expectation-maximisation. Three counts refine
+the cost in turn, each falling back on the one before where it has seen little.
+"""
+
+from collections.abc import Hashable, Iterable, Sequence
+
+import numpy as np
+from scipy.special import gammaln
+
+from mwpbaselines.batch import Array
+from mwpbaselines.search.candidates import Candidates
+from mwpbaselines.symbols import Symbols
+from mwpbench import Question
+
+# An operator and its leaf make about twenty times as many formulas.
+NATS_A_COST = 3.0
+_ROUNDS = 12
+
+
+class _Count:
+    """Of outcomes within contexts. `patience` problems weigh as much as the fallback."""
+
+    def __init__(self, owners: Array, contexts: Array, outcomes: Array, patience: float) -> None:
+        self._pairs = _numbered(contexts[owners], outcomes)
+        self._own = _numbered(owners, outcomes)
+        others = np.bincount(contexts[np.unique(owners)])[contexts[owners]] - 1
+        self._patience, self._total = patience, others + patience
+
+    def refine(self, fallback: Array, shares: Array, spread: Array | float = 1) -> Array:
+        """`spread` is how many candidates make up the outcome."""
+        everyones, own = (np.bincount(key, shares)[key] for key in (self._pairs, self._own))
+        return ((everyones - own).clip(min=0) / spread + self._patience * fallback) / self._total
+
+
+def learn_prior(candidates: Candidates, questions: Sequence[Question], symbols: Symbols) -> Array:
+    """Each candidate's log-probability."""
+    owners, residues = candidates.owners, candidates.residues
+    counts = np.array([len(question.numbers) for question in questions])
+    shapes, used = _shapes(candidates.formulas, symbols.first_slot)
+    placings = np.exp(gammaln(counts[owners] + 1) - gammaln(counts[owners] - used + 1))
+    kinds = _labels(tuple(numeral.kind for numeral in q.numerals) for q in questions)
+    by_shape = _Count(owners, counts, shapes, patience=100)
+    by_kinds = _Count(owners, kinds, residues, patience=50)
+    by_text = _Count(owners, _labels(map(_template, questions)), residues, patience=0.5)
+    prior = by_cost = np.exp(-NATS_A_COST * candidates.costs).clip(min=1e-200)
+    for _ in range(_ROUNDS):
+        shares = prior / np.bincount(owners, prior)[owners]
+        prior = by_shape.refine(by_cost, shares, placings)
+        prior = by_text.refine(by_kinds.refine(prior, shares), shares)
+    return np.log(prior)
+
+
+def _shapes(formulas: Array, first_slot: int) -> tuple[Array, Array]:
+    """A label for each formula that ignores which numbers it takes, and how many it takes."""
+    blanked, used = np.empty_like(formulas), np.zeros(len(formulas), np.int64)
+    for at, column in enumerate(formulas.T):
+        first = (formulas[:, : at + 1] == column[:, None]).argmax(1)
+        blanked[:, at] = np.where(column < first_slot, column, first_slot + first)
+        used += (column >= first_slot) & (first == at)
+    return _numbered(*blanked.T), used
+
+
+def _numbered(*columns: Array) -> Array:
+    """A small whole number for each distinct row."""
+    order = np.lexsort(columns)
+    is_new = np.any([np.diff(column[order]) != 0 for column in columns], axis=0)
+    labels = np.zeros(len(order), np.int64)
+    labels[order[1:]] = np.cumsum(is_new)
+    return labels
+
+
+def _labels(keys: Iterable[Hashable]) -> Array:
+    known: dict[Hashable, int] = {}
+    return np.array([known.setdefault(key, len(known)) for key in keys])
+
+
+def _template(question: Question) -> tuple[str, ...]:
+    tokens = enumerate(question.tokens)
+    return tuple("#" if at in question.positions else token.lower() for at, token in tokens)

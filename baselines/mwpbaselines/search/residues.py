@@ -1,0 +1,38 @@
+"""Arithmetic modulo 2^61 - 1. Formulas that agree at a random point there are the same formula."""
+
+import numpy as np
+
+from mwpbaselines.search.compiled import inner
+from mwpbaselines.search.formulas import ADD, MULTIPLY, SUBTRACT
+
+PRIME = 2**61 - 1
+UNDEFINED = -1
+
+
+@inner
+def _product(a: int, b: int) -> int:
+    """By halves of 31 bits, so that nothing overflows. 2^61 is 1."""
+    a_high, a_low, b_high, b_low = a >> 31, a & (2**31 - 1), b >> 31, b & (2**31 - 1)
+    middle = a_high * b_low + a_low * b_high
+    total = 2 * a_high * b_high + (middle >> 30) + ((middle & (2**30 - 1)) << 31)
+    return (total % PRIME + a_low * b_low) % PRIME
+
+
+@inner
+def combine(operator: int, left: int, right: int) -> int:
+    if left == UNDEFINED or right == UNDEFINED:
+        return UNDEFINED
+    if operator == ADD:
+        return (left + right) % PRIME
+    if operator == SUBTRACT:
+        return (left - right) % PRIME
+    if operator == MULTIPLY:
+        return _product(left, right)
+    if right == 0:
+        return UNDEFINED
+    exponent = np.int64(PRIME - 2)  # Fermat's inverse
+    while exponent:
+        if exponent & 1:
+            left = _product(left, right)
+        right, exponent = _product(right, right), exponent >> 1
+    return left
