@@ -25,11 +25,17 @@ if TYPE_CHECKING:
     from mwpbench.cluster.launch import submit_sweep
     from mwpbench.comparison.paired import compare
     from mwpbench.comparison.regression import check, save_reference
+    from mwpbench.config.listing import list_names
     from mwpbench.data.audit import audit_dataset
     from mwpbench.data.splits import load_problems
+    from mwpbench.data.tables import export_dataset, fetch_dataset, list_datasets
     from mwpbench.doctor import check_machine
+    from mwpbench.records.tables import read_history, read_predictions, read_runs
     from mwpbench.report.knowledge.single import analyse_knowledge
     from mwpbench.report.write import write_report
+    from mwpbench.runs.external import add_system
+    from mwpbench.runs.labels import label_dataset
+    from mwpbench.runs.trained import Solution, TrainedRun, solve
     from mwpbench.scoring import score_file
     from mwpbench.sweep.cancel import cancel_sweep
     from mwpbench.sweep.launch import plan_sweep, run_one, run_sweep
@@ -50,41 +56,65 @@ __all__ = [
     "SearchLog",
     "Slot",
     "Snapshot",
+    "Solution",
     "Solver",
+    "TrainedRun",
     "WorkedExample",
     "Workspace",
     "__version__",
+    "add_system",
     "analyse_knowledge",
     "audit_dataset",
     "cancel_sweep",
     "check",
     "check_machine",
     "compare",
+    "export_dataset",
+    "fetch_dataset",
+    "label_dataset",
+    "list_datasets",
+    "list_names",
     "load_problems",
     "plan_sweep",
+    "read_history",
+    "read_predictions",
+    "read_runs",
     "run_one",
     "run_sweep",
     "save_reference",
     "score_file",
+    "solve",
     "submit_sweep",
     "sweep_status",
     "write_report",
 ]
 
 # These load on first use, so that importing the package costs next to nothing.
-_FUNCTIONS = {
+_LAZY = {
+    "Solution": "runs.trained",
+    "TrainedRun": "runs.trained",
+    "add_system": "runs.external",
     "analyse_knowledge": "report.knowledge.single",
     "audit_dataset": "data.audit",
     "cancel_sweep": "sweep.cancel",
     "check": "comparison.regression",
     "check_machine": "doctor",
     "compare": "comparison.paired",
+    "export_dataset": "data.tables",
+    "fetch_dataset": "data.tables",
+    "label_dataset": "runs.labels",
+    "list_datasets": "data.tables",
+    "list_names": "config.listing",
     "load_problems": "data.splits",
     "plan_sweep": "sweep.launch",
+    "read_history": "records.tables",
+    "read_predictions": "records.tables",
+    "read_runs": "records.tables",
     "run_one": "sweep.launch",
     "run_sweep": "sweep.launch",
     "save_reference": "comparison.regression",
     "score_file": "scoring",
+    "solve": "runs.trained",
     "submit_sweep": "cluster.launch",
     "sweep_status": "sweep.status",
     "write_report": "report.write",
@@ -93,6 +123,6 @@ _FUNCTIONS = {
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
-        if name not in _FUNCTIONS:
+        if name not in _LAZY:
             raise AttributeError(f"module 'mwpbench' has no attribute '{name}'")
-        return getattr(import_module(f"mwpbench.{_FUNCTIONS[name]}"), name)
+        return getattr(import_module(f"mwpbench.{_LAZY[name]}"), name)

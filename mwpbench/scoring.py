@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from mwpbench.data.catalog import find_dataset
 from mwpbench.data.columns import numeric_column
+from mwpbench.data.formats.reading import read_records
 from mwpbench.data.problem import Problem
-from mwpbench.data.records import read_records
-from mwpbench.data.splits import load_problems
+from mwpbench.data.records import Record
+from mwpbench.data.splits import ALL, load_splits
+from mwpbench.data.store import Corpus
 from mwpbench.errors import MwpbenchError, excerpt
-from mwpbench.expr.options import LETTERS
+from mwpbench.expr.options import read_letter
 from mwpbench.metrics import METRIC_FIELDS, Outcome, judge
 from mwpbench.solver import Prediction
 
@@ -23,6 +24,8 @@ _RESPONSES = ("answer", "expression", "option")
 class JudgedFile:
     """The problems of each fold, and each seed's outcomes by id. No seed is the seed ""."""
 
+    corpus: Corpus
+    split: str
     folds: dict[int, list[Problem]]
     by_seed: dict[str, dict[str, Outcome]]
     unparsed: int
@@ -30,6 +33,10 @@ class JudgedFile:
     @property
     def problems(self) -> list[Problem]:
         return [problem for fold in self.folds.values() for problem in fold]
+
+    @property
+    def seeds(self) -> list[str]:
+        return sorted(self.by_seed, key=lambda seed: (len(seed), seed))
 
     @property
     def has_options(self) -> bool:
@@ -47,63 +54,100 @@ class JudgedFile:
         right = [self.is_right(seed, p, metric) for seed in self.by_seed for p in self.problems]
         return sum(right) / len(right)
 
+    def scores(self) -> dict[str, Any]:
+        return {
+            "split": self.split,
+            "problems": len(self.problems),
+            "seeds": len(self.by_seed),
+            "answer_accuracy": self.accuracy("answer_accuracy"),
+            "option_accuracy": self.accuracy("option_accuracy") if self.has_options else None,
+            "missing": self.missing,
+            "unparsed": self.unparsed,
+        }
+
 
 def score_file(
-    path: str | Path, dataset: str, *, split: str = "test", fold: int | None = None
+    path: str | Path, dataset: str | Path, *, split: str | None = None, fold: int | None = None
 ) -> dict[str, Any]:
-    """Score a JSON or CSV file of `id`, any of `answer`, `expression`, `option`, maybe `seed`.
+    """Score a table of `id`, any of `answer`, `expression` and `option`, and perhaps `seed`.
 
-    Without `fold`, a cross-validated dataset is scored on all its folds. Accuracies are means over
-    seeds, with every problem in the denominator; `missing` and `unparsed` are totals.
+    Accuracies are means over seeds, with every problem in the denominator; `missing` and `unparsed`
+    are totals.
+
+    Args:
+        split: By default `test`. For a user's dataset that names no split, it is `all` if the
+            predictions go beyond the seeded test part.
+        fold: Without it, a cross-validated dataset is scored on all its folds.
     """
-    judged = judge_file(Path(path), dataset, split, fold)
-    return {
-        "problems": len(judged.problems),
-        "seeds": len(judged.by_seed),
-        "answer_accuracy": judged.accuracy("answer_accuracy"),
-        "option_accuracy": judged.accuracy("option_accuracy") if judged.has_options else None,
-        "missing": judged.missing,
-        "unparsed": judged.unparsed,
-    }
+    return judge_file(Path(path), dataset, split, fold).scores()
 
 
-def judge_file(path: Path, dataset: str, split: str, fold: int | None) -> JudgedFile:
-    about = find_dataset(dataset)
+def judge_file(path: Path, dataset: str | Path, split: str | None, fold: int | None) -> JudgedFile:
+    corpus = Corpus.open(dataset)
+    about = corpus.dataset
     records = read_records(path, ["id"], legacy=about.legacy_encoding)
     if not any(record.has(name) for record in records for name in _RESPONSES):
         raise MwpbenchError(f"{path}: it needs one of the columns {', '.join(_RESPONSES)}")
-    problems: dict[str, Problem] = {}
-    folds = {}
-    for at in range(about.folds) if fold is None else [fold]:
-        # Folds share training and validation problems, which count once.
-        folds[at] = [p for p in load_problems(dataset, split, at) if p.question.id not in problems]
-        problems |= {problem.question.id: problem for problem in folds[at]}
+    folds = _folds(corpus, split or "test", fold)
+    problems = _ById(folds)
+    seeded = about.contents and about.contents.seeded
+    if split is None and seeded and not all(map(problems.find, records)):
+        split, folds = ALL, _folds(corpus, ALL, fold)
+        problems = _ById(folds)
+    split = split or "test"
 
     by_seed: dict[str, dict[str, Outcome]] = defaultdict(dict)
     unparsed = 0
     for record, answer in zip(records, numeric_column(records, "answer"), strict=True):
-        name = _label(record.text("id"))
-        outcomes = by_seed[_label(record.optional_text("seed") or "")]
-        if name not in problems:
-            raise record.fault(f"the {split} split of {about.name} has no id {excerpt(name)}")
+        if not (problem := problems.find(record)):
+            where = about.name if split == ALL else f"the {split} split of {about.name}"
+            raise record.fault(f"{where} has no id {excerpt(record.label('id'))}")
+        name, outcomes = problem.question.id, by_seed[record.label("seed") or ""]
         if name in outcomes:
             raise record.fault(f"id {excerpt(name)} has a prediction already")
-        problem = problems[name]
-        prediction = Prediction(
-            expression=record.optional_text("expression"),
-            answer=answer,
-            option=record.optional_text("option"),
-        )
+        prediction = _prediction(record, answer, len(problem.question.options))
         outcomes[name] = judge(problem, prediction, percent=about.percent)
-        unparsed += _is_unparsed(problem, prediction, outcomes[name])
-    return JudgedFile(folds, dict(by_seed), unparsed)
+        unparsed += outcomes[name].answer is None and not read_letter(
+            prediction.option or "", len(problem.question.options)
+        )
+    if "" in by_seed and len(by_seed) > 1:
+        blank = next(record for record in records if not record.label("seed"))
+        raise blank.fault("'seed' is missing or empty, though other predictions have one")
+    return JudgedFile(corpus, split, folds, dict(by_seed), unparsed)
 
 
-def _label(text: str) -> str:
-    """A spreadsheet turns the id 12 into 12.0."""
-    return re.sub(r"^([0-9]+)[.,]0+$", r"\1", text)
+def _folds(corpus: Corpus, split: str, fold: int | None) -> dict[int, list[Problem]]:
+    """Folds share training and validation problems, which count once."""
+    folds, seen = {}, set[str]()
+    for at in range(corpus.dataset.folds) if fold is None else [fold]:
+        parts = load_splits(corpus, split, at).values()
+        folds[at] = [p for part in parts for p in part if p.question.id not in seen]
+        ids = {problem.question.id for problem in folds[at]}
+        if len(ids) < len(folds[at]):
+            raise MwpbenchError(f"the splits of {corpus.dataset.name} share ids: score one of them")
+        seen |= ids
+    return folds
 
 
-def _is_unparsed(problem: Problem, prediction: Prediction, outcome: Outcome) -> bool:
-    letters = list(LETTERS[: len(problem.question.options)])
-    return outcome.answer is None and not (prediction.option and outcome.option in letters)
+class _ById:
+    """A spreadsheet also drops the zeros of the id 007."""
+
+    def __init__(self, folds: dict[int, list[Problem]]) -> None:
+        self._exact = {p.question.id: p for problems in folds.values() for p in problems}
+        self._as_numbers = defaultdict(list)
+        for name, problem in self._exact.items():
+            self._as_numbers[re.sub(r"^0+(?=[0-9]+$)", "", name)].append(problem)
+
+    def find(self, record: Record) -> Problem | None:
+        name = record.label("id") or record.text("id")
+        alike = self._as_numbers.get(name, [])
+        return self._exact.get(name) or (alike[0] if len(alike) == 1 else None)
+
+
+def _prediction(record: Record, answer: str | None, options: int) -> Prediction:
+    """A language model may give its letter in either column, and within a sentence."""
+    option = record.optional_text("option")
+    letter = read_letter(option or answer or "", options)
+    return Prediction(
+        expression=record.optional_text("expression"), answer=answer, option=letter or option
+    )

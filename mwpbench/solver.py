@@ -134,6 +134,9 @@ class Solver(Protocol[ExampleT]):
 
     One that searches for formulas may also have `search_log(questions) -> SearchLog | None`, which
     is called after `predict`. Reports then draw its search-efficiency curves.
+
+    For `mwpbench solve`, one may have `load()`. It is called in place of `fit`, and takes up what
+    `fit` saved in the context's folder.
     """
 
     def fit(self, train: Sequence[ExampleT], validation: Sequence[ExampleT]) -> None:

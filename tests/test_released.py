@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 from safetensors.torch import load_file
 
-from mwpbaselines.solver import WEIGHTS, NeuralSolver
+from mwpbaselines.solver import NeuralSolver
+from mwpbaselines.weights import WEIGHTS
 from mwpbench import (
     RunContext,
     WorkedExample,
@@ -78,7 +79,7 @@ def test_weights_still_give_their_predictions(folder, tmp_path):
             knowledge=KnowledgeSource("toy").load(),
         )
     )
-    train, scored = training_and_validation(Corpus("toy"), 0)
+    train, scored = training_and_validation(Corpus.open("toy"), 0)
     solver.fit([WorkedExample(p.question, p.answer, p.equation) for p in train], [])
     solver.model.load_state_dict(load_file(folder.path / WEIGHTS))
     predictions = solver.predict([problem.question for problem in scored])

@@ -24,6 +24,34 @@ def test_missing_and_unparsed_are_counted_apart_from_wrong(score):
     assert (scores["problems"], scores["missing"], scores["unparsed"]) == (300, 295, 1)
 
 
+@pytest.mark.parametrize(
+    ("column", "text", "letter"),
+    [
+        ("option", "(B)", "b"),
+        ("option", "I think the answer is **C**, since 5 + 1 = 6.", "c"),
+        ("answer", "D", "d"),
+        ("answer", "So: \\boxed{\\text{A}}", "a"),
+        ("answer", "e) 12", "e"),
+        ("answer", "The answer is a dozen", None),
+        ("option", "Answer: Z", None),
+    ],
+)
+def test_a_letter_in_free_text(score, column, text, letter):
+    rows = [{"id": p.question.id, column: text} for p in load_problems("toy")]
+    scores = score(json.dumps(rows))
+    assert scores["unparsed"] == (0 if letter else 300)
+    if letter:
+        assert scores["option_accuracy"] * 300 == pytest.approx(
+            sum(p.correct == letter for p in load_problems("toy"))
+        )
+
+
+def test_ids_that_a_spreadsheet_made_numbers_of(tmp_path):
+    (tmp_path / "data.csv").write_text("id,text,answer,split\n007,Is 1,1,test\n12,Was 2,2,test\n")
+    (tmp_path / "mine.csv").write_text("id,answer\n7,1\n12.0,2\n")
+    assert score_file(tmp_path / "mine.csv", tmp_path / "data.csv")["answer_accuracy"] == 1
+
+
 def test_seeds_are_averaged(score):
     lines = [
         f"{p.question.id},{s},{p.correct if s else 'z'}"
@@ -45,6 +73,7 @@ def test_an_export_scores_full_marks_by_its_equations(cli, score):
     [
         ("id,answer\ntest-1,1\ntest-1,2", "line 3: id 'test-1' has a prediction already"),
         ("id,answer\ntrain-1,1", "line 2: .* has no id 'train-1'"),
+        ("id,seed,answer\ntest-1,0,1\ntest-2,,1", "line 3: 'seed' is missing"),
         ("id,guess\ntest-1,1", "needs one of the columns"),
         ('{"id": "test-1", "answer": [1]}', "record 1: 'answer' should be text or a number"),
     ],

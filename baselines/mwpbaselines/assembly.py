@@ -74,6 +74,12 @@ def assemble_backbone(
     questions: Sequence[Question], symbols: Symbols, context: RunContext
 ) -> tuple[Reader, ProblemTable]:
     """The one that the run names."""
-    kind = pkgutil.resolve_name(str(context.backbone))
+    kind, settings, own = named_backbone(context)
+    return assemble(kind, questions, symbols, settings, **own)
+
+
+def named_backbone(context: RunContext) -> tuple[type[Backbone], ModelSettings, dict[str, Any]]:
+    """Its class, the presets' settings and its own."""
     settings = ModelSettings(**section(context.settings, "model"))
-    return assemble(kind, questions, symbols, settings, **section(context.settings, "backbone"))
+    kind = pkgutil.resolve_name(str(context.backbone))
+    return kind, settings, section(context.settings, "backbone")

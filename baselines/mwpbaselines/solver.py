@@ -1,16 +1,13 @@
 """Any backbone with any method, as a Solver."""
 
 import copy
-import json
 import math
 import pkgutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict
 from typing import Any
 
 import torch
-from safetensors.torch import save
 
 from mwpbaselines.assembly import Reader, assemble_backbone
 from mwpbaselines.backbones.base import Backbone
@@ -22,6 +19,7 @@ from mwpbaselines.runtime import keep_freed_memory, reproducible
 from mwpbaselines.settings import DecodeSettings, ModelSettings, TrainSettings, section
 from mwpbaselines.training import train as train_epochs
 from mwpbaselines.vocabulary import Vocabulary
+from mwpbaselines.weights import WEIGHTS, load_reader, save_reader
 from mwpbench import (
     Example,
     MwpbenchError,
@@ -32,8 +30,6 @@ from mwpbench import (
     WorkedExample,
 )
 
-WEIGHTS = "weights.safetensors"
-_WEIGHTS_FORMAT = 1
 _VALIDATIONS_TO_WATCH = 8
 _TEACHERS_SHARE = 1 / 3  # of the training time, for the progress bar
 
@@ -41,12 +37,14 @@ _Examples = Sequence[Example] | Sequence[WorkedExample]
 
 
 class NeuralSolver:
+    """A method's config names it as its `solver`, and the Method as its `target`."""
+
     model: Backbone
     method: Method
     vocabulary: Vocabulary
 
     def __init__(self, context: RunContext) -> None:
-        self._context = context
+        self._context, self._loaded = context, False
         self._device = choose_device(context.device)
         self._training = TrainSettings(**section(context.settings, "train"))
         self._decoding = DecodeSettings(**section(context.settings, "decode"))
@@ -64,7 +62,7 @@ class NeuralSolver:
                 self.model.learn_from(self._teacher(kind, method, problems, span))
                 before = span[1]
             self._train(problems, [example.question for example in validation], (before, 1))
-        self._save()
+        save_reader(Reader(self.model, self.vocabulary), context.folder / WEIGHTS)
         with self._evaluating():
             self.method.after_training(self.model, problems)
 
@@ -77,14 +75,23 @@ class NeuralSolver:
         questions = [example.question for example in train]
         reader, problems = assemble_backbone(questions, self.method.symbols, context)
         self.model, self.vocabulary = reader.model, reader.vocabulary
+        self.method.enhance(self.model, self.vocabulary, context)
         self.method.attach(self.model, self.vocabulary)
         self.model.to(self._device)
         return problems
 
+    def load(self) -> None:
+        context = self._context
+        with reproducible(context.seed, context.threads, self._device):
+            reader = load_reader(context.folder / WEIGHTS, context)
+        self.model, self.vocabulary = reader.model.to(self._device), reader.vocabulary
+        self._loaded = True
+
     def predict(self, questions: Sequence[Question]) -> list[Prediction]:
         with self._evaluating() as reader:
             work = list(reader.decode(questions, self._decoding))
-            self.method.after_test(self.model, questions, work)
+            if not self._loaded:
+                self.method.after_test(self.model, questions, work)
         return reader.predictions(work)
 
     def search_log(self, questions: Sequence[Question]) -> SearchLog | None:
@@ -145,15 +152,3 @@ class NeuralSolver:
         self._context.log(
             {**record, "progress": span[0] + (span[1] - span[0]) * record["progress"]}
         )
-
-    def _save(self) -> None:
-        """The weights, with the words and symbols that give their rows a meaning."""
-        # Copies, as cuDNN keeps a recurrent layer's weights in one shared buffer.
-        weights = {name: value.cpu().clone() for name, value in self.model.state_dict().items()}
-        described = {
-            "format": _WEIGHTS_FORMAT,
-            "vocabulary": asdict(self.vocabulary),
-            "symbols": asdict(self.model.symbols),
-        }
-        content = save(weights, {"mwpbaselines": json.dumps(described)})
-        (self._context.folder / WEIGHTS).write_bytes(content)

@@ -2,32 +2,26 @@
 
 import sys
 from argparse import Namespace
+from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 import mwpbench
-from mwpbench.cli.output import print_figures, print_json
+from mwpbench.cli.output import print_figures, print_json, showing_progress
 from mwpbench.config.overrides import parse_overrides
 from mwpbench.errors import MwpbenchError, unknown
-from mwpbench.expr.printing import to_infix
 from mwpbench.files import json_line
 
 _TRAIN_FILE = "dataset.train_file"
 
 
 def list_datasets(arguments: Namespace) -> int:
-    from mwpbench.data.catalog import DATASETS
+    from mwpbench.data.tables import dataset_rows
 
-    fields = ("name", "title", "language", "protocol", "folds", "licence", "citation")
-    entries: list[dict[str, Any]] = [
-        {name: getattr(dataset, name) for name in fields}
-        | {"problems": {name: part.size for name, part in dataset.parts.items()}}
-        | {"files": sorted({s.url for part in dataset.all_parts.values() for s in part.sources})}
-        for dataset in DATASETS.values()
-    ]
     if arguments.json:
-        print_json(entries)
+        print_json(dataset_rows())
         return 0
-    for entry in entries:
+    for entry in dataset_rows():
         sizes = ", ".join(f"{part} {size:,}" for part, size in entry["problems"].items())
         print(f"{entry['name']}: {entry['title']} ({entry['language']}), {entry['protocol']}")
         print(
@@ -37,40 +31,24 @@ def list_datasets(arguments: Namespace) -> int:
 
 
 def fetch(arguments: Namespace) -> int:
-    """Each part that can be had is prepared, even if another cannot."""
-    from mwpbench.data.catalog import DATASETS
-    from mwpbench.data.knowledge_bases import BASES, KnowledgeSource
-    from mwpbench.data.store import Corpus
+    from mwpbench.data.tables import Incomplete
 
-    name = arguments.dataset.lower()
-    if name not in DATASETS:
-        if name not in BASES:
-            raise unknown("dataset", arguments.dataset, {*DATASETS, *BASES})
-        base = KnowledgeSource(name).load()
-        print(f"{base.title}: {len(base.pairs):,} pairs of words")
-        return 0
-    corpus = Corpus.open(arguments.dataset, _train_file(arguments.overrides))
-    errors = []
-    for part in corpus.dataset.all_parts:
-        try:
-            problems = corpus.load(part)
-        except MwpbenchError as error:
-            errors.append(error)
-            continue
-        flawed = sum(problem.flaw is not None for problem in problems)
-        note = f" ({flawed:,} without a usable equation)" if flawed else ""
-        print(f"{corpus.name} {part}: {len(problems):,} problems{note} in {corpus.prepare(part)}")
-    if errors:
-        raise errors[0]
+    train_file = _train_file(arguments.overrides)
+    try:
+        print(*mwpbench.fetch_dataset(arguments.dataset, train_file=train_file), sep="\n")
+    except Incomplete as error:
+        sys.stdout.writelines(f"{line}\n" for line in error.prepared)
+        raise
     return 0
 
 
 def export(arguments: Namespace) -> int:
-    train_file = _train_file(arguments.overrides)
-    problems = mwpbench.load_problems(
-        arguments.dataset, arguments.split, arguments.fold, train_file=train_file
-    )
-    sys.stdout.buffer.writelines(json_line(_exported(problem)).encode() for problem in problems)
+    from mwpbench.data.store import Corpus
+    from mwpbench.data.tables import problem_rows
+
+    corpus = Corpus.open(arguments.dataset, _train_file(arguments.overrides))
+    sys.stderr.writelines(f"{note}\n" for note in corpus.dataset.notes)
+    _print_lines(problem_rows(corpus, arguments.split, arguments.fold))
     return 0
 
 
@@ -87,12 +65,40 @@ def audit(arguments: Namespace) -> int:
     return 0
 
 
-def score(arguments: Namespace) -> int:
-    scores = mwpbench.score_file(
-        arguments.file, arguments.dataset, split=arguments.split, fold=arguments.fold
+def label(arguments: Namespace) -> int:
+    from mwpbench.runs.labels import labelled_rows
+
+    overrides, file = parse_overrides(arguments.overrides), arguments.file
+    with showing_progress():
+        rows = labelled_rows(
+            arguments.dataset, overrides, file, Path(arguments.out), arguments.min_confidence
+        )
+    if file is None:
+        _print_lines(rows)
+    train = [row for row in rows if row["split"] == "train"]
+    print(
+        f"Model-labelled equations for {sum('equation' in row for row in train):,} of "
+        f"{len(train):,} training problems" + (f" are in {file}." if file else "."),
+        file=sys.stderr,
     )
+    return 0
+
+
+def score(arguments: Namespace) -> int:
+    given = arguments.file, arguments.dataset
+    adding = {key: own for key in ("out", "supervision") if (own := getattr(arguments, key))}
+    if arguments.name is None and not adding:
+        scores = mwpbench.score_file(*given, split=arguments.split, fold=arguments.fold)
+    else:
+        name = Path(arguments.file).stem if arguments.name is None else arguments.name
+        split = arguments.split or "test"
+        scores = mwpbench.add_system(*given, name, split=split, fold=arguments.fold, **adding)
     (print_json if arguments.json else print_figures)(scores)
     return 0
+
+
+def _print_lines(rows: Iterable[dict[str, Any]]) -> None:
+    sys.stdout.buffer.writelines(json_line(row).encode() for row in rows)
 
 
 def _train_file(words: list[str]) -> str | None:
@@ -103,17 +109,3 @@ def _train_file(words: list[str]) -> str | None:
         if len(values) > 1:
             raise MwpbenchError(f"{','.join(values)}: no such file")
     return overrides.get(_TRAIN_FILE, [None])[0]
-
-
-def _exported(problem: mwpbench.Problem) -> dict[str, Any]:
-    question = problem.question
-    optional = {
-        "equation": problem.equation and to_infix(problem.equation, question.numbers),
-        "flaw": problem.flaw,
-        "options": question.options,
-        "correct": problem.correct,
-        "group": problem.group,
-        "category": problem.category,
-    }
-    always = {"id": question.id, "text": question.text, "numbers": question.numbers}
-    return always | {"answer": problem.answer} | {k: v for k, v in optional.items() if v}

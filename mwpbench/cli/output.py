@@ -1,11 +1,23 @@
 """Printing results."""
 
 import json
-from collections.abc import Mapping
+import logging
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from mwpbench.report.write import Report
+
+
+@contextmanager
+def showing_progress() -> Iterator[None]:
+    """For a solver in this process. Whatever it prints is progress."""
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("mwpbench").setLevel(logging.INFO)
+    with redirect_stdout(sys.stderr):
+        yield
 
 
 def print_json(document: object) -> None:

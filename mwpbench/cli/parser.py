@@ -11,6 +11,8 @@ from mwpbench.errors import unknown
 
 _OUT_HELP = "the sweep's folder (default: results)"
 _CLUSTER_HELP = "local, slurm or a profile (default: slurm where it is present)"
+_DATASET_HELP = "a dataset's name, a file, a folder or a Hub id"
+_SPLIT_HELP = "train, valid, test or all (default: test)"
 _TEST_HELP = (
     "crossed-t, mcnemar, paired-t, paired-t-seeds, paired-t-folds, nadeau-bengio or "
     "multi-bootstrap (default: the first, or with one seed the second)"
@@ -94,6 +96,11 @@ def _add_run_commands(commands: _Commands) -> None:
     run.flag("--out", _OUT_HELP, metavar="DIR", default="results")
     _add_json(run)
 
+    solve = commands.add("solve", "Answer a typed problem with a trained run.", runs.solve)
+    solve.add_argument("run", metavar="RUN", help="a run's folder, or DIR:gts+ori")
+    solve.add_argument("text", metavar="TEXT", nargs="+")
+    _add_json(solve)
+
     status = commands.add("status", "Count a sweep's runs by state.", sweeps.status)
     cancel = commands.add("cancel", "Stop a sweep's jobs, and no others.", sweeps.cancel)
     for parser in status, cancel:
@@ -143,9 +150,28 @@ def _add_data_commands(commands: _Commands) -> _Commands:
     score = commands.add("score", "Score a file of predictions.", data.score)
     score.add_argument("file", metavar="FILE")
     score.flag("--dataset", "the dataset that they answer", metavar="D", required=True)
-    score.flag("--split", "train, valid or test (default: test)", metavar="S", default="test")
+    score.flag("--split", _SPLIT_HELP, metavar="S")
     score.flag("--fold", "one fold (default: all)", metavar="K", type=int)
+    score.flag("--name", "add the system to a leaderboard under this name", metavar="NAME")
+    score.flag("--out", "the sweep to add it to (default: results)", metavar="DIR")
+    score.flag(
+        "--supervision", "rank it with: equations (default), answers or annotations", metavar="S"
+    )
     _add_json(score)
+
+    label = commands.add("label", "Make equations for a dataset from its answers.", data.label)
+    label.add_argument("dataset", metavar="D", help=_DATASET_HELP)
+    label.add_argument("overrides", nargs="*", metavar="key=value")
+    label.flag("--file", "a new JSON Lines file (default: standard output)", metavar="FILE")
+    label.flag(
+        "--out",
+        "the sweep's folder, for the run (default: results)",
+        metavar="DIR",
+        default="results",
+    )
+    label.flag(
+        "--min-confidence", "leave out formulas below this", metavar="P", type=float, default=0.0
+    )
 
     group = _Commands(commands.add("data", "List, fetch, audit and export datasets."))
     _add_json(group.add("list", "Show sizes, licences and citations.", data.list_datasets))
@@ -155,8 +181,8 @@ def _add_data_commands(commands: _Commands) -> _Commands:
     audit.flag("--against", "also count overlap with this dataset's training data", metavar="D")
     _add_json(audit)
     for parser in fetch, export, audit:
-        parser.add_argument("dataset", metavar="D")
+        parser.add_argument("dataset", metavar="D", help=_DATASET_HELP)
         parser.add_argument("overrides", nargs="*", metavar="dataset.train_file=PATH")
-    export.flag("--split", "train, valid or test (default: test)", metavar="S", default="test")
+    export.flag("--split", _SPLIT_HELP, metavar="S", default="test")
     export.flag("--fold", "one fold (default: 0)", metavar="K", type=int, default=0)
     return group

@@ -1,19 +1,15 @@
 """Single runs, and what can be run. Imports wait until they are needed, so `--help` is instant."""
 
-import logging
-import sys
 from argparse import Namespace
-from contextlib import redirect_stdout
+from dataclasses import asdict
 
 import mwpbench
-from mwpbench.cli.output import print_figures, print_json
+from mwpbench.cli.output import print_figures, print_json, showing_progress
 from mwpbench.config.overrides import parse_overrides
 
 
 def run(arguments: Namespace) -> int:
-    logging.basicConfig(format="%(message)s")
-    logging.getLogger("mwpbench").setLevel(logging.INFO)
-    with redirect_stdout(sys.stderr):  # whatever a solver prints is progress
+    with showing_progress():
         result = mwpbench.run_one(parse_overrides(arguments.overrides), out=arguments.out)
     if arguments.json:
         print_json(result)
@@ -27,14 +23,18 @@ def run(arguments: Namespace) -> int:
     return 0
 
 
-def list_names(arguments: Namespace) -> int:
-    from mwpbench.config.search import config_files
-    from mwpbench.data.catalog import DATASETS
+def solve(arguments: Namespace) -> int:
+    with showing_progress():
+        solution = mwpbench.solve(arguments.run, " ".join(arguments.text))
+    if arguments.json:
+        print_json(asdict(solution))
+    else:
+        print(solution)
+    return 0
 
-    names = {"datasets": list(DATASETS)}
-    for group in "backbone", "method", "preset", "grid", "cluster":
-        names[f"{group}s"] = list(config_files(group))
-    names["clusters"][:0] = "local", "slurm"
+
+def list_names(arguments: Namespace) -> int:
+    names = mwpbench.list_names()
     if arguments.json:
         print_json(names)
     else:

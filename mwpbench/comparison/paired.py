@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from mwpbench.comparison.systems import Scope, System, from_file, from_records, is_file
+from mwpbench.comparison.systems import System, from_file, from_records, is_file
 from mwpbench.errors import MwpbenchError, unknown
+from mwpbench.records.finding import Scope
 from mwpbench.stats.alternatives import nadeau_bengio
 from mwpbench.stats.choice import AUTO, NOTES, Side, check_test, run_test
 from mwpbench.stats.variance import numbered_groups
@@ -16,7 +17,7 @@ def compare(
     first: str | Path,
     second: str | Path,
     *,
-    dataset: str | None = None,
+    dataset: str | Path | None = None,
     preset: str | None = None,
     split: str | None = None,
     fold: int | None = None,
@@ -35,7 +36,9 @@ def compare(
         test: By default the crossed t-test, or McNemar's where a side has one seed.
     """
     check_test(test)
-    one, two = _systems(first, second, Scope(dataset, preset, split, fold))
+    one, two = _systems(
+        first, second, Scope(None if dataset is None else str(dataset), preset, split, fold)
+    )
     if (one.dataset, one.split, one.problems) != (two.dataset, two.split, two.problems):
         raise MwpbenchError(
             f"the two were not scored on the same problems:\n  {_scored(one)}\n  {_scored(two)}"
@@ -84,9 +87,9 @@ def compare(
 def _systems(first: str | Path, second: str | Path, scope: Scope) -> tuple[System, System]:
     """A file is read as answering the problems of the other side, if that is from records."""
     recorded = {name: from_records(name, scope) for name in (first, second) if not is_file(name)}
-    dataset, split, fold = scope.dataset, scope.split or "test", scope.fold
+    dataset, split, fold = scope.dataset, scope.split, scope.fold
     for system in recorded.values():
-        dataset, split = system.dataset, system.split
+        dataset, split = dataset or system.dataset, system.split
         fold = next(iter(system.problems)) if len(system.problems) == 1 else None
     if dataset is None:
         raise MwpbenchError("to compare two files, say which dataset they answer with --dataset")

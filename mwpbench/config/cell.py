@@ -9,8 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from mwpbench.config.components import Component, flatten, load_base, load_component
-from mwpbench.data.catalog import find_dataset
+from mwpbench.config.components import NO_BACKBONE, Component, flatten, load_base, load_component
 from mwpbench.errors import MwpbenchError, excerpt, unknown
 
 _TYPE_NAMES = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
@@ -25,12 +24,14 @@ class Cell:
 
     @classmethod
     def named(cls, dataset: str, preset: str, backbone: str, method: str) -> "Cell":
-        return cls(
-            find_dataset(dataset).name,
-            load_component("preset", preset),
-            load_component("backbone", backbone),
-            load_component("method", method),
-        )
+        """`dataset` is a Dataset's key."""
+        own = load_component("method", method)
+        standing_on = NO_BACKBONE if own.standalone else load_component("backbone", backbone)
+        return cls(dataset, load_component("preset", preset), standing_on, own)
+
+    @property
+    def title(self) -> str:
+        return " + ".join(filter(None, [self.backbone.title, self.method.title]))
 
     @property
     def names(self) -> dict[str, str]:

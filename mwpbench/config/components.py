@@ -26,11 +26,16 @@ class Component:
     target: str | None = None
     solver: str | None = None
     supervision: str | None = None
+    standalone: bool = False
     settings: Mapping[str, Any] = field(default_factory=dict)
     when: Mapping[str, Mapping[str, Mapping[str, Any]]] = field(default_factory=dict)
     limits: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     neutral: Mapping[str, Any] = field(default_factory=dict)
     stages: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+
+
+# What a method that is `standalone` has in a backbone's place.
+NO_BACKBONE = Component("none", "")
 
 
 def load_base() -> Component:

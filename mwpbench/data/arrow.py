@@ -1,6 +1,8 @@
 """Problems in a `datasets` folder, which `datasets.load_from_disk` opens."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -26,11 +28,19 @@ def save(problems: list[Problem], folder: Path) -> None:
         "equation": text,
         **dict.fromkeys(_GOLD_TEXT, text),
     }
-    table = datasets.Dataset.from_list(list(map(_row, problems)), datasets.Features(features))
+    table = datasets.Dataset.from_list(list(map(as_row, problems)), datasets.Features(features))
+    with without_progress_bars():
+        table.save_to_disk(str(folder))
+
+
+@contextmanager
+def without_progress_bars() -> Iterator[None]:
+    import datasets
+
     had_bars = datasets.is_progress_bar_enabled()
     datasets.disable_progress_bars()
     try:
-        table.save_to_disk(str(folder))
+        yield
     finally:
         if had_bars:
             datasets.enable_progress_bars()
@@ -48,7 +58,7 @@ def load(folder: Path) -> list[Problem]:
     return problems
 
 
-def _row(problem: Problem) -> dict[str, Any]:
+def as_row(problem: Problem) -> dict[str, Any]:
     question, equation = problem.question, problem.equation
     return {
         **{name: getattr(question, name) for name in ("id", "text", *_LISTS)},

@@ -18,7 +18,7 @@ _SAMENESS: dict[str, Callable[[Problem], str]] = {
 
 
 def audit_dataset(
-    dataset: str, *, train_file: str | Path | None = None, against: str | None = None
+    dataset: str | Path, *, train_file: str | Path | None = None, against: str | Path | None = None
 ) -> dict[str, Any]:
     """Duplicates, overlap, flawed labels and the ceilings that they imply, for each part.
 
@@ -47,7 +47,7 @@ def audit_dataset(
         elif name != "train" and "train" in parts:
             overlap["train"] = _shared(problems, parts["train"])
         if other and foreign:
-            overlap[other.name] = _shared(problems, foreign)
+            overlap[other.dataset.name] = _shared(problems, foreign)
         audited[name] = {
             "problems": len(problems),
             "distinct": {sense: len(set(map(key, problems))) for sense, key in _SAMENESS.items()},
@@ -56,7 +56,7 @@ def audit_dataset(
             "ceilings": _ceilings(problems),
         }
     return {
-        "dataset": corpus.name,
+        "dataset": corpus.dataset.name,
         "train_file": corpus.train_file and corpus.train_file.title,
         "parts": audited,
         "unavailable": unavailable,

@@ -1,70 +1,11 @@
-"""The datasets: their files, sizes, protocols, licences and citations."""
+"""The built-in datasets: their files, sizes, protocols, licences and citations."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from mwpbench.data import pins, toy
-from mwpbench.data.problem import Problem
+from mwpbench.data.dataset import Dataset, Part
 from mwpbench.data.readers import math23k, mathqa, mawps, svamp
-from mwpbench.data.sources import Source
-from mwpbench.errors import unknown
-
-WITHOUT_QUESTIONS = "test-without-questions"
-
-
-@dataclass(frozen=True)
-class Part:
-    """`size` problems, which `read` makes from the paths of `sources`."""
-
-    read: Callable[..., list[Problem]]
-    sources: tuple[Source, ...]
-    size: int
-
-
-@dataclass(frozen=True)
-class Dataset:
-    """A set of problems with one protocol.
-
-    Attributes:
-        parts: `train`, `test` and perhaps `valid`; or, for cross-validation, `all`.
-        fold_sizes: For cross-validation, the consecutive blocks of `all` that are held out in turn.
-        without_questions: The test problems again, with their questions removed.
-        read_train_file: Reads a replacement for the training file, if there is such a file.
-        percent: What a % multiplies a predicted answer by.
-        metric: The one that the field reports, which validation and the terminal table use.
-        version: Part of every run id: raise it when reading changes what a solver sees.
-    """
-
-    name: str
-    title: str
-    language: str
-    protocol: str
-    licence: str
-    citation: str
-    parts: Mapping[str, Part]
-    fold_sizes: tuple[int, ...] = ()
-    without_questions: Part | None = None
-    read_train_file: Callable[[Path], list[Problem]] | None = None
-    percent: float = 0.01
-    metric: str = "answer_accuracy"
-    version: int = 1
-
-    @property
-    def folds(self) -> int:
-        return len(self.fold_sizes) or 1
-
-    @property
-    def all_parts(self) -> Mapping[str, Part]:
-        extra = {WITHOUT_QUESTIONS: self.without_questions} if self.without_questions else {}
-        return {**self.parts, **extra}
-
-    @property
-    def legacy_encoding(self) -> str:
-        """What a file about these problems is most likely in, if it is not Unicode."""
-        return "gb18030" if self.language == "zh" else "cp1252"
-
 
 _CROSS_VALIDATION = "5-fold cross-validation"
 _math23k = partial(
@@ -76,6 +17,7 @@ _math23k = partial(
 _mawps = partial(
     Dataset,
     language="en",
+    typed="percent-apart",
     protocol=_CROSS_VALIDATION,
     licence="none stated",
     citation="Koncel-Kedziorski, Roy, Amini, Kushman and Hajishirzi (2016), "
@@ -132,6 +74,7 @@ _DATASETS = (
         name="asdiv-a",
         title="ASDiv-A",
         language="en",
+        typed="percent-apart",
         protocol=_CROSS_VALIDATION,
         licence="CC BY-NC 4.0",
         citation="Miao, Liang and Su (2020), A Diverse Corpus for Evaluating and Developing "
@@ -143,6 +86,7 @@ _DATASETS = (
         name="svamp",
         title="SVAMP",
         language="en",
+        typed="percent-apart",
         protocol="trained on MAWPS and ASDiv-A, tested on SVAMP",
         licence="MIT; the training file includes ASDiv, which is CC BY-NC 4.0",
         citation="Patel, Bhattamishra and Goyal (2021), Are NLP Models really able to Solve "
@@ -160,6 +104,7 @@ _DATASETS = (
         name="mathqa",
         title="MathQA",
         language="en",
+        typed="percent-apart",
         protocol="published split",
         licence="Apache-2.0, by its Hugging Face dataset card",
         citation="Amini, Gabriel, Lin, Koncel-Kedziorski, Choi and Hajishirzi (2019), MathQA: "
@@ -177,7 +122,10 @@ _DATASETS = (
 DATASETS = {dataset.name: dataset for dataset in _DATASETS}
 
 
-def find_dataset(name: str) -> Dataset:
-    if name.lower() not in DATASETS:
-        raise unknown("dataset", name, DATASETS)
-    return DATASETS[name.lower()]
+def find_dataset(name: str | Path) -> Dataset:
+    """A built-in one by name; else a user's file, folder or Hub id, which is read and checked."""
+    if isinstance(name, str) and name.lower() in DATASETS:
+        return DATASETS[name.lower()]
+    from mwpbench.data.own.opening import open_dataset
+
+    return open_dataset(str(name), DATASETS)

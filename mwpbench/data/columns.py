@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from datetime import date
 
 from mwpbench.data.records import Record
 
@@ -11,6 +12,12 @@ _COMMA = re.compile(r"-?(?:[0-9]+|[1-9][0-9]{0,2}(?:\.[0-9]{3})+),[0-9]+(?:[eE][
 _POINT = re.compile(r"-?(?:[0-9,]*\.(?:[0-9]{1,2}|[0-9]{4,})|0\.[0-9]+)")
 _POINTED_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}(?:\.[0-9]{3})+")
 _SPACED_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}(?:[ \u00a0\u202f'’][0-9]{3})+(?:[.,][0-9]+)?")
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+_DATE = re.compile(
+    rf"[0-9]{{1,2}}-{_MONTH}|{_MONTH}-[0-9]{{1,2}}|[0-9]{{1,2}}月[0-9]{{1,2}}日"
+    r"|[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[ T]00:00:00)?",
+    re.IGNORECASE,
+)
 
 
 def numeric_column(records: Sequence[Record], name: str) -> list[str | None]:
@@ -25,6 +32,8 @@ def numeric_column(records: Sequence[Record], name: str) -> list[str | None]:
         unsure = commas == points and (commas or record.delimiter == ";")
         if unsure and _EITHER.fullmatch(cell):
             raise _ambiguous(record, name, cell.replace(",", ""), cell.replace(",", "."))
+        if not isinstance(record.get(name), str):  # it is stored as a number
+            continue
         if commas and not points and _POINTED_THOUSANDS.fullmatch(cell):
             cells[row] = cell.replace(".", "")
         elif commas and _COMMA.fullmatch(cell):
@@ -33,9 +42,12 @@ def numeric_column(records: Sequence[Record], name: str) -> list[str | None]:
 
 
 def _plain(record: Record, name: str) -> str:
-    cell = record.optional_text(name) or ""
+    value = record.get(name)
+    cell = f"{value:%Y-%m-%d}" if isinstance(value, date) else record.optional_text(name) or ""
     if re.fullmatch(r"#[A-Z/0]+[!?]", cell):  # #DIV/0! is not 0
         return "a spreadsheet error"
+    if _DATE.fullmatch(cell):
+        raise record.fault(f"'{name}' is {cell}: has a spreadsheet turned a fraction into a date?")
     if record.delimiter and (accounting := re.fullmatch(r"\(([$€£]?[0-9][0-9.,]*)\)", cell)):
         raise _ambiguous(record, name, accounting[1], f"-{accounting[1]}")
     if re.fullmatch(r"[0-9][0-9.,]*-", cell):

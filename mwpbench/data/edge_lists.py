@@ -6,14 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from mwpbench.data.decoding import check_file, read_text
-from mwpbench.data.records import (
-    DELIMITERS,
-    Record,
-    has_header,
-    json_items,
-    json_record,
-    read_records,
-)
+from mwpbench.data.formats.delimited import DELIMITERS, has_header
+from mwpbench.data.formats.json_text import json_items, json_record
+from mwpbench.data.formats.reading import read_records
+from mwpbench.data.records import Record
 from mwpbench.errors import MwpbenchError, excerpt
 
 _COLUMNS = (("source", "target"), ("head", "tail"), ("word1", "word2"), ("from", "to"))
@@ -49,7 +45,7 @@ def _text_edges(path: Path, legacy: str) -> Iterator[tuple[str, str]]:
     if text.lstrip().startswith(("[", "{")):
         yield from _json_edges(path, text)
         return
-    if named := next((pair for pair in _COLUMNS if has_header(text, pair)), None):
+    if named := next((pair for pair in _COLUMNS if has_header(text, [pair])), None):
         records = read_records(path, named, legacy=legacy)
         yield from ((record.text(named[0]), record.text(named[1])) for record in records)
         return

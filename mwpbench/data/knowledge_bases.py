@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mwpbench.data import pins
-from mwpbench.data.catalog import find_dataset
 from mwpbench.data.decoding import UserFile
 from mwpbench.data.edge_lists import read_edges
 from mwpbench.data.sources import FetchError, Source, fetch
@@ -42,9 +41,9 @@ class KnowledgeSource:
     origin: str | UserFile
 
     @classmethod
-    def open(cls, choice: str, dataset: str) -> "KnowledgeSource | None":
+    def open(cls, choice: str, dataset: str, language: str) -> "KnowledgeSource | None":
         if choice.lower() == AUTO:
-            by_language = "hownet" if find_dataset(dataset).language == "zh" else "conceptnet"
+            by_language = "hownet" if language == "zh" else "conceptnet"
             return cls("toy" if dataset == "toy" else by_language)
         if choice.lower() == NONE:
             return None

@@ -1,31 +1,41 @@
 """Which problems are for training, validation and testing."""
 
-from collections import defaultdict
 from pathlib import Path
 
-from mwpbench.data.catalog import Dataset
-from mwpbench.data.problem import Problem, masked_text
+from mwpbench.data.dataset import Dataset
+from mwpbench.data.families import hold_out
+from mwpbench.data.problem import Problem
 from mwpbench.data.store import Corpus
 from mwpbench.errors import MwpbenchError, unknown
-from mwpbench.files import digest
 
 SPLITS = ("train", "valid", "test")
+ALL = "all"
+_VALIDATION_SHARE = 0.1
 
 
 def load_problems(
-    dataset: str, split: str = "test", fold: int = 0, *, train_file: str | Path | None = None
+    dataset: str | Path, split: str = "test", fold: int = 0, *, train_file: str | Path | None = None
 ) -> list[Problem]:
-    """One split of a dataset, downloaded and prepared if need be.
+    """One split of a dataset, or `all` of it, downloaded and prepared if need be.
 
     Where none is published, `valid` is the tenth of `train` that `validate=true` holds out.
     """
-    corpus = Corpus.open(dataset, train_file)
-    if split not in SPLITS:
-        raise unknown("split", split, SPLITS)
-    check_fold(corpus.dataset, fold)
-    if split == "valid" and "valid" not in corpus.dataset.parts:
-        return training_and_validation(corpus, fold)[1]
-    return published_split(corpus, split, fold)
+    parts = load_splits(Corpus.open(dataset, train_file), split, fold)
+    return [problem for part in parts.values() for problem in part]
+
+
+def load_splits(corpus: Corpus, split: str, fold: int) -> dict[str, list[Problem]]:
+    """By name: the one split, or for `all` each that the dataset has."""
+    dataset = corpus.dataset
+    if split not in (*SPLITS, ALL):
+        raise unknown("split", split, (*SPLITS, ALL))
+    check_fold(dataset, fold)
+    if split == ALL:
+        names = ["train", "test"] if dataset.fold_sizes else dataset.parts
+        return {name: published_split(corpus, name, fold) for name in names}
+    if split == "valid" and "valid" not in dataset.parts:
+        return {split: training_and_validation(corpus, fold)[1]}
+    return {split: published_split(corpus, split, fold)}
 
 
 def check_fold(dataset: Dataset, fold: int) -> None:
@@ -47,20 +57,7 @@ def training_and_validation(corpus: Corpus, fold: int) -> tuple[list[Problem], l
     train = published_split(corpus, "train", fold)
     if "valid" in corpus.dataset.parts:
         return train, corpus.load("valid")
-    return hold_out(train, fold)
-
-
-def hold_out(problems: list[Problem], fold: int) -> tuple[list[Problem], list[Problem]]:
-    """Set aside a tenth, twins together. The fold seeds the choice, so all runs share it."""
-    families: dict[str, list[int]] = defaultdict(list)
-    for row, problem in enumerate(problems):
-        families[digest([fold, masked_text(problem.question)])].append(row)
-    if len(families) < 2:
+    kept, held = hold_out(train, fold, _VALIDATION_SHARE)  # all the runs of a fold share it
+    if not kept:
         raise MwpbenchError("validation needs at least two training problems that are not twins")
-    held: set[int] = set()
-    for key in sorted(families)[:-1]:
-        if len(held) >= len(problems) / 10:
-            break
-        held.update(families[key])
-    kept = [problem for row, problem in enumerate(problems) if row not in held]
-    return kept, [problems[row] for row in sorted(held)]
+    return kept, held

@@ -6,16 +6,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mwpbench.data import arrow
-from mwpbench.data.catalog import Dataset, find_dataset
+from mwpbench.data.catalog import find_dataset
+from mwpbench.data.dataset import Dataset
 from mwpbench.data.decoding import UserFile
 from mwpbench.data.parses import cached_parses, parse_file
 from mwpbench.data.problem import Problem
+from mwpbench.data.readers.common import check_size
 from mwpbench.data.sources import FetchError, cache_folder, fetch
 from mwpbench.errors import MwpbenchError
 from mwpbench.files import digest, staged
 
-MAX_TOKENS = 2_000
-MAX_NUMBERS = 200
 # Raise this when prepared problems change in any way, so that old caches are not read.
 _LAYOUT = 1
 
@@ -24,25 +24,25 @@ _LAYOUT = 1
 class Corpus:
     """A dataset, perhaps `parsed` or with its training file replaced. It holds no problems."""
 
-    name: str
+    dataset: Dataset
     train_file: UserFile | None = None
     parsed: bool = False
 
     @classmethod
-    def open(cls, name: str, train_file: str | Path | None = None) -> "Corpus":
-        dataset = find_dataset(name)
+    def open(cls, name: str | Path | Dataset, train_file: str | Path | None = None) -> "Corpus":
+        dataset = name if isinstance(name, Dataset) else find_dataset(name)
         if train_file is None:
-            return cls(dataset.name)
+            return cls(dataset)
         if dataset.read_train_file is None:
             raise MwpbenchError(
                 f"dataset.train_file: {dataset.name} has no training file to replace "
                 f"({dataset.protocol})"
             )
-        return cls(dataset.name, UserFile.open(train_file))
+        return cls(dataset, UserFile.open(train_file))
 
     @property
-    def dataset(self) -> Dataset:
-        return find_dataset(self.name)
+    def name(self) -> str:
+        return self.dataset.key
 
     def identity(self) -> dict[str, object]:
         """All that decides which problems there are. It needs no download."""
@@ -68,6 +68,8 @@ class Corpus:
         ]
 
     def _store(self, part: str) -> Path:
+        if part not in self.dataset.all_parts:
+            raise MwpbenchError(f"{self.dataset.name} has no {part} split")
         key = digest([_LAYOUT, self.dataset.version, self._pins(part)])
         folder = cache_folder() / "prepared" / f"{self.name}-{part}-{key}"
         if not folder.is_dir():
@@ -98,6 +100,8 @@ class Corpus:
     def _pins(self, part: str) -> list[str]:
         if replacement := self._replacement(part):
             return [f"train_file:{replacement[0].sha256}"]
+        if contents := self.dataset.contents:
+            return [f"contents:{contents.digest}"]
         return [source.pin for source in self.dataset.all_parts[part].sources]
 
     def _read(self, name: str) -> list[Problem]:
@@ -122,10 +126,5 @@ class Corpus:
 def _read_replacement(file: UserFile, read: Callable[[Path], list[Problem]]) -> list[Problem]:
     problems = file.read(read)
     for row, problem in enumerate(problems, start=1):
-        question = problem.question
-        if len(question.tokens) > MAX_TOKENS or len(question.numbers) > MAX_NUMBERS:
-            raise MwpbenchError(
-                f"{file.path}, record {row}: the text is past the limit of "
-                f"{MAX_TOKENS} tokens or {MAX_NUMBERS} numbers"
-            )
+        check_size(problem.question, f"{file.path}, record {row}")
     return problems

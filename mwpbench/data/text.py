@@ -4,9 +4,11 @@ import re
 from dataclasses import dataclass
 
 from mwpbench.data.problem import Question
+from mwpbench.expr.answers import IN_WORDS, numbers_in_words
 from mwpbench.expr.numerals import (
     BRACKETED_FRACTION,
     DECIMAL,
+    EXPONENT,
     SIGN,
     normalise,
     numeral_value,
@@ -19,6 +21,7 @@ class Convention:
 
     number: re.Pattern[str]
     word: re.Pattern[str] = re.compile(r"\S+")
+    as_typed: bool = False
 
 
 _TOKEN_START = r"(?<!\S)"
@@ -31,31 +34,42 @@ MATH23K = Convention(
 MAWPS = Convention(re.compile(rf"(?:{_TOKEN_START}-)?{DECIMAL}"))
 # The formulas count every token that starts with a digit, whatever its commas.
 MATHQA = Convention(re.compile(rf"{_TOKEN_START}[0-9]+(?:,[0-9]+)*(?:\.[0-9]+)?"))
-# Text as people type it.
-RAW = Convention(
-    re.compile(
-        rf"""{SIGN}?(?:
-            [0-9]*{BRACKETED_FRACTION}
-          | (?<![/0-9])(?:[0-9]+\ )?[0-9]+/[0-9]+(?![/0-9])
-          | {DECIMAL}%?
-        )""",
-        re.VERBOSE,
-    ),
-    re.compile(r"[\u4e00-\u9fff]|'s\b|[^\W\u4e00-\u9fff]+|\S"),
-)
+# SVAMP's slots, once they are filled in.
+SLOTTED = Convention(re.compile(rf"{_TOKEN_START}-?{DECIMAL}{EXPONENT}?(?!\S)"))
+
+
+def _typed(percent: str = "", words: str = "") -> Convention:
+    number = rf"""{SIGN}?(?:
+        [0-9]*{BRACKETED_FRACTION}
+      | (?<![/0-9])(?:[0-9]+\ )?[0-9]+/[0-9]+(?![/0-9])
+      | {DECIMAL}{percent}
+    )"""
+    word = re.compile(r"[\u4e00-\u9fff]+|'s\b|[^\W\u4e00-\u9fff]+|\S")
+    return Convention(re.compile(f"(?x:{number}){words}"), word, as_typed=True)
+
+
+# Text as people type it. A run's record names its convention, so these names stay.
+RAW = _typed("%?")
+TYPED = {
+    "raw": RAW,
+    "percent-apart": _typed(),
+    "spelled": _typed(words=f"|(?i:{IN_WORDS.pattern})"),
+}
 
 
 def read_question(
     problem_id: str, text: str, convention: Convention, options: tuple[str, ...] = ()
 ) -> Question:
-    plain = normalise(text) if convention is RAW else text
+    """Chinese words are as the text's spaces have them: see `segmented`."""
+    plain = normalise(text) if convention.as_typed else text
     tokens: list[str] = []
     numbers: list[float] = []
     positions: list[int] = []
     cursor = 0
     for found in convention.number.finditer(plain):
         spelling = found[0].replace(",", "") if convention is MATHQA else found[0]
-        value = numeral_value(spelling)
+        spelled = spelling[0].isalpha()
+        value = numbers_in_words(spelling.lower())[0] if spelled else numeral_value(spelling)
         if value is None:
             continue
         tokens += convention.word.findall(plain[cursor : found.start()])

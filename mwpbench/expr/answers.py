@@ -20,7 +20,7 @@ _WORD_VALUES = {word: value for value, word in enumerate(_UNITS.split())}
 _WORD_VALUES |= {word: 20 + 10 * rank for rank, word in enumerate(_TENS.split())}
 _SCALES = {"hundred": 100, "thousand": 1_000, "million": 1_000_000}
 _WORD = "|".join(_WORD_VALUES)
-_IN_WORDS = re.compile(
+IN_WORDS = re.compile(
     rf"\b(?:{_WORD})\b(?:(?:[ -]+(?:{'|'.join(_SCALES)})(?: and)?|[ -]+(?:{_WORD}))\b)*"
 )
 
@@ -51,8 +51,7 @@ def read_answer(text: str, *, percent: float = 0.01) -> float | None:
     "answer is"), else the last in the text. Number words count only where there are no digits.
     `percent` is what a trailing % multiplies by.
     """
-    text = normalise(text).lower().replace("\\%", "%").replace("\\$", "$").replace("{,}", ",")
-    text = _UNIT_POWER.sub("", _LATEX_FRACTION.sub(r"(\1/\2)", text))
+    text = _plain(text)
     boxed, announced = _BOXED.findall(text), _ANNOUNCEMENT.split(text)
     if boxed:
         values = _values(boxed[-1].rpartition("=")[2], percent)[:1]
@@ -64,10 +63,18 @@ def read_answer(text: str, *, percent: float = 0.01) -> float | None:
     return values[-1] if values else None
 
 
+def is_unambiguous(text: str) -> bool:
+    """Whether it has one value, or says which of several is the answer. A gold answer must."""
+    text = _plain(text)
+    if _BOXED.search(text) or _ANNOUNCEMENT.search(text):
+        return True
+    return len(_values(text.rpartition("=")[2], 0.01)) == 1
+
+
 def numbers_in_words(text: str) -> list[float]:
     """The whole numbers that a lower-case English text spells out."""
     values = []
-    for phrase in _IN_WORDS.findall(text):
+    for phrase in IN_WORDS.findall(text):
         total = group = 0.0
         for word in re.findall(r"[a-z]+", phrase):
             if word == "hundred":
@@ -78,6 +85,11 @@ def numbers_in_words(text: str) -> list[float]:
                 group += _WORD_VALUES.get(word, 0)
         values.append(total + group)
     return values
+
+
+def _plain(text: str) -> str:
+    text = normalise(text).lower().replace("\\%", "%").replace("\\$", "$").replace("{,}", ",")
+    return _UNIT_POWER.sub("", _LATEX_FRACTION.sub(r"(\1/\2)", text))
 
 
 def _values(text: str, percent: float) -> list[float | None]:

@@ -22,6 +22,12 @@ _NUMBER = re.compile(
     )""",
     re.VERBOSE,
 )
+_LETTER = re.compile(
+    r"""^\(?([A-Za-z])(?:\ ?\)|[.:]\ |\.?$)
+      | (?:(?i:\b(?:answer|option|choice)(?:\ is)?:?\ (?:option\ )?)|\\boxed\{(?:\\text\{)?)
+        \(?([B-H](?![\w'])|[A-Za-z](?=\ ?[).,}]|\ *$))""",
+    re.VERBOSE,
+)
 
 
 def split_options(text: str) -> tuple[str, ...]:
@@ -51,6 +57,12 @@ def option_value(option: str) -> float | None:
     if found:
         return numeral_value(found[0])
     return next(iter(numbers_in_words(text)), None)
+
+
+def read_letter(text: str, count: int) -> str | None:
+    """The one of `count` options that a text names: `b`, `(B)`, `B) 12` or `The answer is B.`"""
+    named = [found[0] or found[1] for found in _LETTER.findall(text.replace("*", "").strip())]
+    return named[-1].lower() if named and named[-1].lower() in LETTERS[:count] else None
 
 
 def choose_option(value: float | None, options: Sequence[str], key: str) -> str:

@@ -11,6 +11,7 @@ import numpy as np
 
 from mwpbench.metrics import METRIC_FIELDS
 from mwpbench.records.record import Record, Scored
+from mwpbench.runs.format import EXTERNAL
 from mwpbench.stats.variance import Groups, Outcomes, numbered_groups
 
 
@@ -33,12 +34,25 @@ class CellRuns:
     def title(self) -> str:
         titles = self.about["titles"]
         variant = f" ({self.variant})" if self.variant else ""
-        return f"{titles['backbone']} + {titles['method']}{variant}"
+        return " + ".join(filter(None, [titles["backbone"], titles["method"]])) + variant
+
+    @property
+    def stands_alone(self) -> bool:
+        """Whether it has no backbone."""
+        return not self.about["titles"]["backbone"]
+
+    @property
+    def is_external(self) -> bool:
+        return self.about["preset"] == EXTERNAL
+
+    def has(self, metric: str) -> bool:
+        return all(metric in record.outcomes for record in self.finished.values())
 
     @property
     def name(self) -> str:
         """As `compare` takes it."""
-        return f"{self.about['backbone']}+{self.about['method']} {self.variant}".strip()
+        backbone = "" if self.stands_alone else f"{self.about['backbone']}+"
+        return f"{backbone}{self.about['method']} {self.variant}".strip()
 
     @cached_property
     def changes(self) -> set[str]:
@@ -91,7 +105,7 @@ class CellRuns:
 
 @dataclass(eq=False)
 class Board:
-    """Cells with one dataset, training file, split and preset."""
+    """Cells with one dataset, training file, split and preset; and external ones, of no preset."""
 
     cells: dict[str, CellRuns] = field(default_factory=dict)
     problems: dict[int, Scored] = field(default_factory=dict)  # by fold
@@ -99,18 +113,26 @@ class Board:
 
     @cached_property
     def about(self) -> dict[str, Any]:
-        return next(iter(self.cells.values())).about
+        return self._own_cells[0].about
+
+    @property
+    def _own_cells(self) -> list[CellRuns]:
+        cells = list(self.cells.values())
+        return [cell for cell in cells if not cell.is_external] or cells
 
     @cached_property
     def metrics(self) -> list[str]:
-        """Those that every finished run has."""
-        runs = [record for cell in self.cells.values() for record in cell.finished.values()]
-        return [name for name in METRIC_FIELDS if runs and all(name in r.outcomes for r in runs)]
+        """Those that every finished run has. An external system may lack some."""
+        finished = [cell for cell in self.cells.values() if cell.finished]
+        cells = [cell for cell in finished if not cell.is_external] or finished
+        return [name for name in METRIC_FIELDS if cells and all(c.has(name) for c in cells)]
 
     @property
     def title(self) -> str:
         about = self.about
         words = [about["titles"]["dataset"], f"preset {about['preset']}"]
+        if about["preset"] == EXTERNAL:
+            words[1] = "external systems"
         if about["train_file"]:
             words.append(f"trained on {about['train_file']}")
         if about["split"] == "valid":
@@ -120,8 +142,8 @@ class Board:
     @property
     def plain_cells(self) -> list[CellRuns]:
         """Those with no changed setting but the ones that all the cells have."""
-        shared = set.intersection(*(cell.changes for cell in self.cells.values()))
-        return [cell for cell in self.cells.values() if cell.changes == shared]
+        shared = set.intersection(*(cell.changes for cell in self._own_cells))
+        return [cell for cell in self._own_cells if cell.changes == shared]
 
     @property
     def most_folds(self) -> list[int]:

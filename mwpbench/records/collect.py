@@ -17,7 +17,9 @@ from mwpbench.records.compact import (
 )
 from mwpbench.records.record import Record, Scored, read_run
 from mwpbench.runs.folder import RunFolder, run_folders
-from mwpbench.runs.format import damaged
+from mwpbench.runs.format import EXTERNAL, damaged
+
+_Entry = tuple[Record, Scored | None]
 
 
 def collect(sources: Iterable[Path]) -> list[Board]:
@@ -29,7 +31,7 @@ def collect_runs(folders: Iterable[RunFolder]) -> list[Board]:
     return _boards(map(read_run, folders))
 
 
-def read_source(source: Path) -> Iterator[tuple[Record, Scored | None]]:
+def read_source(source: Path) -> Iterator[_Entry]:
     if not source.is_file():
         yield from map(read_run, run_folders(source))
         yield from read_records(source)
@@ -59,13 +61,11 @@ def documents(boards: Iterable[Board]) -> Documents:
             yield from (run_document(record) for _, record in sorted(cell.records.items()))
 
 
-def _boards(entries: Iterable[tuple[Record, Scored | None]]) -> list[Board]:
+def _boards(entries: Iterable[_Entry]) -> list[Board]:
     """Of several finished copies of a run, the first counts. Order has no other effect."""
     boards: dict[tuple[Any, ...], Board] = {}
-    for record, scored in entries:
-        run = record.run
-        key = run["dataset"], run["split"], bool(run["train_file"]), run["preset"], run["data_key"]
-        board = boards.setdefault(key, Board())
+    for key, record, scored in _placed(list(entries)):
+        run, board = record.run, boards.setdefault(key, Board())
         cell = board.cells.setdefault(run["cell_key"], CellRuns())
         place = run["seed"], run["fold"]
         if place in cell.records and cell.records[place].done:
@@ -83,6 +83,24 @@ def _boards(entries: Iterable[tuple[Record, Scored | None]]) -> list[Board]:
     for board in boards.values():
         _settle_names(board)
     return [boards[key] for key in sorted(boards)]
+
+
+def _placed(entries: list[_Entry]) -> Iterator[tuple[tuple[Any, ...], Record, Scored | None]]:
+    """Each with its board's key. An external run joins the boards of all presets.
+
+    A user's file may have been renamed between runs, so its boards take the least of its names.
+    """
+    presets: dict[str, set[str]] = {}
+    names: dict[str, str] = {}
+    for run in (record.run for record, _ in entries):
+        presets.setdefault(run["data_key"], set()).update({run["preset"]} - {EXTERNAL})
+        names[run["data_key"]] = min(names.get(run["data_key"], run["dataset"]), run["dataset"])
+    for record, scored in entries:
+        run, data = record.run, record.run["data_key"]
+        if run["dataset"] != names[data]:
+            run |= {"dataset": names[data], "titles": run["titles"] | {"dataset": names[data]}}
+        for preset in (run["preset"] == EXTERNAL and presets[data]) or [run["preset"]]:
+            yield (names[data], run["split"], bool(run["train_file"]), preset, data), record, scored
 
 
 def _settle_names(board: Board) -> None:

@@ -22,7 +22,8 @@ def method_statement(board: Board) -> str:
         sentences.append(
             f"Seeds: {seeds[0]} to {seeds[-1]}." if span else f"Seeds: {str(seeds)[1:-1]}."
         )
-    made = [result["provenance"] for cell in board.cells.values() for result in cell.results]
+    ours = (cell for cell in board.cells.values() if not cell.is_external)
+    made = [result["provenance"] for cell in ours for result in cell.results]
     facts = {
         "Hardware": (
             f"{p['cpu']} (threads: {p['threads']})" if p["device"] == "cpu" else p["device"]
@@ -74,7 +75,9 @@ def cell_blocks(board: Board, cell: CellRuns) -> list[Block]:
             "Seed": str(seed),
             "Fold": str(fold),
             "Score": percent(record.outcomes[metric].mean()) if record.done else "…",
-            "Seconds": f"{record.result['seconds']['total']:.0f}" if record.done else NOTHING,
+            "Seconds": f"{record.result['seconds']['total']:.0f}"
+            if record.done and not cell.is_external
+            else NOTHING,
         }
         for (seed, fold), record in sorted(cell.records.items())
     ]

@@ -12,7 +12,7 @@ from mwpbench.expr.numerals import format_number
 from mwpbench.records.boards import Board, CellRuns
 from mwpbench.report.blocks import NOTHING, Block, Heading, Picture, Table, Text, percent
 from mwpbench.report.plotting import drawing, shared_legend
-from mwpbench.report.tables import cell_page, in_order
+from mwpbench.report.tables import cell_page, in_order, page_stem
 from mwpbench.runs.efficiency import MARKS
 from mwpbench.runs.format import CORRECTIONS, read_checked
 
@@ -32,6 +32,10 @@ _ABOUT = (
     "folds and seeds, and bands the range of the seeds; a dot marks the finished model. WSFL "
     "searches before its backbone is trained, so up to the dot its accuracy is its policy's."
 )
+_ABOUT_ENUM = (
+    "For ENUM each look-up counts as an attempt too, and its formulas are those that it settled on "
+    "in training, dated by when they were enumerated."
+)
 
 
 def searching_cells(board: Board) -> list[CellRuns]:
@@ -47,14 +51,16 @@ def efficiency_blocks(board: Board, stem: str) -> list[Block]:
     """A table, and a figure for each backbone."""
     if not (cells := searching_cells(board)):
         return []
-    blocks: list[Block] = [_ABOUT, _table(cells)]
+    enumerates = any(cell.about["method"] == "enum" for cell in cells)
+    blocks: list[Block] = [f"{_ABOUT} {_ABOUT_ENUM}" if enumerates else _ABOUT, _table(cells)]
     if any(record.search and record.search["corrected"] for c in cells for record in c.counted):
         blocks.append(
             "Some annotations miss their answer. Where the runs' own folders were at hand, "
-            f"{board.about['dataset']}-cases.md lists them beside the formulas found."
+            f"{page_stem(board.about['dataset'])}-cases.md lists them beside the formulas found."
         )
     for number, (name, title) in enumerate(in_order(cells, "backbone").items(), start=1):
         own = [cell for cell in cells if cell.about["backbone"] == name]
+        title = title or "Solvers without a backbone"
         draw = partial(_figure, own, f"{title} on {board.title}")
         blocks.append(Picture(f"{stem}-search-{number}", f"Search efficiency of {title}", draw))
     return blocks
@@ -131,7 +137,8 @@ def _judged(ends: list[Search], part: str, whole: str) -> str:
 def _budget(attempts: Any) -> str:
     if not isinstance(attempts, int):
         return NOTHING
-    return f"{attempts:,}" + " (reduced)" * (attempts < _PUBLISHED_BUDGET)
+    marks = {attempts < _PUBLISHED_BUDGET: " (reduced)", attempts > _PUBLISHED_BUDGET: " (raised)"}
+    return f"{attempts:,}{marks.get(True, '')}"
 
 
 def _solved(search: Search, axis: str) -> Curve:

@@ -1,5 +1,6 @@
 """The leaderboard as one long table: a row a cell and metric."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -29,16 +30,19 @@ _COLUMNS = {
 
 
 def leaderboard_frame(chapters: list[Chapter]) -> pd.DataFrame:
-    rows = [row for chapter in chapters for row in _rows(chapter)]
+    tables = Counter(chapter.board.title for chapter in chapters)
+    rows = [row for c in chapters for row in _rows(c, has_namesake=tables[c.board.title] > 1)]
     return pd.DataFrame(rows, columns=list(_COLUMNS)).astype(_COLUMNS)
 
 
-def _rows(chapter: Chapter) -> Iterator[dict[str, Any]]:
+def _rows(chapter: Chapter, *, has_namesake: bool) -> Iterator[dict[str, Any]]:
     board = chapter.board
     # What sets a board apart goes into `variant` too, so that no two rows have the same names.
     protocol = ["validate=true"] if board.about["split"] == "valid" else []
     if board.about["train_file"]:
         protocol.append(f"dataset.train_file={board.about['train_file']}")
+    if has_namesake:
+        protocol.append(f"data={board.about['data_key']}")
     for metric, tables in chapter.standings.items():
         lowest = floor(board, metric)
         for table in tables.values():
@@ -46,6 +50,7 @@ def _rows(chapter: Chapter) -> Iterator[dict[str, Any]]:
                 cell = row.cell
                 yield {
                     **cell.about,
+                    "preset": board.about["preset"],
                     "variant": " ".join([cell.variant, *protocol]).strip(),
                     "metric": metric,
                     "value": row.value,
@@ -58,7 +63,7 @@ def _rows(chapter: Chapter) -> Iterator[dict[str, Any]]:
                     "folds": len(cell.folds),
                     "folds_total": cell.about["folds"],
                     "problems": sum(len(board.problems[fold].problems) for fold in cell.folds),
-                    "seconds_per_run": round(cell.seconds_per_run, 2),
+                    "seconds_per_run": None if cell.is_external else round(cell.seconds_per_run, 2),
                     "substitutes": "; ".join(cell.substitutes),
                     "floor": lowest if cell.folds == board.most_folds else None,
                     **_published(row, metric),

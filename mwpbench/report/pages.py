@@ -1,6 +1,5 @@
 """What each page of a report holds, whatever its format."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -16,7 +15,7 @@ from mwpbench.report.knowledge.sections import board_cases, board_sections
 from mwpbench.report.knowledge.study import Learned, learned_cells
 from mwpbench.report.slices import slice_tables
 from mwpbench.report.standings import Standing, standings
-from mwpbench.report.tables import cell_page, matrix, ranked_table
+from mwpbench.report.tables import cell_page, matrix, page_stem, ranked_table
 
 HOW_TO_READ = (
     "A rank is 1 plus the number of solvers that are significantly better; a shared rank does not "
@@ -41,7 +40,11 @@ class Chapter:
     @property
     def stem(self) -> str:
         """It starts the names of the board's figures."""
-        return _file_name("{dataset}-{preset}-{data_key:.6}".format_map(self.board.about))
+        return (
+            page_stem(self.board.about["dataset"])
+            + "-"
+            + page_stem("{preset}-{data_key:.6}".format_map(self.board.about))
+        )
 
     @cached_property
     def ranked(self) -> list[Table]:
@@ -109,7 +112,7 @@ def pages(chapters: list[Chapter]) -> Iterator[tuple[str, list[Block]]]:
     index: list[Block] = [Heading("Leaderboards", 1)]
     index.append(tuple(Text(f"{name}: {what}", name) for name, what in formats.items()))
     for dataset, group in groupby(chapters, key=lambda chapter: chapter.board.about["dataset"]):
-        own, stem = list(group), _file_name(dataset)
+        own, stem = list(group), page_stem(dataset)
         title = own[0].board.about["titles"]["dataset"]
         page: list[Block] = [Heading(title, 1)]
         for chapter in own:
@@ -133,7 +136,3 @@ def pages(chapters: list[Chapter]) -> Iterator[tuple[str, list[Block]]]:
 def _by_board(chapters: list[Chapter], contents: list[list[Block]]) -> list[Block]:
     filled = ((c.board.title, own) for c, own in zip(chapters, contents, strict=True) if own)
     return [block for title, own in filled for block in (Heading(title, 2), *own)]
-
-
-def _file_name(name: str) -> str:
-    return re.sub(r"[^\w-]", "_", name)

@@ -33,7 +33,11 @@ def slice_tables(board: Board, cells: list[CellRuns]) -> Iterator[Table]:
         rows = _rows(solved, seen)
         notes = ["A template is seen if a training problem has the same text but for its numbers."]
         if WITHOUT_QUESTION in board.metrics:
-            blind = {cell.title: percent(cell.outcomes(WITHOUT_QUESTION).mean()) for cell in cells}
+            blind = {
+                cell.title: percent(cell.outcomes(WITHOUT_QUESTION).mean())
+                for cell in cells
+                if cell.has(WITHOUT_QUESTION)
+            }
             rows = [row | {"Question removed": blind.get(row["Solver"], NOTHING)} for row in rows]
             notes.append("With the question removed, a solver can be right only by guessing it.")
         yield Table(rows, f"{start}, by template", notes)

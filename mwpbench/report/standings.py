@@ -40,7 +40,9 @@ def standings(board: Board, metric: str, test: str) -> dict[str, list[Standing]]
     tables = {}
     for supervision in SUPERVISIONS:
         cells = [cell for cell in board.cells.values() if cell.about["supervision"] == supervision]
-        table = [measure(board, cell, metric) for cell in cells if cell.finished]
+        table = [
+            measure(board, cell, metric) for cell in cells if cell.finished and cell.has(metric)
+        ]
         table.sort(key=lambda row: (not row.cell.complete, -row.value, row.cell.title))
         if ranked := [row for row in table if row.cell.complete]:
             _test_and_rank(board, ranked, metric, test)
@@ -90,11 +92,12 @@ def nearest_cell(
 def _baseline(cell: CellRuns, cells: list[CellRuns]) -> CellRuns | None:
     """Its backbone with the reference method; for that method itself, GTS with it.
 
-    Failing that, a variant meets its own plain cell.
+    Failing that, a variant meets its own plain cell, and a solver without a backbone meets the
+    first cell by name.
     """
     backbone, method = cell.about["backbone"], cell.about["method"]
     reference = _REFERENCE_METHODS[cell.about["supervision"]]
-    rival = _REFERENCE_BACKBONE if method == reference else backbone
+    rival = _REFERENCE_BACKBONE if method == reference or cell.stands_alone else backbone
     plain = [other for other in cells if not other.variant]
     rivals = plain if (rival, reference) == (backbone, method) else cells
     found = nearest_cell(cell, rival, reference, rivals)
@@ -103,4 +106,6 @@ def _baseline(cell: CellRuns, cells: list[CellRuns]) -> CellRuns | None:
             c for c in rivals if (c.about["backbone"], c.about["method"]) == (rival, reference)
         ]
         found = named[0] if len(named) == 1 and named[0] is not cell else None
-    return found or nearest_cell(cell, backbone, method, plain)
+    found = found or nearest_cell(cell, backbone, method, plain)
+    first = min(cells, key=lambda c: (c.stands_alone, c.about["method"] != reference, c.name))
+    return first if not found and cell.stands_alone and first is not cell else found

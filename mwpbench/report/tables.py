@@ -1,7 +1,9 @@
 """The ranked table and the backbone × method matrix."""
 
+import re
 from collections.abc import Iterable
 
+from mwpbench.files import digest
 from mwpbench.records.boards import Board, CellRuns
 from mwpbench.report.blocks import NOTHING, Table, Text, percent
 from mwpbench.report.published import PublishedColumn
@@ -17,7 +19,12 @@ _SUPERVISION = {
     "annotations": "trained on answers and annotations",
 }
 # The papers' order. Any other name follows these.
-_ORDER = "seq2seq gts graph2tree hms tsn-md multi-ed ori leap leap-ek wsfl reinforce mapo lbf"
+_ORDER = "seq2seq gts graph2tree hms tsn-md multi-ed ori leap leap-ek wsfl reinforce mapo lbf enum"
+_OUR_METHOD = "ENUM is this project's own method, not a published one."
+_EXTERNAL = (
+    "An external system's predictions were made elsewhere, at no preset of ours. What it was "
+    "trained on is as declared, and was not checked."
+)
 
 
 def caption(metric: str, supervision: str) -> str:
@@ -26,6 +33,12 @@ def caption(metric: str, supervision: str) -> str:
 
 def cell_page(cell: CellRuns) -> str:
     return f"cells/{cell.about['cell_key']}.md"
+
+
+def page_stem(name: str) -> str:
+    """A user's file may be called anything. No two names share a stem, in any letter case."""
+    plain = re.sub(r"[^a-z0-9-]+", "_", name.lower()).strip("_-")[:60]
+    return name if re.fullmatch(r"[a-z0-9_-]+", name) else f"{plain or 'data'}-{digest(name)[:6]}"
 
 
 def in_order(cells: Iterable[CellRuns], axis: str) -> dict[str, str]:
@@ -57,6 +70,7 @@ def matrix(board: Board, metric: str, table: list[Standing]) -> Table | None:
     """Of the plain cells, if they span several backbones and methods."""
     supervision = table[0].cell.about["supervision"]
     cells = [cell for cell in board.plain_cells if cell.about["supervision"] == supervision]
+    cells = [cell for cell in cells if not cell.stands_alone]
     backbones, methods = in_order(cells, "backbone"), in_order(cells, "method")
     if min(len(backbones), len(methods)) < 2:
         return None
@@ -93,7 +107,7 @@ def _row(row: Standing, published: PublishedColumn, tested: str) -> dict[str, st
         "Seeds": str(len(cell.seeds)),
         "Seed s.d.": percent(row.seed_sd),
         **dict.fromkeys(["Against", "Δ", "Δ 95% CI", tested, "p (N–B)"], NOTHING),
-        "Minutes a run": f"{cell.seconds_per_run / 60:.1f}",
+        "Minutes a run": NOTHING if cell.is_external else f"{cell.seconds_per_run / 60:.1f}",
         "Published": published.entry(cell),
     }
     if row.baseline and comparison and row.p_shown is not None:
@@ -132,6 +146,8 @@ def _notes(table: list[Standing]) -> list[str]:
         notes.append(
             f"The smallest difference that would be found 80% of the time is {span} points."
         )
+    notes += [_OUR_METHOD] * any(row.cell.about["method"] == "enum" for row in table)
+    notes += [_EXTERNAL] * any(row.cell.is_external for row in table)
     if any(row.rank is None for row in table):
         notes.append("A cell with folds missing is not ranked or tested.")
     return notes

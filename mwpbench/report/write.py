@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from mwpbench.errors import MwpbenchError
+from mwpbench.frames import inert
 from mwpbench.records.collect import collect, documents
 from mwpbench.records.compact import write_records
 from mwpbench.report.blocks import Block, Heading
@@ -48,7 +49,7 @@ def write_report(
         block for c in chapters for block in (Heading(c.board.title, 2), *c.headline, *c.details)
     ]
     files: Files = {
-        "leaderboard.csv": frame.to_csv(index=False, lineterminator="\n"),
+        "leaderboard.csv": _for_spreadsheets(frame).to_csv(index=False, lineterminator="\n"),
         "leaderboard.tex": latex_document([HOW_TO_READ, *printed]),
         "index.html": html_page(chapters),
     }
@@ -57,6 +58,11 @@ def write_report(
     write_files(folder, files)
     write_records(folder, documents(boards))
     return Report(folder=folder, leaderboard=frame, text=plain_leaderboards(chapters))
+
+
+def _for_spreadsheets(frame: pd.DataFrame) -> pd.DataFrame:
+    texts = [name for name in frame.columns if frame[name].dtype == object]
+    return frame.assign(**{name: frame[name].map(inert) for name in texts})
 
 
 def _default_folder(source: Path) -> Path:

@@ -61,6 +61,19 @@ def measure_search(
     }
 
 
+def settled_labels(log: SearchLog, train: Sequence[Problem]) -> list[dict[str, Any]]:
+    """What `labels.json` lists. Slots are written as such, since a text may repeat a number."""
+    return [
+        {
+            "id": train[find.example].question.id,
+            "equation": to_infix(find.expression),
+            "confidence": round(find.confidence, 4),
+        }
+        for find in _confirmed(log.finds, train)
+        if find.confidence is not None
+    ]
+
+
 def _gives_answer(expression: Expr | None, problem: Problem) -> bool:
     value = expression.evaluate(problem.question.numbers) if expression else None
     return same_answer(value, problem.answer)

@@ -1,22 +1,22 @@
 """Executing one run: data to solver, predictions to record."""
 
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from mwpbench.config.search import import_target
-from mwpbench.data.catalog import WITHOUT_QUESTIONS
+from mwpbench.data.dataset import WITHOUT_QUESTIONS
 from mwpbench.data.parses import require_parser
 from mwpbench.data.problem import Example, Problem, WorkedExample
 from mwpbench.data.slices import describe_problems
 from mwpbench.data.splits import published_split, training_and_validation
-from mwpbench.errors import MwpbenchError
+from mwpbench.errors import MwpbenchError, excerpt
 from mwpbench.locks import holding
 from mwpbench.metrics import Outcome, judge, summarise
-from mwpbench.runs.efficiency import measure_search
+from mwpbench.runs.efficiency import measure_search, settled_labels
 from mwpbench.runs.folder import RunFolder, StageFolder
 from mwpbench.runs.provenance import peak_memory_mb, provenance
 from mwpbench.runs.spec import PARSER, RunSpec
@@ -68,23 +68,10 @@ def _train_and_test(spec: RunSpec, folder: RunFolder, workspace: RunWorkspace, d
     def accuracy(problems: list[Problem], predictions: Sequence[Prediction]) -> float:
         return summarise(_judged(spec, problems, predictions))[dataset.metric]
 
-    context = RunContext(
-        settings=dict(spec.settings),
-        backbone=spec.cell.backbone.target,
-        method=method.target,
-        language=dataset.language,
-        seed=spec.seed,
-        device=device,
-        threads=spec.settings["threads"],
-        folder=folder.path,
-        log=workspace.log,
-        validation_accuracy=partial(accuracy, validation),
-        workspace=workspace,
-        knowledge=spec.knowledge.load(dataset.legacy_encoding) if spec.knowledge else None,
-    )
-    _record_side_inputs(spec, context)
+    context = new_context(spec, folder.path, device, workspace.log, partial(accuracy, validation))
+    context = replace(context, workspace=workspace)
     solver = import_target(str(method.solver))(context)
-    solver.fit(_examples(train, spec.supervision), _examples(validation, spec.supervision))
+    solver.fit(examples_of(train, spec.supervision), examples_of(validation, spec.supervision))
     trained = workspace.seconds
 
     # Test problems are first taken up here, when training is over.
@@ -98,6 +85,8 @@ def _train_and_test(spec: RunSpec, folder: RunFolder, workspace: RunWorkspace, d
         folder.write_search(
             measure_search(log, train, partial(accuracy, scored), metrics[dataset.metric])
         )
+        if labels := settled_labels(log, train):
+            folder.write_labels(labels)
 
     run = spec.describe()
     if run["train_file"]:
@@ -139,18 +128,46 @@ def _test(spec: RunSpec, solver: Solver[Any], scored: list[Problem]) -> list[Out
     return [replace(whole, correct_without_question=cut.correct) for cut, whole in pairs]
 
 
+def new_context(
+    spec: RunSpec,
+    folder: Path,
+    device: str,
+    log: Callable[[Mapping[str, Any]], None],
+    validation_accuracy: Callable[[Sequence[Prediction]], float],
+) -> RunContext:
+    dataset = spec.corpus.dataset
+    context = RunContext(
+        settings=dict(spec.settings),
+        backbone=spec.cell.backbone.target,
+        method=spec.cell.method.target,
+        language=dataset.language,
+        seed=spec.seed,
+        device=device,
+        threads=spec.settings["threads"],
+        folder=folder,
+        log=log,
+        validation_accuracy=validation_accuracy,
+        knowledge=spec.knowledge.load(dataset.legacy_encoding) if spec.knowledge else None,
+    )
+    _record_side_inputs(spec, context)
+    return context
+
+
 def _record_side_inputs(spec: RunSpec, context: RunContext) -> None:
     if spec.corpus.parsed:
         context.provenance["parser"] = f"spaCy {require_parser(context.language)}"
     elif PARSER in spec.settings:
         context.substitutes["parser"] = "none, so graphs and trees come from word order"
+    contents = spec.corpus.dataset.contents
+    if contents and contents.labelled_by and spec.supervision != "answers":
+        context.substitutes["equations"] = f"model-labelled ({contents.labelled_by})"
     if spec.knowledge:
         context.provenance["knowledge_base"] = spec.knowledge.title
         if spec.knowledge.is_substitute(spec.corpus.name):
             context.substitutes["knowledge base"] = spec.knowledge.title
 
 
-def _examples(
+def examples_of(
     problems: list[Problem], supervision: str | None
 ) -> list[Example] | list[WorkedExample]:
     if supervision == "answers":
@@ -165,6 +182,8 @@ def _judged(
         raise MwpbenchError(
             f"the solver made {len(predictions)} predictions for {len(problems)} questions"
         )
+    if strays := [own for own in predictions if not isinstance(own, Prediction)]:
+        raise MwpbenchError(f"predict() gave {excerpt(strays[0])}, not a mwpbench.Prediction")
     percent = spec.corpus.dataset.percent
     return [judge(*pair, percent=percent) for pair in zip(problems, predictions, strict=True)]
 

@@ -75,6 +75,10 @@ class RunFolder:
         return self.path / "search.json"
 
     @property
+    def labels(self) -> Path:
+        return self.path / "labels.json"
+
+    @property
     def checkpoint(self) -> Path:
         return self.path / "checkpoint.bin"
 
@@ -136,6 +140,9 @@ class RunFolder:
 
     def write_search(self, measured: Mapping[str, Any]) -> None:
         write_text(self.search, json_line({"format": FORMAT, **measured}))
+
+    def write_labels(self, labels: list[dict[str, Any]]) -> None:
+        write_text(self.labels, json_line({"format": FORMAT, "labels": labels}))
 
     def progress(self) -> float:
         """How far a running run has come, by its own account."""

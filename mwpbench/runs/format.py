@@ -9,6 +9,8 @@ from typing import Any
 from mwpbench.errors import MwpbenchError, excerpt
 
 FORMAT = 1
+# The preset of predictions that were made elsewhere.
+EXTERNAL = "external"
 
 _RUN = {
     **dict.fromkeys(["id", "data_key", "cell_key"], re.compile(r"[\w-]{1,200}")),  # they name files
@@ -50,6 +52,7 @@ _SEARCH: dict[str, Any] = {
     "tests": _WHEN | {"accuracy": [_NUMBER]},
     "reached": {str: [_NUMBER]},
 }
+LABELS = {"labels": [{"id": str, "equation": str, "confidence": _NUMBER}]}
 SUBMISSION = {
     **dict.fromkeys(["folder", "kind", "request"], str),
     "job": str | None,

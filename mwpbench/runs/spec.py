@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from mwpbench.config.cell import Cell
-from mwpbench.data.catalog import WITHOUT_QUESTIONS
+from mwpbench.data.dataset import WITHOUT_QUESTIONS
 from mwpbench.data.decoding import UserFile
 from mwpbench.data.knowledge_bases import KnowledgeSource
 from mwpbench.data.store import Corpus
@@ -58,7 +58,7 @@ class RunSpec:
     @cached_property
     def data_key(self) -> str:
         """Shared by runs that learn from, and are scored on, the same problems in each fold."""
-        return digest([self.corpus.identity(), self.split])
+        return describe_data(self.corpus, self.split)["data_key"]
 
     @cached_property
     def cell_key(self) -> str:
@@ -124,33 +124,39 @@ class RunSpec:
     @property
     def label(self) -> str:
         """For progress lines."""
-        cell = self.cell
-        fold = f"fold {self.fold}" if self.corpus.dataset.folds > 1 else ""
-        solver = f"{cell.backbone.title} + {cell.method.title}"
-        return ", ".join(
-            filter(None, [cell.dataset, solver, self.variant, fold, f"seed {self.seed}"])
-        )
+        dataset = self.corpus.dataset
+        fold = f"fold {self.fold}" if dataset.folds > 1 else ""
+        words = dataset.name, self.cell.title, self.variant, fold, f"seed {self.seed}"
+        return ", ".join(filter(None, words))
 
     def describe(self) -> dict[str, Any]:
         """What a report needs to know of the run, without this machine's configs or data."""
-        dataset, replaced = self.corpus.dataset, self.corpus.train_file
+        data = describe_data(self.corpus, self.split)
+        titles = {"backbone": self.cell.backbone.title, "method": self.cell.method.title}
         return {
             "id": self.id,
             **self.cell.names,
             "variant": self.variant,
             "fold": self.fold,
             "seed": self.seed,
-            "split": self.split,
-            "folds": dataset.folds,
-            "protocol": dataset.protocol,
-            "metric": dataset.metric,
+            **data,
             "supervision": self.supervision,
-            "train_file": replaced and replaced.title,
-            "titles": {
-                "dataset": dataset.title,
-                "backbone": self.cell.backbone.title,
-                "method": self.cell.method.title,
-            },
-            "data_key": self.data_key,
+            "titles": data["titles"] | titles,
             "cell_key": self.cell_key,
         }
+
+
+def describe_data(corpus: Corpus, split: str) -> dict[str, Any]:
+    dataset = corpus.dataset
+    reading = {"language": dataset.language, "convention": dataset.typed}
+    return {
+        "dataset": dataset.name,
+        "split": split,
+        "folds": dataset.folds,
+        "protocol": dataset.protocol,
+        "metric": dataset.metric,
+        "train_file": corpus.train_file and corpus.train_file.title,
+        "titles": {"dataset": dataset.title},
+        "data_key": digest([corpus.identity(), split]),
+        **({"reading": reading} if dataset.contents else {}),
+    }

@@ -1,5 +1,7 @@
 """Grid files: YAML that gives each key a value or a list of values."""
 
+import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +9,7 @@ import yaml
 
 from mwpbench.config.components import flatten
 from mwpbench.config.yaml_file import read_yaml
+from mwpbench.data.catalog import DATASETS
 from mwpbench.errors import MwpbenchError
 from mwpbench.runs.spec import KNOWLEDGE, TRAIN_FILE
 
@@ -30,12 +33,19 @@ def _axis(path: Path, key: str, value: Any) -> list[Any]:
         return [path.parent / Path(v).expanduser() if isinstance(v, str) else v for v in values]
     if key == KNOWLEDGE:  # likewise, but it may be a name
         return [path.parent / Path(v).expanduser() if _is_path(v) else v for v in values]
-    if isinstance(value, str) and "," in value:  # written as on the command line
-        try:
-            return list(yaml.safe_load(f"[{value}]"))
-        except (RecursionError, ValueError, yaml.YAMLError):
-            return values
+    if isinstance(value, str) and "," in value and not _is_beside(path, value):
+        with suppress(RecursionError, ValueError, yaml.YAMLError):  # as on the command line
+            values = list(yaml.safe_load(f"[{value}]"))
+    if key == "dataset":
+        return [path.parent / v if _is_beside(path, v) else v for v in values]
     return values
+
+
+def _is_beside(grid: Path, value: Any) -> bool:
+    """Whether it names a file or folder there, and no built-in dataset."""
+    if not isinstance(value, str) or value.lower() in (*DATASETS, "all", ""):
+        return False
+    return "\0" not in value and os.access(grid.parent / value, os.F_OK)
 
 
 def _is_path(value: Any) -> bool:

@@ -1,5 +1,6 @@
 """Planning and running sweeps and single runs: the functions behind `sweep` and `run`."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -83,15 +84,25 @@ def run_one(
     overrides: Mapping[str, Any] | None = None, *, out: str | Path = "results"
 ) -> dict[str, Any]:
     """Do one run in this process, unless it is done, and return its `result.json`."""
-    specs = plan(None, {"fold": 0, **(overrides or {})})
+    return execute_one(plan_one(overrides or {}), Path(out)).read_result()
+
+
+def plan_one(overrides: Mapping[str, Any]) -> RunSpec:
+    specs = plan(None, {"fold": 0, **overrides})
     if len(specs) > 1:
         raise MwpbenchError(f"these settings make {len(specs)} runs, and several runs are a sweep")
-    if not RunFolder.of(Path(out), specs[0].id).done:
-        prepare_data(specs, new_console(quiet=True))
-    folder = execute(specs[0], Path(out))
+    return specs[0]
+
+
+def execute_one(spec: RunSpec, out: Path) -> RunFolder:
+    if not RunFolder.of(out, spec.id).done:
+        for note in spec.corpus.dataset.notes:
+            logging.getLogger(__name__).info(note)
+        prepare_data([spec], new_console(quiet=True))
+    folder = execute(spec, out)
     if not folder.done:
-        raise MwpbenchError(f"{specs[0].id} failed: {folder.read_failure()}\nLog: {folder.log}")
-    return folder.read_result()
+        raise MwpbenchError(f"{spec.id} failed: {folder.read_failure()}\nLog: {folder.log}")
+    return folder
 
 
 def _run_missing(specs: list[RunSpec], out: Path, jobs: int | None, console: Console) -> None:

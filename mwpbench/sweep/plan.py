@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -12,7 +12,8 @@ from mwpbench.config.cell import Cell, check_limits, typed
 from mwpbench.config.overrides import MAX_RUNS
 from mwpbench.config.search import config_files
 from mwpbench.config.yaml_file import config_path
-from mwpbench.data.catalog import DATASETS
+from mwpbench.data.catalog import DATASETS, find_dataset
+from mwpbench.data.dataset import Dataset
 from mwpbench.data.knowledge_bases import KnowledgeSource
 from mwpbench.data.parses import installed_parser
 from mwpbench.data.splits import check_fold
@@ -20,6 +21,8 @@ from mwpbench.data.store import Corpus
 from mwpbench.errors import MwpbenchError, excerpt, unknown
 from mwpbench.runs.spec import KNOWLEDGE, PARSER, TRAIN_FILE, RunSpec
 from mwpbench.sweep.grid import Axes, read_grid
+
+_Cells = list[tuple[Cell, Dataset]]
 
 _CELL_AXES = ("dataset", "preset", "backbone", "method")
 _DEFAULTS: Axes = {
@@ -44,8 +47,9 @@ def plan(grid: str | Path | None, overrides: Mapping[str, Any]) -> list[RunSpec]
     path = None if grid is None else config_path("grid", grid)
     blocks = [_DEFAULTS | block | given for block in (read_grid(path) if path else [{}])]
     try:
-        cells = [_cells(axes) for axes in blocks]
-        _check_keys(blocks, [cell for block in cells for cell in block])
+        find = cache(find_dataset)  # so that a user's file is read once
+        cells = [_cells(axes, find) for axes in blocks]
+        _check_keys(blocks, [cell for block in cells for cell, _ in block])
         if sum(map(_size, blocks, cells)) > MAX_RUNS:
             raise MwpbenchError(f"a sweep is limited to {MAX_RUNS:,} runs")
         specs = {spec.id: spec for pair in zip(blocks, cells, strict=True) for spec in _runs(*pair)}
@@ -56,12 +60,16 @@ def plan(grid: str | Path | None, overrides: Mapping[str, Any]) -> list[RunSpec]
     return sorted(specs.values(), key=lambda spec: spec.seed)
 
 
-def _cells(axes: Axes) -> list[Cell]:
+def _cells(axes: Axes, find: Callable[[str], Dataset]) -> _Cells:
     for key, values in axes.items():
         if not values:
             raise MwpbenchError(f"{key} has no values")
-    names = itertools.product(*(_names(key, axes[key]) for key in _CELL_AXES))
-    return list(itertools.starmap(Cell.named, names))
+    datasets, *others = (_names(key, axes[key]) for key in _CELL_AXES)
+    return [
+        (Cell.named(dataset.key, *names), dataset)
+        for dataset in map(find, datasets)
+        for names in itertools.product(*others)
+    ]
 
 
 def _names(key: str, values: list[Any]) -> list[str]:
@@ -78,17 +86,17 @@ def _check_keys(blocks: list[Axes], cells: list[Cell]) -> None:
             raise unknown("setting", key, known)
 
 
-def _size(axes: Axes, cells: list[Cell]) -> int:
+def _size(axes: Axes, cells: _Cells) -> int:
     others = math.prod(len(axes[key]) for key in axes if key not in _CELL_AXES)
     every_fold = axes["fold"] == ["all"]
-    return others * sum(DATASETS[cell.dataset].folds if every_fold else 1 for cell in cells)
+    return others * sum(dataset.folds if every_fold else 1 for _, dataset in cells)
 
 
-def _runs(axes: Axes, cells: list[Cell]) -> Iterator[RunSpec]:
+def _runs(axes: Axes, cells: _Cells) -> Iterator[RunSpec]:
     open_corpus = cache(Corpus.open)  # so that a user's file is hashed once
     open_knowledge = cache(KnowledgeSource.open)
     seeds = [_count("seed", value) for value in axes["seed"]]
-    for cell in cells:
+    for cell, dataset in cells:
         keys = [key for key in axes if key in cell.defaults]
         for values in itertools.product(*(axes[key] for key in keys)):
             settings = cell.settings(dict(zip(keys, values, strict=True)))
@@ -96,12 +104,35 @@ def _runs(axes: Axes, cells: list[Cell]) -> Iterator[RunSpec]:
                 raise MwpbenchError(
                     f"{TRAIN_FILE} should be a path, not {excerpt(settings[TRAIN_FILE])}"
                 )
-            corpus = open_corpus(cell.dataset, settings[TRAIN_FILE])
+            corpus = open_corpus(dataset, settings[TRAIN_FILE])
             settings[TRAIN_FILE] = corpus.train_file and str(corpus.train_file.path)
             corpus = replace(corpus, parsed=_wants_parses(settings, corpus))
-            knowledge = open_knowledge(settings.get(KNOWLEDGE, "none"), cell.dataset)
+            knowledge = open_knowledge(
+                settings.get(KNOWLEDGE, "none"), dataset.key, dataset.language
+            )
             for fold, seed in itertools.product(_folds(axes["fold"], corpus), seeds):
-                yield RunSpec(cell, corpus, settings, fold, seed, knowledge)
+                spec = RunSpec(cell, corpus, settings, fold, seed, knowledge)
+                _check_trainable(spec)
+                yield spec
+
+
+def _check_trainable(spec: RunSpec) -> None:
+    dataset = spec.corpus.dataset
+    if dataset.contents and "train" not in dataset.parts:
+        cause = "all its problems are twins" if dataset.contents.seeded else "no 'split' is train"
+        raise MwpbenchError(f"{dataset.name} leaves nothing to train on: {cause}")
+    if dataset.contents and spec.supervision != "answers" and not dataset.contents.has_equations:
+        raise MwpbenchError(
+            "\n".join(
+                [
+                    f"{spec.cell.method.title} learns from equations, but the training problems of "
+                    f"{dataset.name} have only answers and no usable 'equation'.",
+                    *dataset.notes[1:],
+                    "Use an answer-only method, such as method=enum, or make equations with "
+                    "`mwpbench label`.",
+                ]
+            )
+        )
 
 
 def _wants_parses(settings: Mapping[str, Any], corpus: Corpus) -> bool:

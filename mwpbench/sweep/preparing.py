@@ -38,6 +38,9 @@ def prepare_data(specs: list[RunSpec], console: Console) -> None:
     """After it, no job needs the internet. What is quick to refuse comes first."""
     parsing = any(spec.corpus.parsed for spec in specs)
     console.print("Preparing data." + " The first parse of a dataset can take minutes." * parsing)
+    for dataset in dict.fromkeys(spec.corpus.dataset for spec in specs):
+        for note in dataset.notes:
+            console.print(note)
     for language in {spec.corpus.dataset.language for spec in specs if spec.corpus.parsed}:
         require_parser(language)
     for knowledge, legacy in {(s.knowledge, s.corpus.dataset.legacy_encoding) for s in specs}:

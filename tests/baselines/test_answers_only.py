@@ -1,4 +1,4 @@
-"""WSFL, REINFORCE, MAPO and LBF, on every backbone."""
+"""The answer-only methods, on every backbone."""
 
 import numpy as np
 import pytest
@@ -17,7 +17,7 @@ from mwpbench.data.text import RAW, read_question
 from mwpbench.data.toy import generate
 from mwpbench.expr.parse import parse
 
-METHODS = "wsfl", "reinforce", "mapo", "lbf"
+METHODS = "wsfl", "reinforce", "mapo", "lbf", "enum"
 TOY = [Example(p.question, p.answer) for p in generate("train")[:40]]
 QUESTIONS = [example.question for example in TOY[:4]]
 

@@ -86,7 +86,7 @@ def test_a_training_problem_is_most_similar_to_one_with_its_words(texts):
 
 
 def test_svamp_is_also_scored_with_its_questions_removed(mirror, tmp_path):
-    cut, whole = (Corpus("svamp").load(part) for part in ("test-without-questions", "test"))
+    cut, whole = (Corpus.open("svamp").load(part) for part in ("test-without-questions", "test"))
     assert all(w.question.text.startswith(c.question.text) for c, w in zip(cut, whole, strict=True))
     assert not any("?" in c.question.tokens for c in cut)
     metrics = run_one({"dataset": "svamp", "preset": "smoke"}, out=tmp_path)["metrics"]

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mwpbench import MwpbenchError, plan_sweep, run_one
+from mwpbench.data.catalog import DATASETS
 from mwpbench.data.knowledge_bases import KnowledgeSource
 
 PAIRS = (("apples", "fruits"), ("café", "shop"), ("pears", "plums"))
@@ -25,7 +26,7 @@ def lines(template, head=""):
 
 
 def load(path, legacy="cp1252"):
-    return KnowledgeSource.open(str(path), "toy").load(legacy)
+    return KnowledgeSource.open(str(path), "toy", "en").load(legacy)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -132,7 +133,7 @@ def test_a_base_that_cannot_be_fetched_says_what_else_to_do(cli):
     ],
 )
 def test_the_pinned_bases(mirror, dataset, title, pairs, substitute):
-    source = KnowledgeSource.open("auto", dataset)
+    source = KnowledgeSource.open("auto", dataset, DATASETS[dataset].language)
     base = source.load()
     assert (base.title.split()[0], len(base.pairs)) == (title, pairs)
     assert source.is_substitute(dataset) == substitute

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from mwpbench import MwpbenchError, Parse, Question, plan_sweep, run_one, write_report
 from mwpbench.data import parses
+from mwpbench.data.catalog import DATASETS
 from mwpbench.data.store import Corpus
 
 QUICK = {"preset": "smoke", "backbone": "hms", "train.epochs": 0, "backbone.word2vec": False}
@@ -86,7 +87,7 @@ def test_each_clause_is_one_tree(language, tokens):
 
 @needs("en")
 def test_parses_are_cached_and_a_damaged_cache_is_made_again(monkeypatch):
-    corpus = Corpus("toy", parsed=True)
+    corpus = Corpus(DATASETS["toy"], parsed=True)
     problems, file = corpus.load("test"), parses.parse_file(corpus.prepare("test"), "en")
     assert all(problem.question.parse.tags for problem in problems)
     with monkeypatch.context() as patch:

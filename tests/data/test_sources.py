@@ -97,7 +97,7 @@ def test_a_mirror_may_be_a_folder(cache, tmp_path, monkeypatch, spell):
 def test_prepared_data_is_a_datasets_folder_and_mends_itself(cache):
     import datasets
 
-    folder = Corpus("toy").prepare("test")
+    folder = Corpus.open("toy").prepare("test")
     whole = load_problems("toy")
     assert list(datasets.load_from_disk(str(folder))["id"]) == [p.question.id for p in whole]
     (arrow,) = folder.glob("*.arrow")

@@ -1,8 +1,8 @@
 import pytest
 
 from mwpbench import MwpbenchError, Problem, load_problems
+from mwpbench.data.families import hold_out
 from mwpbench.data.problem import masked_text
-from mwpbench.data.splits import hold_out
 from mwpbench.data.text import RAW, read_question
 
 
@@ -12,10 +12,10 @@ def test_a_tenth_is_held_out_with_twins_together():
         for row in range(300)
     )
     problems = [Problem(read_question(str(row), text, RAW), 1) for row, text in enumerate(texts)]
-    kept, held = hold_out(problems, fold=0)
+    kept, held = hold_out(problems, 0, 0.1)
     assert (len(kept), len(held)) == (270, 30)
     assert not {masked_text(p.question) for p in kept} & {masked_text(p.question) for p in held}
-    assert hold_out(problems, fold=0)[1] == held != hold_out(problems, fold=1)[1]
+    assert hold_out(problems, 0, 0.1)[1] == held != hold_out(problems, 1, 0.1)[1]
 
 
 def test_unpublished_validation_data_comes_from_training_data():

@@ -62,6 +62,7 @@ def stop_after(spec, out, steps):
         ("tsn-md", "wsfl", {"method.searches": 40, "method.tries": 2, "method.refill": True}),
         ("seq2seq", "reinforce", {"method.baseline": "average"}),
         ("gts", "mapo", {}),
+        ("multi-ed", "enum", {"method.settled_after": 0.7, "method.sure": 1}),
         ("gts", "lbf", {"method.pairs_a_step": 16}),
     ],
 )
@@ -93,7 +94,7 @@ def test_a_checkpoint_that_is_not_whole_or_cannot_be_written_loses_only_time(tmp
     assert outcome(execute(spec, tmp_path / "full")) == expected
 
 
-@pytest.mark.parametrize("method", ["wsfl", "reinforce", "mapo", "lbf"])
+@pytest.mark.parametrize("method", ["wsfl", "reinforce", "mapo", "lbf", "enum"])
 def test_deleting_every_gold_equation_changes_no_prediction(toy, tmp_path, method):
     worked = outcome(execute(spec_of("gts", method), tmp_path / "worked"))
     toy["train"] = [replace(problem, equation=None) for problem in toy["train"]]

@@ -56,7 +56,9 @@ def base_pairs(context: RunContext, vocabulary: Vocabulary, *, needed_by: str | 
     kept = [(ids[a], ids[b]) for a, b in (base.pairs if base else ()) if a in ids and b in ids]
     pairs = Pairs(np.array(kept, dtype=np.int64).reshape(-1, 2))
     if needed_by and not base:
-        raise MwpbenchError(f"{needed_by} needs a knowledge base, but method.knowledge is none")
+        raise MwpbenchError(
+            f"{needed_by} needs a knowledge base, but has none (see method.knowledge)"
+        )
     if needed_by and base and not kept:
         raise MwpbenchError(
             f"{needed_by} needs a knowledge base, but none of the {len(base.pairs):,} pairs of "

@@ -12,7 +12,7 @@ from mwpbaselines.batch import Array, Batch, ProblemTable
 from mwpbaselines.beam import Decoded
 from mwpbaselines.symbols import Symbols
 from mwpbaselines.vocabulary import Vocabulary
-from mwpbench import Question, SearchLog
+from mwpbench import Question, RunContext, SearchLog
 
 
 class Method(ABC):
@@ -46,8 +46,12 @@ class Method(ABC):
     def restore(self, state: dict[str, Any]) -> None:
         """Take up such a state again."""
 
+    @classmethod
+    def enhance(cls, model: Backbone, vocabulary: Vocabulary, context: RunContext) -> None:
+        """Give a new model an enhancer, if the method has one. A loaded model gets it too."""
+
     def attach(self, model: Backbone, vocabulary: Vocabulary) -> None:
-        """Give the new model an enhancer, if the method has one."""
+        """Meet the model that is about to be trained."""
 
     def after_epoch(self) -> dict[str, float]:
         """Figures for the epoch's line of history."""

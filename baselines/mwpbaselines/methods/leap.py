@@ -31,23 +31,29 @@ class Leap(Ori):
     def for_teacher(self) -> Ori:
         return Ori(self._examples, self.context)
 
-    def attach(self, model: Backbone, vocabulary: Vocabulary) -> None:
-        context, settings = self.context, self.context.settings
-        alpha, reasoning = settings["method.alpha"], settings["method.reasoning"]
-        base = base_pairs(context, vocabulary, needed_by=f"method.alpha={alpha}" if alpha else None)
-        self.prior = Prior(
-            base.share(alpha, context.seed),
-            settings["method.prior"],
-            settings["method.known_prior"],
-        )
-        self.graph = LearnedGraph(
+    @classmethod
+    def enhance(cls, model: Backbone, vocabulary: Vocabulary, context: RunContext) -> None:
+        settings, reasoning = context.settings, context.settings["method.reasoning"]
+        graph = LearnedGraph(
             settings["model.embedding"],
             settings["model.hidden"],
             words=reasoning or settings["method.semantics"],
             operator_width=model.heads[0].operator_table.shape[1] if reasoning else 0,
             threshold=settings["method.test_edges"] == "threshold",
         )
-        model.enhancer = KnowledgeEnhancer(self.graph, model, settings)
+        model.enhancer = KnowledgeEnhancer(graph, model, settings)
+
+    def attach(self, model: Backbone, vocabulary: Vocabulary) -> None:
+        context, settings = self.context, self.context.settings
+        alpha, graph = settings["method.alpha"], model.get_submodule("enhancer.graph")
+        assert isinstance(graph, LearnedGraph)
+        base = base_pairs(context, vocabulary, needed_by=f"method.alpha={alpha}" if alpha else None)
+        self.graph = graph
+        self.prior = Prior(
+            base.share(alpha, context.seed),
+            settings["method.prior"],
+            settings["method.known_prior"],
+        )
         self._recorder = Recorder(context, model, self.graph, vocabulary, base, self.prior.known)
 
     def temperature(self, progress: float) -> float:

@@ -6,11 +6,13 @@ from mwpbaselines.knowledge.fixed import FixedGraph
 from mwpbaselines.knowledge.pairs import base_pairs
 from mwpbaselines.methods.ori import Ori
 from mwpbaselines.vocabulary import Vocabulary
+from mwpbench import RunContext
 
 
 class LeapEk(Ori):
-    def attach(self, model: Backbone, vocabulary: Vocabulary) -> None:
-        settings = self.context.settings
-        pairs = base_pairs(self.context, vocabulary, needed_by="LeAp-EK")
+    @classmethod
+    def enhance(cls, model: Backbone, vocabulary: Vocabulary, context: RunContext) -> None:
+        settings = context.settings
+        pairs = base_pairs(context, vocabulary, needed_by="LeAp-EK")
         graph = FixedGraph(pairs, operators_hear=settings["method.operator_edges"] == "uniform")
         model.enhancer = KnowledgeEnhancer(graph, model, settings)

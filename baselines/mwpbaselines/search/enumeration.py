@@ -133,7 +133,7 @@ def _spell(parts: Parts, last: int, cursors: Array, depth: int, rows: Array) -> 
 
 @inner
 def _dearest(costs: Array, held: int) -> tuple[int, float]:
-    """The place and cost of the hit that a cheaper one would push out. While there is room, none."""
+    """The place for a new hit, and the cost that it has to be below."""
     if held < len(costs):
         return held, math.inf
     place = 0

@@ -5,11 +5,22 @@ from collections.abc import Callable, Sequence
 from mwpbench.data.columns import numeric_column
 from mwpbench.data.problem import Question
 from mwpbench.data.records import Record
-from mwpbench.errors import excerpt
+from mwpbench.errors import MwpbenchError, excerpt
 from mwpbench.expr.answers import read_answer
 from mwpbench.expr.binding import bind
 from mwpbench.expr.parse import parse
 from mwpbench.expr.tree import Expr, ExpressionError, Slot
+
+MAX_TOKENS = 2_000
+MAX_NUMBERS = 200
+NO_EQUATION = "no equation is given"
+
+
+def check_size(question: Question, where: str) -> None:
+    if len(question.tokens) > MAX_TOKENS or len(question.numbers) > MAX_NUMBERS:
+        raise MwpbenchError(
+            f"{where}: the text is past the limit of {MAX_TOKENS} tokens or {MAX_NUMBERS} numbers"
+        )
 
 
 def gold_equation(
@@ -20,7 +31,7 @@ def gold_equation(
     A flawed equation is no error: the problem is still tested by its answer.
     """
     if written is None:
-        return None, "no equation is given"
+        return None, NO_EQUATION
     try:
         expression = read(written)
     except ExpressionError as error:

@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
+from mwpbench.data.formats.reading import read_records
 from mwpbench.data.problem import Problem
 from mwpbench.data.readers.common import gold_answers, gold_equation
-from mwpbench.data.records import Record, read_records
+from mwpbench.data.records import Record
 from mwpbench.data.text import MATH23K, read_question
 
 _STRAY_UNIT = "千米/小时"  # ends one published equation

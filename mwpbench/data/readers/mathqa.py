@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
+from mwpbench.data.formats.reading import read_records
 from mwpbench.data.problem import Problem, masked_text
 from mwpbench.data.readers.common import gold_equation
-from mwpbench.data.records import Record, read_records
+from mwpbench.data.records import Record
 from mwpbench.data.text import MATHQA, read_question
 from mwpbench.errors import excerpt
 from mwpbench.expr.options import LETTERS, option_value, split_options
@@ -15,10 +16,10 @@ from mwpbench.files import digest
 def read(path: Path, *, part: str) -> list[Problem]:
     """The files have no ids, so a problem is named by its part and row: `test-1`."""
     records = read_records(path, ["Problem", "options", "correct"])
-    return [_problem(record, f"{part}-{row}") for row, record in enumerate(records, start=1)]
+    return [read_problem(record, f"{part}-{row}") for row, record in enumerate(records, start=1)]
 
 
-def _problem(record: Record, problem_id: str) -> Problem:
+def read_problem(record: Record, problem_id: str) -> Problem:
     listed = record.get("options")
     written = " , ".join(map(str, listed)) if isinstance(listed, list) else record.text("options")
     options = split_options(written)

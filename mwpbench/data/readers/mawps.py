@@ -3,9 +3,10 @@
 import re
 from pathlib import Path
 
+from mwpbench.data.formats.reading import read_records
 from mwpbench.data.problem import Problem, masked_text
 from mwpbench.data.readers.common import gold_equation, gold_number
-from mwpbench.data.records import Record, read_records
+from mwpbench.data.records import Record
 from mwpbench.data.text import MAWPS, read_question
 from mwpbench.files import digest
 

@@ -1,12 +1,14 @@
 """The CSV layout of SVAMP and ASDiv-A: texts with `number0` slots, and prefix equations."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from mwpbench.data.formats.reading import read_records
 from mwpbench.data.problem import Problem, Question, masked_text
 from mwpbench.data.readers.common import gold_answers, gold_equation, gold_number
-from mwpbench.data.records import Record, read_records
+from mwpbench.data.records import Record
 from mwpbench.errors import excerpt
 from mwpbench.expr.numerals import DECIMAL, EXPONENT, format_number
 from mwpbench.files import digest
@@ -36,7 +38,10 @@ def read_folds(*paths: Path) -> list[Problem]:
 
 def _read(path: Path, part: str) -> list[Problem]:
     records = read_records(path, ["Question", "Numbers", "Answer"])
-    ids = (f"{part}-{row + 1}" for row in range(len(records)))
+    return read_problems(records, [f"{part}-{row + 1}" for row in range(len(records))])
+
+
+def read_problems(records: Sequence[Record], ids: Sequence[str]) -> list[Problem]:
     return list(map(_problem, records, ids, gold_answers(records, "Answer")))
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from mwpbench.frames import inert
 from mwpbench.report.knowledge.record import Graph
 
 _PAIR_COLUMNS = ["source", "target", "probability", "in_base", "known"]
@@ -16,10 +17,10 @@ def graph_files(graph: Graph, neighbours: int) -> dict[str, str]:
     """Each word's most probable `neighbours`, and its edge to every operator."""
     files = {"word-pairs.csv": _csv(_PAIR_COLUMNS, _word_pairs(graph, neighbours))}
     if graph.operators:
-        header = ["word", *(_OPERATOR_NAMES.get(sign, _text(sign)) for sign in graph.operators)]
+        header = ["word", *(_OPERATOR_NAMES.get(sign, inert(sign)) for sign in graph.operators)]
         rows = zip(graph.words, graph.operator_edges.tolist(), strict=True)
         files["word-operators.csv"] = _csv(
-            header, ([_text(word), *(f"{p:.4f}" for p in edges)] for word, edges in rows)
+            header, ([inert(word), *(f"{p:.4f}" for p in edges)] for word, edges in rows)
         )
     return files
 
@@ -30,12 +31,7 @@ def _word_pairs(graph: Graph, neighbours: int) -> Iterator[list[object]]:
         for column in order[order != row][:neighbours].tolist():
             pair = word, graph.words[column]
             flags = int(pair in graph.base), int(pair in graph.known)
-            yield [*map(_text, pair), f"{edges[column]:.4f}", *flags]
-
-
-def _text(word: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{word}" if word.startswith(("=", "+", "-", "@")) else word
+            yield [*map(inert, pair), f"{edges[column]:.4f}", *flags]
 
 
 def _csv(header: list[str], rows: Iterable[list[object]]) -> str:

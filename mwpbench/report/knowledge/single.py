@@ -105,6 +105,7 @@ def _finished_run(path: Path) -> RunFolder:
 
 def _relatives(folder: RunFolder, about: dict[str, Any]) -> list[RunFolder]:
     """The finished runs beside it with the same dataset, preset and backbone."""
-    own, start = folder.path.resolve(), "{dataset}_{preset}_{backbone}_".format_map(about)
+    own = folder.path.resolve()
+    start = about["id"].partition("_")[0] + "_{preset}_{backbone}_".format_map(about)
     beside = (RunFolder(path) for path in sorted(own.parent.iterdir()) if path != own)
     return [run for run in beside if run.path.name.startswith(start) and run.done]

@@ -1,0 +1,97 @@
+"""What must hold of any backbone or method, as tests for pytest to inherit.
+
+class TestMine(BackboneContract):
+    overrides = {"backbone": "mine"}
+"""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+from mwpbaselines.backbones.base import Backbone
+from mwpbaselines.batch import Array, Batch, ProblemTable
+from mwpbaselines.targets import Targets
+from mwpbench.testing import SolverContract, Trial
+
+__all__ = ["BackboneContract", "MethodContract"]
+
+_BACKBONES = ("seq2seq", "gts", "graph2tree", "hms", "tsn-md", "multi-ed")
+_METHODS = ("ori", "leap", "leap-ek", "wsfl", "reinforce", "mapo", "lbf", "enum")
+_ROWS = np.arange(8)
+
+
+class _NeuralContract(SolverContract):
+    def outcome(self, trial: Trial) -> object:
+        weights = trial.solver.model.state_dict()
+        return trial.answers(), {name: value.tolist() for name, value in weights.items()}
+
+    def check_training(self, folder: Path, **overrides: str) -> None:
+        quick = {"train.epochs": 1, "model.min_word_count": 1}
+        trial = self.trial(folder, None, **quick, **overrides).fit()
+        for head in trial.solver.model.heads:
+            gradients = [p.grad for p in head.parameters() if p.grad is not None]
+            assert any(own.any() for own in gradients), f"{type(head).__name__} learns nothing"
+            assert all(own.isfinite().all() for own in gradients), "a gradient is not finite"
+        trial.answers()
+
+
+class MethodContract(_NeuralContract):
+    @pytest.mark.parametrize("backbone", _BACKBONES)
+    def test_it_trains_every_head_of(self, backbone: str, tmp_path: Path) -> None:
+        self.check_training(tmp_path, backbone=backbone)
+
+
+class BackboneContract(_NeuralContract):
+    @pytest.mark.parametrize("method", _METHODS)
+    def test_it_trains_under(self, method: str, tmp_path: Path) -> None:
+        self.check_training(tmp_path, method=method)
+
+    def test_every_parameter_gets_a_gradient(self, tmp_path: Path) -> None:
+        case = _Untrained(self.trial(tmp_path))
+        batch, targets = case.take(_ROWS)
+        case.model.train().loss(case.model(batch), targets).backward()
+        unused = [name for name, p in case.model.named_parameters() if p.grad is None]
+        assert not unused, f"the loss does not reach {', '.join(unused)}"
+
+    def test_scores_ignore_padding_and_the_rest_of_the_batch(self, tmp_path: Path) -> None:
+        case = _Untrained(self.trial(tmp_path))
+        batch, targets = case.take(_ROWS)
+        together = case.model.score(case.model(batch), targets)
+        for row in _ROWS:
+            batch, targets = case.take(_ROWS[row : row + 1])
+            alone = case.model.score(case.model(batch), targets)[0]
+            assert torch.allclose(alone, together[row, : len(alone)]), "mask by batch.mask"
+
+    def test_each_head_steps_as_it_is_forced(self, tmp_path: Path) -> None:
+        case = _Untrained(self.trial(tmp_path))
+        batch, targets = case.take(_ROWS[:1])
+        memory = case.model(batch)
+        for head in case.model.heads:
+            forced = case.model.force(memory, targets, head)
+            state = head.start(memory, torch.zeros(1, dtype=torch.long))
+            for at in range(int(forced.mask.sum())):
+                step = head.step(state)
+                assert torch.allclose(step.logp, forced.logp[:, at]), "step() differs from force()"
+                state = head.advance(state, step, forced.symbols[:, at])
+            assert state.done.all(), "the head does not end where the expression does"
+
+    def test_it_makes_its_tensors_on_the_models_device(self, tmp_path: Path) -> None:
+        """The meta device stands in for a GPU: it mixes with no other."""
+        case = _Untrained(self.trial(tmp_path))
+        case.model.to("meta")
+        assert case.model(case.take(_ROWS)[0]).states.is_meta
+
+
+class _Untrained:
+    """The backbone under ORI, in double precision and without dropout."""
+
+    def __init__(self, trial: Trial) -> None:
+        self._problems: ProblemTable = trial.solver.build(trial.examples)
+        self._method = trial.solver.method
+        self.model: Backbone = trial.solver.model.double().eval()
+
+    def take(self, rows: Array) -> tuple[Batch, Targets]:
+        batch = self._problems.batch(self._method.usable[rows], self.model.device)
+        return batch, self._method.targets(batch)

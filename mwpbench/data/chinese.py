@@ -1,0 +1,47 @@
+"""Telling Chinese text from English, and cutting it into words."""
+
+import re
+import warnings
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cache
+from itertools import accumulate
+from typing import Any
+
+from mwpbench.data.problem import Question
+
+_CHARACTER = re.compile(r"[\u4e00-\u9fff]")
+
+
+def language_of(texts: Iterable[str]) -> str:
+    chinese = [bool(_CHARACTER.search(text)) for text in texts]
+    return "zh" if 2 * sum(chinese) >= len(chinese) else "en"
+
+
+def segmented(question: Question) -> Question:
+    """With its Chinese cut into words by jieba, unless spaces do that already."""
+    characters = len(_CHARACTER.findall(question.text))
+    gaps = len(re.findall(r"(?<=[\u4e00-\u9fff]) (?=[\u4e00-\u9fff，．。？])", question.text))
+    if 4 * gaps >= characters:
+        return question
+    pieces = [
+        _jieba().lcut(token) if _CHARACTER.match(token) else [token] for token in question.tokens
+    ]
+    starts = [0, *accumulate(map(len, pieces))]
+    return replace(
+        question,
+        tokens=tuple(word for piece in pieces for word in piece),
+        positions=tuple(starts[position] for position in question.positions),
+    )
+
+
+@cache
+def _jieba() -> Any:
+    """One of our own: the shared one takes a program's added words, and a cache from /tmp."""
+    with warnings.catch_warnings(action="ignore"):
+        import jieba
+
+    tokenizer = jieba.Tokenizer()
+    tokenizer.FREQ, tokenizer.total = tokenizer.gen_pfdict(tokenizer.get_dict_file())
+    tokenizer.initialized = True
+    return tokenizer

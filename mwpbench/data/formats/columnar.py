@@ -1,0 +1,43 @@
+"""Parquet, and the Arrow files of a saved `datasets` folder. Neither can run code."""
+
+from collections.abc import Iterator
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from mwpbench.data.decoding import check_unpacked
+from mwpbench.data.records import Record, canonical
+from mwpbench.errors import MwpbenchError
+
+_ROWS_A_BATCH = 256
+
+
+def columnar_records(path: Path, *, parquet: bool) -> Iterator[Record]:
+    import pyarrow
+
+    size = row = 0
+    try:
+        with path.open("rb") as file:
+            for batch in _parquet_batches(path, file) if parquet else pyarrow.ipc.open_stream(file):
+                check_unpacked(path, size := size + batch.nbytes)
+                batch.validate(full=True)
+                for fields in batch.to_pylist():
+                    row += 1
+                    named = {canonical(key): _plain(fields[key]) for key in reversed(fields)}
+                    yield Record(path, f"row {row}", named)
+    except (OSError, OverflowError, ValueError, pyarrow.ArrowException) as error:
+        kind = "Parquet" if parquet else "Arrow"
+        raise MwpbenchError(f"{path}: a damaged {kind} file ({error})") from None
+
+
+def _parquet_batches(path: Path, file: Any) -> Iterator[Any]:
+    import pyarrow.parquet
+
+    table = pyarrow.parquet.ParquetFile(file)
+    groups = map(table.metadata.row_group, range(table.num_row_groups))
+    check_unpacked(path, sum(group.total_byte_size for group in groups))
+    return table.iter_batches(_ROWS_A_BATCH)
+
+
+def _plain(value: object) -> object:
+    return float(value) if isinstance(value, Decimal) else value

@@ -1,0 +1,54 @@
+"""Telling a file's format from its first bytes, whatever its name."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+from mwpbench.data.decoding import check_file, read_text
+from mwpbench.data.formats.columnar import columnar_records
+from mwpbench.data.formats.delimited import delimited_records
+from mwpbench.data.formats.json_text import json_records
+from mwpbench.data.formats.workbooks import workbook_records
+from mwpbench.data.formats.xml_text import xml_records
+from mwpbench.data.records import Record, Wanted
+from mwpbench.errors import MwpbenchError
+
+MAX_RECORDS = 1_000_000
+_NOT_READ = {
+    b"\xd0\xcf\x11\xe0": "an .xls or password-protected workbook; save it as plain .xlsx or CSV",
+    b"\x1f\x8b": "a gzip file; unpack it first",
+    b"\x80\x04\x95": "a pickle, which is never loaded; save it as JSON or CSV",
+    b"\x80\x05\x95": "a pickle, which is never loaded; save it as JSON or CSV",
+}
+
+
+def read_records(
+    path: Path, *wanted: Sequence[str], legacy: str | None = "cp1252", may_be_empty: bool = False
+) -> list[Record]:
+    """A table's header is the first line that has all the columns of one of `wanted`."""
+    records = list(islice(_records(path, wanted, legacy), MAX_RECORDS + 1))
+    if not (records or may_be_empty):
+        raise MwpbenchError(f"{path}: it holds no records")
+    if len(records) > MAX_RECORDS:
+        raise MwpbenchError(f"{path}: more than the limit of {MAX_RECORDS:,} records")
+    return records
+
+
+def _records(path: Path, wanted: Wanted, legacy: str | None) -> Iterator[Record]:
+    check_file(path)
+    with path.open("rb") as file:
+        start = file.read(4)
+    if start == b"PK\x03\x04":
+        return workbook_records(path, wanted)
+    if start in (b"PAR1", b"\xff\xff\xff\xff"):
+        return columnar_records(path, parquet=start == b"PAR1")
+    for mark, kind in _NOT_READ.items():
+        if start.startswith(mark):
+            raise MwpbenchError(f"{path}: it is {kind}")
+    text = read_text(path, legacy=legacy)
+    if re.match(r"\s*[\[{]", text):
+        return json_records(path, text, wanted)
+    if re.match(r"\s*<[?\w]", text):
+        return xml_records(path, text)
+    return delimited_records(path, text, wanted) if text.strip() else iter(())

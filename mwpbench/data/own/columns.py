@@ -1,0 +1,92 @@
+"""Our own columns, which `data export` and `label` write too."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from mwpbench.data.own.fields import answers_of, correct_of, listed, options_of, question_of
+from mwpbench.data.problem import Problem, Question
+from mwpbench.data.readers.common import gold_equation, gold_number
+from mwpbench.data.records import Record
+from mwpbench.data.text import MATH23K, MATHQA, MAWPS, RAW, SLOTTED, Convention
+from mwpbench.errors import excerpt
+from mwpbench.expr.options import LETTERS, option_value
+from mwpbench.expr.parse import parse
+from mwpbench.expr.tree import Expr, ExpressionError
+
+_CONVENTIONS = (RAW, MATH23K, MAWPS, MATHQA, SLOTTED)
+
+
+def read_columns(records: Sequence[Record], text: str = "text") -> list[Problem]:
+    problems = []
+    convention = _convention(records, text)
+    for record, (written, answer) in zip(records, answers_of(records, "answer"), strict=True):
+        options = options_of(record)
+        if answer is None and not options:
+            raise record.fault(
+                f"'answer' should hold one number, not {excerpt(record.get('answer'))}"
+                if written
+                else "'answer' is missing or empty"
+            )
+        if options and answer is None and written and not record.label("correct"):
+            record = record.with_field("correct", written)  # such as `b`
+        correct = correct_of(record, options, answer)
+        if correct and answer is None:
+            answer = option_value(options[LETTERS.index(correct)])
+        question = _question(record, text, convention, options)
+        equation, flaw = gold_equation(record.optional_text("equation"), question, parse_equation)
+        labels = {"group": record.label("group"), "category": record.label("category")}
+        problems.append(Problem(question, answer, equation, flaw, correct, **labels))
+    return problems
+
+
+def parse_equation(written: str) -> Expr:
+    """It may end in its result, as in `7 + 2 = 9`, and may be a spreadsheet's `=7+2`."""
+    written = written.removeprefix("'").removeprefix("=")
+    try:
+        return parse(written)
+    except ExpressionError:
+        start, _, result = written.rpartition("=")
+        if not start or len(parse(result).prefix) > 1:
+            raise
+        return parse(start)
+
+
+def _convention(records: Sequence[Record], text: str) -> Convention:
+    """A `numbers` column tells how the texts were read when they were exported."""
+    told = [record for record in records if record.get("numbers") not in (None, "")]
+    for convention in _CONVENTIONS:
+        if all(_same(question_of(r, [text], convention).numbers, _numbers(r)) for r in told):
+            return convention
+    return RAW
+
+
+def _question(record: Record, text: str, first: Convention, options: tuple[str, ...]) -> Question:
+    """With `numbers`, just those of the text's numbers count."""
+    if record.get("numbers") in (None, ""):
+        return question_of(record, [text], RAW, options)
+    wanted = _numbers(record)
+    for convention in first, *_CONVENTIONS:
+        question = question_of(record, [text], convention, options)
+        positions: list[int] = []
+        for value, position in zip(question.numbers, question.positions, strict=True):
+            if _same([value], wanted[len(positions) :][:1]):
+                positions.append(position)
+        if len(positions) == len(wanted):
+            return replace(question, numbers=wanted, positions=tuple(positions))
+    raise record.fault(
+        f"'numbers' is {excerpt(record.get('numbers'))}, but the text does not have these in this "
+        "order; correct it, or leave it empty"
+    )
+
+
+def _numbers(record: Record) -> tuple[float, ...]:
+    words = (word for item in listed(record, "numbers") for word in item.split())
+    return tuple(gold_number(record, "numbers", word) for word in words)
+
+
+def _same(found: Sequence[float], wanted: Sequence[float]) -> bool:
+    return len(found) == len(wanted) and all(
+        map(partial(math.isclose, rel_tol=1e-5), found, wanted)
+    )

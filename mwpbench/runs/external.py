@@ -1,0 +1,108 @@
+"""Anyone's predictions as runs of a sweep: the function behind `mwpbench score --name`."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from mwpbench.config.components import NO_BACKBONE, SUPERVISIONS
+from mwpbench.errors import MwpbenchError, excerpt, unknown
+from mwpbench.files import digest
+from mwpbench.metrics import Outcome, summarise
+from mwpbench.report.write import write_report
+from mwpbench.runs.folder import RunFolder
+from mwpbench.runs.format import EXTERNAL
+from mwpbench.runs.provenance import provenance
+from mwpbench.runs.spec import describe_data
+from mwpbench.scoring import JudgedFile, judge_file
+
+_LONGEST_NAME = 80
+
+
+def add_system(
+    path: str | Path,
+    dataset: str | Path,
+    name: str,
+    *,
+    out: str | Path = "results",
+    supervision: str = "equations",
+    split: str = "test",
+    fold: int | None = None,
+) -> dict[str, Any]:
+    """Score a file as `score_file` does, add it to the sweep `out`, and write the report there.
+
+    The system joins every table that is scored on the same problems, whatever its preset. Further
+    seeds may be added later under the same name.
+
+    Args:
+        supervision: Whom it is ranked with: those trained on `equations`, `answers` or
+            `annotations`.
+    """
+    title = " ".join(name.split())
+    if not (0 < len(title) <= _LONGEST_NAME and title.isprintable()):
+        raise MwpbenchError(f"name the system in 1 to {_LONGEST_NAME} characters: {excerpt(name)}")
+    if supervision not in SUPERVISIONS:
+        raise unknown("supervision", supervision, SUPERVISIONS)
+    if split not in ("test", "valid"):
+        raise MwpbenchError(f"leaderboards are of the test or valid split, not {excerpt(split)}")
+    judged = judge_file(Path(path), dataset, split, fold)
+    runs = [
+        (RunFolder.of(Path(out), result["run"]["id"]), result, rows)
+        for result, rows in _runs(judged, title, supervision)
+    ]
+    for folder, _, rows in runs:
+        if folder.done and folder.read_predictions() != rows:
+            raise MwpbenchError(
+                f"{out} has other predictions for {excerpt(title)} already: "
+                f"choose another name or seed, or delete {folder.path}"
+            )
+    for folder, result, rows in runs:
+        folder.publish(rows, result)
+    report = write_report(out, out=Path(out) / "report")
+    return judged.scores() | {"report": str(report.folder)}
+
+
+def _runs(
+    judged: JudgedFile, title: str, supervision: str
+) -> Iterator[tuple[dict[str, Any], list[dict[str, Any]]]]:
+    data = describe_data(judged.corpus, judged.split)
+    cell_key = digest([data["data_key"], EXTERNAL, title, supervision])
+    method = "-".join(re.findall(r"[a-z0-9]+", title.lower()))[:40] or cell_key
+    numbered = all(re.fullmatch(r"0|[1-9][0-9]{0,8}", label) for label in judged.seeds)
+    given = (outcome for own in judged.by_seed.values() for outcome in own.values())
+    has_expressions = any(outcome.expression for outcome in given)
+    made_with = provenance() | {"cpu": "unknown", "device": "unknown", "threads": 0}
+    for place, label in enumerate(judged.seeds):
+        seed, by_id = int(label) if numbered else place, judged.by_seed[label]
+        for fold, problems in judged.folds.items():
+            blank = False if judged.has_options else None
+            outcomes = [
+                by_id.get(p.question.id)
+                or Outcome(p.question.id, None, None, False, False, None, blank, p.group)
+                for p in problems
+            ]
+            metrics = summarise(outcomes)
+            if not has_expressions:
+                del metrics["equation_accuracy"]
+            words = judged.corpus.name, EXTERNAL, method, f"f{fold}", f"s{seed}"
+            run = data | {
+                "id": "_".join([*words, digest([cell_key, fold, seed])]),
+                "preset": EXTERNAL,
+                "backbone": NO_BACKBONE.name,
+                "method": method,
+                "variant": "",
+                "fold": fold,
+                "seed": seed,
+                "supervision": supervision,
+                "titles": data["titles"] | {"backbone": "", "method": f"{title} (external)"},
+                "cell_key": cell_key,
+            }
+            result = {
+                "run": run,
+                "metrics": metrics,
+                "problems": {"scored": len(problems)},
+                "seconds": {"total": 0},
+                "provenance": made_with | {"substitutes": {}},
+            }
+            yield result, list(map(asdict, outcomes))

@@ -1,0 +1,77 @@
+"""The worked examples run, and the contract tests find what is wrong with a plug-in."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+import mwpbench
+from mwpbaselines.testing import BackboneContract, MethodContract
+from mwpbench.testing import SolverContract
+
+EXAMPLES = Path(__file__).parent.parent / "examples"
+
+
+def test_the_examples_cross_with_each_other_in_a_sweep(tmp_path, monkeypatch):
+    monkeypatch.setenv("MWPBENCH_PLUGINS", str(EXAMPLES))
+    axes = {"backbone": ["gts", "convolutional"], "method": ["short-first", "commonest"]}
+    sweep = mwpbench.run_sweep(None, axes | {"preset": "smoke"}, out=tmp_path)
+    assert (sweep.status.done, sweep.status.failed) == (3, 0)
+    assert "Convolutional + Short first" in sweep.report.text
+    assert "+ Commonest" not in sweep.report.text
+    assert str(mwpbench.solve(f"{tmp_path}:commonest", "6 and 3")) == "6 * 3 = 18"
+
+
+SOLVER = SolverContract, "method", "commonest", "commonest"
+BACKBONE = BackboneContract, "backbone", "convolutional", "convolutional"
+METHOD = MethodContract, "method", "short-first", "short_first"
+FAULTS = {
+    "a_prediction_depends_on_its_own_question_alone": (
+        SOLVER,
+        "expression=formula(self.operator)",
+        "answer=len(questions)",
+    ),
+    "odd_questions_get_a_prediction": (
+        SOLVER,
+        "for _ in questions",
+        "for q in questions if q.numbers",
+    ),
+    "a_seed_repeats": (
+        SOLVER,
+        "expression=formula(self.operator)",
+        "answer=hash(self.file) % 10**9",
+    ),
+    "a_loaded_solver_predicts_as_the_trained_one": (
+        SOLVER,
+        "json.loads(self.file.read_text())",
+        "'/'",
+    ),
+    "scores_ignore_padding_and_the_rest_of_the_batch": (BACKBONE, ".tanh()) * real", ".tanh())"),
+    "every_parameter_gets_a_gradient": (BACKBONE, "in self.layers:", "in self.layers[1:]:"),
+    "a_resumed_run_equals_an_undisturbed_one": (
+        METHOD,
+        "* (1 - progress)",
+        "* vars(self).setdefault('first', progress)",
+    ),
+}
+
+
+@pytest.mark.parametrize("test", FAULTS)
+def test_the_contract_passes_an_example_and_fails_it_once_broken(test, tmp_path, monkeypatch):
+    (contract, group, name, module), right, wrong = FAULTS[test]
+    folder = Path(shutil.copytree(EXAMPLES, tmp_path / "mine"))
+    code, config = (folder / f"{module}.py").read_text(), folder / group / f"{name}.yaml"
+    (folder / f"broken_{test}.py").write_text(code.replace(right, wrong))
+    config.with_stem("broken").write_text(
+        config.read_text().replace(f"{module}:", f"broken_{test}:")
+    )
+    monkeypatch.setenv("MWPBENCH_PLUGINS", str(folder))
+
+    def check(chosen):
+        getattr(type("Mine", (contract,), {"overrides": {group: chosen}})(), f"test_{test}")(
+            tmp_path
+        )
+
+    check(name)
+    with pytest.raises(AssertionError):
+        check("broken")
