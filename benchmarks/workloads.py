@@ -14,30 +14,19 @@ from mwpbaselines.solver import NeuralSolver
 from mwpbaselines.training import draw_batches, new_optimizer, take_step
 from mwpbench import Problem, RunContext, WorkedExample
 from mwpbench.data.splits import published_split
+from mwpbench.runs.execute import new_context
 from mwpbench.sweep.plan import plan
 
 
-def set_up(overrides: dict[str, Any]) -> tuple[RunContext, list[Problem]]:
-    """A run's context and training problems, on one CPU thread and with seed 0."""
+def set_up(overrides: dict[str, Any], split: str = "train") -> tuple[RunContext, list[Problem]]:
+    """A run's context and problems, on one CPU thread and with seed 0."""
     (spec,) = plan(None, {"fold": 0, **overrides})
-    context = RunContext(
-        settings=spec.settings,
-        backbone=spec.cell.backbone.target,
-        method=spec.cell.method.target,
-        language=spec.corpus.dataset.language,
-        seed=0,
-        device="cpu",
-        threads=1,
-        folder=Path(tempfile.gettempdir()),  # nothing is written
-        log=print,
-        validation_accuracy=len,
-        knowledge=spec.knowledge.load() if spec.knowledge else None,
-    )
+    context = new_context(spec, Path(tempfile.gettempdir()), "cpu", print, len)  # it writes nothing
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     torch.manual_seed(0)
     keep_freed_memory()
-    return context, published_split(spec.corpus, "train", spec.fold)
+    return context, published_split(spec.corpus, split, spec.fold)
 
 
 class Training:

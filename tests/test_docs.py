@@ -5,7 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from mwpbench import plan_sweep, run_one
+import mwpbench
+from mwpbench import plan_sweep
 from mwpbench.config.search import config_files
 from mwpbench.sweep.plan import plan
 
@@ -17,20 +18,23 @@ def examples(page, language):
     return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
 
 
-def test_the_python_example(tmp_path):
-    (code,) = examples("commands.md", "python")
+def test_the_python_examples(tmp_path):
+    code = "\n".join(examples("python.md", "python"))
     assert "answer_accuracy" in subprocess.check_output(
         [sys.executable, "-c", code], cwd=tmp_path, text=True
     )
 
 
-def test_the_plugin_example(tmp_path, monkeypatch):
-    for code in examples("architecture.md", "(?:yaml|python)"):
-        path = tmp_path / code.partition("\n")[0].removeprefix("# ")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(code)
-    monkeypatch.setenv("MWPBENCH_PLUGINS", str(tmp_path / "mine"))
-    assert 0 < run_one({"method": "add-all"}, out=tmp_path)["metrics"]["answer_accuracy"] < 0.3
+def test_the_data_example(tmp_path):
+    (tmp_path / "shop.csv").write_text(examples("own-data.md", "csv")[0])
+    problems = mwpbench.load_problems(tmp_path / "shop.csv", "all")
+    assert sorted(p.equation.evaluate(p.question.numbers) for p in problems) == [5, 6]
+
+
+def test_every_public_function_is_described():
+    pages = "".join(page.read_text(encoding="utf-8") for page in ROOT.glob("docs/*.md"))
+    functions = [name for name in mwpbench.__all__ if name.islower() and name[0] != "_"]
+    assert [name for name in functions if not re.search(rf"[`.]{name}[`(]", pages)] == []
 
 
 def test_the_grid_example(tmp_path):

@@ -123,9 +123,7 @@ def test_label_overwrites_nothing_and_can_leave_out_doubtful_formulas(shop, cli)
 def test_a_files_name_stays_text_and_may_change(shop, tmp_path):
     out = Path(shutil.copytree(shop / "out", tmp_path / "out"))
     renamed = shutil.copy(shop / "=my shop.csv", tmp_path / "renamed.csv")
-    sweep = mwpbench.run_sweep(
-        None, {"dataset": renamed, "method": "enum", **QUICK}, out=out
-    )
+    sweep = mwpbench.run_sweep(None, {"dataset": renamed, "method": "enum", **QUICK}, out=out)
     assert sweep.ran == 0 and set(sweep.report.leaderboard["dataset"]) == {"=my shop.csv"}
     add_system(
         predictions(tmp_path / "p.csv", renamed), renamed, "Mine", out=out, supervision="answers"

@@ -3,9 +3,12 @@
 import json
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 from real_slurm import Sweep, command, mwpbench, shell, wait_until
+
+from mwpbench import export_dataset
 
 
 def most_at_once(sweep):
@@ -135,3 +138,14 @@ def test_cancel_stops_this_sweep_and_no_other(sweep, slurm):
     assert slurm.jobs() == theirs and sweep.counts() == {"missing": 2}
     sweep.finish(runs=2)
     assert [event["seed"] for event in sweep.events("steps from 3")] == [0]
+
+
+def test_a_users_file_and_plugins_by_relative_paths(slurm, tmp_path, monkeypatch):
+    shutil.copytree(Path(__file__).parents[2] / "examples", tmp_path / "mine")
+    export_dataset("toy", "train").head(100).to_excel(tmp_path / "my data.xlsx")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MWPBENCH_PLUGINS", "mine")
+    cells = "backbone=convolutional", "method=short-first,commonest", "preset=smoke"
+    done = mwpbench("sweep", "dataset=my data.xlsx", *cells, "--wait")
+    assert done.returncode == 0 and list((tmp_path / "results" / "slurm").iterdir()), done.stderr
+    assert "Convolutional + Short first" in done.stdout and "Commonest operator" in done.stdout

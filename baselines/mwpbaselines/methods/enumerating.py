@@ -53,7 +53,7 @@ class Enumerating(Method):
             )
         prior = -NATS_A_COST * candidates.costs
         if settings["method.learn_prior"]:
-            prior = learn_prior(candidates, [e.question for e in examples], self.symbols)
+            prior = learn_prior(candidates, examples, self.symbols)
         self._beliefs = prior  # before the model has a say, the prior counts in full
         prior = prior * settings["method.prior_weight"]
         kept = (candidates.ranks(prior) < _RERANKED) & (candidates.shares(prior) > _OUT_OF_REACH)

@@ -1,17 +1,18 @@
 """How likely each candidate is before any network has read the text, learned from the answers.
 
-A right formula recurs in other problems, and an accident does not. So a candidate's probability is
-its frequency among the *other* problems, estimated by expectation-maximisation. Three counts refine
-the cost in turn, each falling back on the one before where it has seen little.
+A right formula recurs with other numbers, and an accident does not. So a candidate's probability is
+its frequency among the problems with *other* numbers, estimated by expectation-maximisation. Three
+counts refine the cost in turn, each falling back on the one before where it has seen little.
 """
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable
 
 import numpy as np
 from scipy.special import gammaln
 
 from mwpbaselines.batch import Array
 from mwpbaselines.search.candidates import Candidates
+from mwpbaselines.search.space import Examples
 from mwpbaselines.symbols import Symbols
 from mwpbench import Question
 
@@ -23,28 +24,35 @@ _ROUNDS = 12
 class _Count:
     """Of outcomes within contexts. `patience` problems weigh as much as the fallback."""
 
-    def __init__(self, owners: Array, contexts: Array, outcomes: Array, patience: float) -> None:
-        self._pairs = _numbered(contexts[owners], outcomes)
-        self._own = _numbered(owners, outcomes)
-        others = np.bincount(contexts[np.unique(owners)])[contexts[owners]] - 1
-        self._patience, self._total = patience, others + patience
+    def __init__(self, sums: Array, contexts: Array, outcomes: Array, patience: float) -> None:
+        """`sums` are equal for the candidates of problems with the same numbers and answer."""
+        self._in_context = contexts, _numbered(contexts, sums)
+        self._in_outcome = _numbered(contexts, outcomes), _numbered(contexts, outcomes, sums)
+        self._patience = patience
 
     def refine(self, fallback: Array, shares: Array, spread: Array | float = 1) -> Array:
         """`spread` is how many candidates make up the outcome."""
-        everyones, own = (np.bincount(key, shares)[key] for key in (self._pairs, self._own))
-        return ((everyones - own).clip(min=0) / spread + self._patience * fallback) / self._total
+
+        def of_others(everyone: Array, own: Array) -> Array:
+            counted = np.bincount(everyone, shares)[everyone] - np.bincount(own, shares)[own]
+            return counted.clip(min=0)
+
+        seen, total = of_others(*self._in_outcome), of_others(*self._in_context)
+        return (seen / spread + self._patience * fallback) / (total + self._patience)
 
 
-def learn_prior(candidates: Candidates, questions: Sequence[Question], symbols: Symbols) -> Array:
+def learn_prior(candidates: Candidates, examples: Examples, symbols: Symbols) -> Array:
     """Each candidate's log-probability."""
+    questions = [example.question for example in examples]
+    sums = _labels((*sorted(e.question.numbers), e.answer) for e in examples)[candidates.owners]
     owners, residues = candidates.owners, candidates.residues
     counts = np.array([len(question.numbers) for question in questions])
     shapes, used = _shapes(candidates.formulas, symbols.first_slot)
     placings = np.exp(gammaln(counts[owners] + 1) - gammaln(counts[owners] - used + 1))
     kinds = _labels(tuple(numeral.kind for numeral in q.numerals) for q in questions)
-    by_shape = _Count(owners, counts, shapes, patience=100)
-    by_kinds = _Count(owners, kinds, residues, patience=50)
-    by_text = _Count(owners, _labels(map(_template, questions)), residues, patience=0.5)
+    by_shape = _Count(sums, counts[owners], shapes, patience=100)
+    by_kinds = _Count(sums, kinds[owners], residues, patience=50)
+    by_text = _Count(sums, _labels(map(_template, questions))[owners], residues, patience=0.5)
     prior = by_cost = np.exp(-NATS_A_COST * candidates.costs).clip(min=1e-200)
     for _ in range(_ROUNDS):
         shares = prior / np.bincount(owners, prior)[owners]

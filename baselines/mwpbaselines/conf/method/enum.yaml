@@ -14,9 +14,9 @@ settings:
     learn_prior: true
     prior_weight: 0.5
     in_loss: 3
-    sure: 0.9
+    sure: 0.95
     rerankings: 3
-    settled_after: 0.5
+    settled_after: 0.45
 when:
   dataset:
     mathqa:
@@ -24,6 +24,7 @@ when:
   preset:
     small:
       method: {attempts: 100_000_000_000}
+      train: {epochs: 42}
     smoke:
       method: {attempts: 100_000_000_000, attempts_a_problem: 20_000}
 stages:
