@@ -26,12 +26,12 @@ def table(tmp_path):
 
 def test_two_splits_of_one_name_are_never_ranked_or_tested_together(table, tmp_path, plugins):
     whole = export_dataset("toy", "all")
-    for folder, rows in ("a", whole), ("b", whole[:-1]):
+    for folder, rows in ("a", whole), ("b", whole.assign(answer=whole["answer"] + 1)):
         data = table(f"{folder}/same.csv", rows)
         mwpbench.run_one({"dataset": data, "method": "spy"}, out=tmp_path / folder)
     board = mwpbench.write_report(tmp_path / "a", tmp_path / "b").leaderboard
     board = board.query("metric == 'answer_accuracy'")
-    assert sorted(board["problems"]) == [299, 300] and board["variant"].nunique() == 2
+    assert board["variant"].nunique() == 2
     assert list(board["rank"]) == [1, 1] and board["p"].isna().all()
     with pytest.raises(MwpbenchError, match="not scored on the same problems"):
         mwpbench.compare(tmp_path / "a", tmp_path / "b")

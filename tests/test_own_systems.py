@@ -89,9 +89,8 @@ def test_labels_are_marked_and_train_a_supervised_method_that_then_solves(shop, 
     rows = pd.read_json(shop / "labelled.jsonl", lines=True)
     train, test = rows.query("split == 'train'"), rows.query("split == 'test'")
     assert (len(train), len(test)) == (64, 16) and test["equation"].isna().all()
-    assert list(train["equation"]) == [
-        "N0 + N1" if "got" in t else "N0 - N1" for t in train["text"]
-    ]
+    for text, (had, change), equation in train[["text", "numbers", "equation"]].to_numpy():
+        assert equation == f"{had:g} {'+' if 'got' in text else '-'} {change:g}"
     assert train["labelled_by"].str.startswith("model: GTS + ENUM").all()
     assert train["confidence"].between(0.5, 1).all()
 
@@ -132,6 +131,7 @@ def test_a_files_name_stays_text_and_may_change(shop, tmp_path):
     assert list(board["dataset"]) == ["'=my shop.csv"] * 2
     (page,) = (out / "report").glob("my_shop_csv-*.md")
     assert "this project's own method" in page.read_text() and "Attempts" in page.read_text()
+    assert "Floor" not in page.read_text()  # it applies gold equations
 
 
 def test_a_whole_file_is_scored_if_the_predictions_go_beyond_its_seeded_test_part(shop, tmp_path):

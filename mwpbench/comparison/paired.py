@@ -39,11 +39,13 @@ def compare(
     one, two = _systems(
         first, second, Scope(None if dataset is None else str(dataset), preset, split, fold)
     )
-    if (one.dataset, one.split, one.problems) != (two.dataset, two.split, two.problems):
+    same_data = (
+        len({(system.own_data or system.dataset, system.split) for system in (one, two)}) == 1
+    )
+    if not same_data or one.problems != two.problems:
         raise MwpbenchError(
             f"the two were not scored on the same problems:\n  {_scored(one)}\n  {_scored(two)}"
-            + "\nTo compare them on a fold that both have, pass --fold."
-            * ((one.dataset, one.split) == (two.dataset, two.split))
+            + "\nTo compare them on a fold that both have, pass --fold." * same_data
         )
     metric = metric or one.headline
     if metric not in one.outcomes.keys() & two.outcomes.keys():
@@ -102,4 +104,5 @@ def _systems(first: str | Path, second: str | Path, scope: Scope) -> tuple[Syste
 
 def _scored(system: System) -> str:
     folds = ", ".join(map(str, sorted(system.problems)))
-    return f"{system.title}: the {system.split} split of {system.dataset}, folds {folds}"
+    which = system.own_data or f"folds {folds}"
+    return f"{system.title}: the {system.split} split of {system.dataset}, {which}"

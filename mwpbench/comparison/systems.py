@@ -24,6 +24,7 @@ class System:
     seeds: list[str]
     problems: dict[int, list[tuple[str, str | None]]]
     outcomes: dict[str, dict[int, Outcomes]]
+    own_data: str | None  # for a user's dataset, its protocol, which names its contents
     missing: int = 0
 
 
@@ -48,7 +49,8 @@ def from_file(path: Path, dataset: str, split: str | None, fold: int | None) -> 
     }
     listed = {at: [(p.question.id, p.group) for p in own] for at, own in judged.folds.items()}
     names = str(path), about.name, judged.split, about.metric
-    return System(*names, about.folds, seeds, listed, outcomes, judged.missing)
+    own_data = about.protocol if about.contents else None
+    return System(*names, about.folds, seeds, listed, outcomes, own_data, judged.missing)
 
 
 def from_records(name: str | Path, scope: Scope) -> System:
@@ -68,4 +70,5 @@ def from_records(name: str | Path, scope: Scope) -> System:
         about["split"],
         about["metric"],
     )
-    return System(*names, about["folds"], list(map(str, seeds)), problems, outcomes)
+    own_data = about["protocol"] if "reading" in about else None
+    return System(*names, about["folds"], list(map(str, seeds)), problems, outcomes, own_data)

@@ -21,6 +21,7 @@ class Cell:
     preset: Component
     backbone: Component
     method: Component
+    kind: str | None = None  # of a user's dataset
 
     @classmethod
     def named(cls, dataset: str, preset: str, backbone: str, method: str) -> "Cell":
@@ -50,10 +51,11 @@ class Cell:
     def defaults(self) -> dict[str, Any]:
         """Every setting that this cell has, by dotted name. Later layers win."""
         settings: dict[str, Any] = {}
+        names = self.names | {"dataset": self.kind or self.dataset}
         for layer in self._layers:
             settings |= flatten(layer.settings)
             for axis, cases in layer.when.items():
-                settings |= flatten(cases.get(self.names[axis], {}))
+                settings |= flatten(cases.get(names[axis], {}))
         return settings
 
     @cached_property

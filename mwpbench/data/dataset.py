@@ -75,6 +75,14 @@ class Dataset:
         return f"own-{self.contents.digest[:8]}" if self.contents else self.name
 
     @property
+    def kind(self) -> str:
+        """What configs know it by under `when`. A user's goes by the size of its training part."""
+        if not self.contents:
+            return self.name
+        size = self.parts["train"].size if "train" in self.parts else 0
+        return "own-tiny" if size < 1_000 else "own-few" if size < 5_000 else "own"
+
+    @property
     def notes(self) -> tuple[str, ...]:
         return self.contents.notes if self.contents else ()
 

@@ -14,6 +14,7 @@ from mwpbench.errors import MwpbenchError, excerpt
 Wanted: TypeAlias = Sequence[Sequence[str]]
 
 LINES_ABOVE_HEADER = 20
+MAX_RECORDS = 1_000_000
 _SPLITS = {
     **dict.fromkeys(["train", "training"], "train"),
     **dict.fromkeys(["valid", "validation", "val", "dev"], "valid"),
@@ -74,6 +75,11 @@ def canonical(name: str) -> str:
 def satisfies(names: Iterable[str], wanted: Wanted) -> bool:
     present = set(map(canonical, names))
     return any(present.issuperset(map(canonical, columns)) for columns in wanted)
+
+
+def check_count(where: Path | str, count: int) -> None:
+    if count > MAX_RECORDS:
+        raise MwpbenchError(f"{where}: more than the limit of {MAX_RECORDS:,} records")
 
 
 def check_header(header: Sequence[str], where: str) -> None:

@@ -18,10 +18,14 @@ def describe_problems(train: Sequence[Problem], scored: Sequence[Problem]) -> di
         judge(problem, Prediction(expression=nearest.equation if nearest else None))
         for problem, nearest in zip(scored, most_similar(train, scored), strict=True)
     ]
-    return {
+    facts: dict[str, list[Any]] = {
         "seen": [masked_text(problem.question) in templates for problem in scored],
         "operators": [len(p.equation.prefix) // 2 if p.equation else None for p in scored],
         "category": [problem.category for problem in scored],
+    }
+    if not any(problem.equation for problem in train):
+        return facts
+    return facts | {
         "floor_answer_accuracy": [outcome.correct for outcome in floor],
         "floor_option_accuracy": [bool(outcome.option_correct) for outcome in floor],
         "floor_equation_accuracy": [outcome.equivalent for outcome in floor],

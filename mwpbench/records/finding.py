@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mwpbench.errors import MwpbenchError, excerpt, unknown
@@ -24,6 +24,7 @@ class Scope:
     preset: str | None = None
     split: str | None = None
     fold: int | None = None
+    models_only: bool = False
 
 
 def find_cell(name: str, scope: Scope) -> tuple[Board, CellRuns]:
@@ -50,9 +51,14 @@ def find_cell(name: str, scope: Scope) -> tuple[Board, CellRuns]:
     if named:
         key = _key(named["names"], named["variant"] or "")
         known = {cell.name for _, cell in found}
-        found = [pair for pair in found if key in _keys(pair[1])]
+        exact = [pair for pair in found if key in _keys(pair[1])]
+        # Without settings, a name that has no plain cell stands for its variants.
+        alike = [pair for pair in found if key in _keys(replace(pair[1], variant=""))]
+        found = exact or alike
         if not found:
             raise unknown(f"cell in {sweep}", name.removeprefix(f"{named['sweep']}:"), known)
+    if scope.models_only:
+        found = [pair for pair in found if not pair[1].is_external] or found
     found = list({cell.about["cell_key"]: (board, cell) for board, cell in found}.values())
     if len(found) > 1:
         listed = "".join(f"\n  {c.name} ({b.title})" for b, c in found[:_CELLS_LISTED])
@@ -70,7 +76,7 @@ def finished_run(name: str | Path) -> RunFolder:
         if not folder.done:
             raise MwpbenchError(f"{name}: this run is not done")
         return folder
-    _, cell = find_cell(str(name), Scope())
+    _, cell = find_cell(str(name), Scope(models_only=True))
     for record in cell.finished.values():
         if record.folder:
             return record.folder

@@ -62,11 +62,11 @@ def measure_search(
 
 
 def settled_labels(log: SearchLog, train: Sequence[Problem]) -> list[dict[str, Any]]:
-    """What `labels.json` lists. Slots are written as such, since a text may repeat a number."""
+    """What `labels.json` lists."""
     return [
         {
             "id": train[find.example].question.id,
-            "equation": to_infix(find.expression),
+            "equation": to_infix(find.expression, train[find.example].question.numbers),
             "confidence": round(find.confidence, 4),
         }
         for find in _confirmed(log.finds, train)

@@ -66,7 +66,7 @@ def _cells(axes: Axes, find: Callable[[str], Dataset]) -> _Cells:
             raise MwpbenchError(f"{key} has no values")
     datasets, *others = (_names(key, axes[key]) for key in _CELL_AXES)
     return [
-        (Cell.named(dataset.key, *names), dataset)
+        (replace(Cell.named(dataset.key, *names), kind=dataset.kind), dataset)
         for dataset in map(find, datasets)
         for names in itertools.product(*others)
     ]

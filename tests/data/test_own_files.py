@@ -13,10 +13,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mwpbench import MwpbenchError, export_dataset, load_problems, plan_sweep
-from mwpbench.data import decoding
+from mwpbench.data import decoding, records
 from mwpbench.data.catalog import find_dataset
-from mwpbench.data.formats import reading
 from mwpbench.expr.printing import to_infix
+from mwpbench.sweep.plan import plan
 
 ROWS = [
     {"id": 1, "text": "Zoë had 9 figs, and ate 2.5.", "answer": 6.5, "equation": "9-2.5"},
@@ -53,6 +53,7 @@ WAYS = {
     "lines": saved("\n\n".join(map(json.dumps, ROWS))),
     "concatenated": saved("".join(json.dumps(row, indent=2) for row in ROWS), "utf-8-sig"),
     "wrapped": saved(json.dumps({"version": 2, "data": ROWS})),
+    "fenced": saved(f"```json\n{json.dumps(ROWS)}\n```\n"),
     "pandas columns": FRAME.to_json,
     "pandas index": FRAME.to_csv,
     "lists": saved(json.dumps(FRAME.to_dict("list"))),
@@ -214,7 +215,7 @@ def test_faults_in_a_workbook(tmp_path):
 
 
 def test_limits_of_size(mine, tmp_path, monkeypatch):
-    monkeypatch.setattr(reading, "MAX_RECORDS", 2)
+    monkeypatch.setattr(records, "MAX_RECORDS", 2)
     with pytest.raises(MwpbenchError, match="more than the limit of 2 records"):
         load_problems(mine(CSV + "4,Has 2,2,2\n"))
     monkeypatch.setattr(decoding, "MAX_FILE_BYTES", 2**20)
@@ -269,6 +270,14 @@ def test_what_cannot_be_trained_is_refused_with_the_reason(mine):
         plan_sweep(None, {"dataset": answers, "method": ["lbf", "leap"]})
     with pytest.raises(MwpbenchError, match="nothing to train on: no 'split' is train"):
         plan_sweep(None, {"dataset": mine([row | {"split": "test"} for row in ROWS])})
+
+
+def test_the_small_preset_follows_the_size_of_the_data(mine):
+    def batch_size(count):
+        rows = [ROWS[0] | {"id": n, "split": "train" if n else "test"} for n in range(count + 1)]
+        return plan(None, {"dataset": mine(rows)})[0].settings["train.batch_size"]
+
+    assert [*map(batch_size, (999, 1000, 5000))] == [16, 32, 64]
 
 
 def test_a_grid_file_finds_data_beside_it(mine):

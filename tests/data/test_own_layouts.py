@@ -110,12 +110,15 @@ CASES = [
 
 
 @pytest.mark.parametrize(("layout", "content", "expected"), CASES, ids=[case[0] for case in CASES])
-def test_layouts(tmp_path, layout, content, expected):
+def test_layouts(tmp_path, cli, layout, content, expected):
     path = tmp_path / "theirs"
     path.write_text(content if isinstance(content, str) else json.dumps(content))
     (p,) = load_problems(path)
     assert (p.question.id, p.question.numbers, p.answer, to_infix(p.equation)) == expected
     assert f"{layout}'s layout" in find_dataset(path).notes[0]
+    (tmp_path / "exported").write_text(cli("data", "export", path)[1], encoding="utf-8")
+    (back,) = load_problems(tmp_path / "exported")
+    assert (back.question.numbers, back.answer, back.equation) == (*expected[1:3], p.equation)
 
 
 def test_an_id_that_a_published_set_repeats(tmp_path):

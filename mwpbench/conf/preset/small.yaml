@@ -24,6 +24,10 @@ when:
     mawps: *few_problems
     asdiv-a: *few_problems
     svamp: *few_problems
+    own-few: *few_problems
+    own-tiny:
+      model: {embedding: 64, hidden: 64, dropout: 0.15, min_word_count: 1, min_constant_count: 1}
+      train: {epochs: 40, batch_size: 16, learning_rate: 1.0e-2}
     toy:
       model: {embedding: 64, hidden: 64, dropout: 0.15, min_word_count: 1}
       train: {epochs: 15, batch_size: 32, learning_rate: 1.0e-2}

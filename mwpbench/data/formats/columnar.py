@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from mwpbench.data.decoding import check_unpacked
-from mwpbench.data.records import Record, canonical
+from mwpbench.data.records import Record, canonical, check_count
 from mwpbench.errors import MwpbenchError
 
 _ROWS_A_BATCH = 256
@@ -34,6 +34,7 @@ def _parquet_batches(path: Path, file: Any) -> Iterator[Any]:
     import pyarrow.parquet
 
     table = pyarrow.parquet.ParquetFile(file)
+    check_count(path, table.metadata.num_rows)
     groups = map(table.metadata.row_group, range(table.num_row_groups))
     check_unpacked(path, sum(group.total_byte_size for group in groups))
     return table.iter_batches(_ROWS_A_BATCH)

@@ -3,13 +3,16 @@
 import csv
 import io
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from mwpbench.data.records import (
     LINES_ABOVE_HEADER,
+    MAX_RECORDS,
     Record,
     Wanted,
     canonical,
+    check_count,
     check_header,
     lacking,
     satisfies,
@@ -33,6 +36,9 @@ def delimited_records(path: Path, text: str, wanted: Wanted) -> Iterator[Record]
     start, delimiter, header = found
     check_header(header, f"{path}, line {start + 1}")
     body = lines[start + 1 :]
+    if len(body) > MAX_RECORDS:  # counting is many times as fast as reading
+        with suppress(csv.Error):
+            check_count(path, sum(map(any, csv.reader(body, delimiter=delimiter))))
     reader = csv.reader(
         body,
         delimiter=delimiter,

@@ -7,13 +7,15 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from mwpbench.data.records import Record, Wanted, canonical, split_named
+from mwpbench.data.records import MAX_RECORDS, Record, Wanted, canonical, check_count, split_named
 from mwpbench.errors import MwpbenchError, excerpt
 
 _SPACE = re.compile(r"\s*")
 
 
 def json_records(path: Path, text: str, wanted: Wanted) -> Iterator[Record]:
+    if text.count("{") > MAX_RECORDS:  # counting is many times as fast as reading
+        check_count(path, sum(1 for _ in islice(json_items(path, text), MAX_RECORDS + 1)))
     items = json_items(path, text)
     first = list(islice(items, 2))
     if len(first) == 1 and isinstance(first[0], dict):

@@ -11,10 +11,9 @@ from mwpbench.data.formats.delimited import delimited_records
 from mwpbench.data.formats.json_text import json_records
 from mwpbench.data.formats.workbooks import workbook_records
 from mwpbench.data.formats.xml_text import xml_records
-from mwpbench.data.records import Record, Wanted
+from mwpbench.data.records import MAX_RECORDS, Record, Wanted, check_count
 from mwpbench.errors import MwpbenchError
 
-MAX_RECORDS = 1_000_000
 _NOT_READ = {
     b"\xd0\xcf\x11\xe0": "an .xls or password-protected workbook; save it as plain .xlsx or CSV",
     b"\x1f\x8b": "a gzip file; unpack it first",
@@ -30,8 +29,7 @@ def read_records(
     records = list(islice(_records(path, wanted, legacy), MAX_RECORDS + 1))
     if not (records or may_be_empty):
         raise MwpbenchError(f"{path}: it holds no records")
-    if len(records) > MAX_RECORDS:
-        raise MwpbenchError(f"{path}: more than the limit of {MAX_RECORDS:,} records")
+    check_count(path, len(records))
     return records
 
 
@@ -47,6 +45,8 @@ def _records(path: Path, wanted: Wanted, legacy: str | None) -> Iterator[Record]
         if start.startswith(mark):
             raise MwpbenchError(f"{path}: it is {kind}")
     text = read_text(path, legacy=legacy)
+    if fence := re.match(r"\s*```\w*", text):  # as copied from a chat
+        text = text[fence.end() :].rstrip().removesuffix("```")
     if re.match(r"\s*[\[{]", text):
         return json_records(path, text, wanted)
     if re.match(r"\s*<[?\w]", text):

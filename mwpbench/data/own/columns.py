@@ -9,13 +9,15 @@ from mwpbench.data.own.fields import answers_of, correct_of, listed, options_of,
 from mwpbench.data.problem import Problem, Question
 from mwpbench.data.readers.common import gold_equation, gold_number
 from mwpbench.data.records import Record
-from mwpbench.data.text import MATH23K, MATHQA, MAWPS, RAW, SLOTTED, Convention
+from mwpbench.data.text import MATH23K, MATHQA, MAWPS, RAW, SLOTTED, TYPED, Convention
 from mwpbench.errors import excerpt
 from mwpbench.expr.options import LETTERS, option_value
 from mwpbench.expr.parse import parse
 from mwpbench.expr.tree import Expr, ExpressionError
 
-_CONVENTIONS = (RAW, MATH23K, MAWPS, MATHQA, SLOTTED)
+# Each with the name of the convention for typed text that is nearest to it.
+_CONVENTIONS = {convention: name for name, convention in TYPED.items()}
+_CONVENTIONS |= {MATH23K: "raw"} | dict.fromkeys([MAWPS, MATHQA, SLOTTED], "percent-apart")
 
 
 def read_columns(records: Sequence[Record], text: str = "text") -> list[Problem]:
@@ -23,7 +25,8 @@ def read_columns(records: Sequence[Record], text: str = "text") -> list[Problem]
     convention = _convention(records, text)
     for record, (written, answer) in zip(records, answers_of(records, "answer"), strict=True):
         options = options_of(record)
-        if answer is None and not options:
+        exported_as_null = record.has("numbers") and record.has("answer") and not written
+        if answer is None and not (options or exported_as_null):
             raise record.fault(
                 f"'answer' should hold one number, not {excerpt(record.get('answer'))}"
                 if written
@@ -51,6 +54,10 @@ def parse_equation(written: str) -> Expr:
         if not start or len(parse(result).prefix) > 1:
             raise
         return parse(start)
+
+
+def typed_convention(records: Sequence[Record], text: str) -> str:
+    return _CONVENTIONS[_convention(records, text)]
 
 
 def _convention(records: Sequence[Record], text: str) -> Convention:

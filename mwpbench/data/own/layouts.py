@@ -8,7 +8,7 @@ from functools import partial
 
 from mwpbench.data.chinese import language_of
 from mwpbench.data.own import gsm8k
-from mwpbench.data.own.columns import parse_equation, read_columns
+from mwpbench.data.own.columns import parse_equation, read_columns, typed_convention
 from mwpbench.data.own.fields import answers_of, listed, question_of
 from mwpbench.data.problem import Problem
 from mwpbench.data.readers import mathqa, svamp
@@ -19,6 +19,8 @@ from mwpbench.expr.parse import parse
 from mwpbench.expr.tree import ExpressionError
 
 _Records = Sequence[Record]
+
+OURS, _TOOLKIT = "our columns", "MWPToolkit's layout"
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,9 @@ class Layout:
     category: str = "Type"
     percent: float = 0.01
     metric: str = "answer_accuracy"
+
+    def typed_for(self, records: _Records) -> str:
+        return typed_convention(records, self.columns[0]) if self.name == OURS else self.typed
 
     def read(self, records: _Records) -> list[Problem]:
         """The published sets have answers such as `Monday`. Such a problem has no value."""
@@ -79,7 +84,6 @@ def _read_gsm8k(records: _Records) -> list[Problem]:
     return [*map(gsm8k.with_equation, problems, (record.text("answer") for record in records))]
 
 
-OURS, _TOOLKIT = "our columns", "MWPToolkit's layout"
 # The first that fits is taken.
 LAYOUTS = (
     Layout(OURS, ("text", "answer"), reader=read_columns),

@@ -10,12 +10,12 @@ from mwpbench.data.chinese import language_of, segmented
 from mwpbench.data.dataset import Contents, Dataset, Part
 from mwpbench.data.decoding import UserFile
 from mwpbench.data.families import hold_out
-from mwpbench.data.formats.reading import MAX_RECORDS, read_records
+from mwpbench.data.formats.reading import read_records
 from mwpbench.data.own.layouts import LAYOUTS, OURS, Layout, layout_of
 from mwpbench.data.own.origins import Origin, locate
 from mwpbench.data.problem import Problem, masked_text
 from mwpbench.data.readers.common import NO_EQUATION, check_size
-from mwpbench.data.records import Record, lacking, split_named
+from mwpbench.data.records import Record, check_count, lacking, split_named
 from mwpbench.errors import MwpbenchError, excerpt
 from mwpbench.expr.answers import same_answer
 from mwpbench.files import digest, json_line
@@ -27,6 +27,7 @@ _IDS_SHOWN = 3
 @dataclass(frozen=True)
 class _Read:
     layout: Layout
+    typed: str
     parts: dict[str, list[Problem]]
     protocol: str
     seeded: bool
@@ -70,7 +71,7 @@ def _dataset(origin: Origin, files: tuple[UserFile, ...]) -> Dataset:
             name: Part(partial(_problems, origin, files, name), (), len(part))
             for name, part in read.parts.items()
         },
-        typed=read.layout.typed,
+        typed=read.typed,
         percent=read.layout.percent,
         metric=read.layout.metric,
         contents=contents,
@@ -107,9 +108,8 @@ def _read(origin: Origin, files: tuple[UserFile, ...]) -> _Read:
         parts["test"] = parts.pop("valid")
     makers = sorted({maker for record in records if (maker := record.optional_text("labelled_by"))})
     filled = {name: part for name, part in parts.items() if part}
-    return _Read(
-        layout, filled, protocol, seeded, excerpt("; ".join(makers), 200) if makers else None
-    )
+    labelled_by = "; ".join(makers)[:200] or None
+    return _Read(layout, layout.typed_for(records), filled, protocol, seeded, labelled_by)
 
 
 def _records(origin: Origin, files: tuple[UserFile, ...]) -> list[Record]:
@@ -121,8 +121,7 @@ def _records(origin: Origin, files: tuple[UserFile, ...]) -> list[Record]:
         # A lone split is only the name that `datasets` gives to any table.
         named = split and (several or not any(record.has("split") for record in own[:1]))
         records += (record.with_field("split", split) for record in own) if named else own
-        if len(records) > MAX_RECORDS:
-            raise MwpbenchError(f"{origin.name}: more than the limit of {MAX_RECORDS:,} records")
+        check_count(origin.name, len(records))
     if not records:
         raise MwpbenchError(
             f"{files[0].path if len(files) == 1 else origin.name}: it holds no records"
