@@ -63,6 +63,7 @@ def test_lists(cli):
         ("sweep --out FILE", "Not a directory"),
     ],
 )
-def test_mistakes(cli, words, message):
+def test_mistakes(cli, words, message, monkeypatch, tmp_path):
+    monkeypatch.setenv("MWPBENCH_CACHE", str(tmp_path))
     status, _, err = cli(*(__file__ if word == "FILE" else word for word in words.split()))
     assert status == 2 and message in err

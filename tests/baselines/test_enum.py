@@ -56,8 +56,9 @@ def test_the_gradient_is_that_of_the_marginal_likelihood(solver):
         logp = model.score(model(problems.batch(np.array([row]), "cpu")), targets).sum(1)
         plain = plain - (logp + torch.as_tensor(method._prior[at])).logsumexp(0)
     assert method._in_loss.sum() > 5
+    weights = list(model.parameters())
     ours, theirs = (
-        torch.cat([g.ravel() for g in torch.autograd.grad(loss, list(model.parameters()))])
+        torch.cat([g.ravel() for g in torch.autograd.grad(loss, weights, materialize_grads=True)])
         for loss in (fast, plain)
     )
     torch.testing.assert_close(ours / ours.norm(), theirs / theirs.norm())

@@ -108,9 +108,7 @@ def test_known_pairs_are_an_exact_share_and_nested(count, seed, one, other):
 
 @pytest.mark.parametrize("method", ["leap", "leap-ek"])
 def test_a_missing_or_foreign_knowledge_base_is_refused(solver, method):
-    with pytest.raises(
-        MwpbenchError, match=r"needs a knowledge base, but method\.knowledge is none"
-    ):
+    with pytest.raises(MwpbenchError, match="needs a knowledge base, but has none"):
         solver("gts", method, TINY, knowledge=None).fit(EXAMPLES, [])
     with pytest.raises(MwpbenchError, match="none of the 1 pairs of 中文 has both"):
         solver("gts", method, TINY, knowledge=KnowledgeBase("中文", (("米", "长"),))).fit(
