@@ -21,6 +21,7 @@ class ModelSettings:
     min_word_count: int
     min_constant_count: int
     typed_numbers: bool
+    fp16: bool = False
 
 
 @dataclass(frozen=True)

@@ -76,11 +76,12 @@ def check_finite(loss: float, where: str, rate: str) -> None:
 
 
 def training_state(model: Backbone, optimizer: Optimizer) -> dict[str, Any]:
-    """The weights, the optimiser's moments, and torch's random state."""
+    """The weights, the optimiser's moments, the loss's scale, and torch's random state."""
     on_gpu = model.device.type == "cuda"
     return {
         "weights": model.state_dict(),
         "moments": list(optimizer.state_dict()["state"].items()),
+        "scaler": model.loss_scaler.state_dict(),
         "random": torch.get_rng_state(),
         "random_on_gpu": torch.cuda.get_rng_state() if on_gpu else None,
     }
@@ -89,6 +90,7 @@ def training_state(model: Backbone, optimizer: Optimizer) -> dict[str, Any]:
 def restore_training(model: Backbone, optimizer: Optimizer, state: dict[str, Any]) -> None:
     model.load_state_dict(state["weights"])
     optimizer.load_state_dict(optimizer.state_dict() | {"state": dict(state["moments"])})
+    model.loss_scaler.load_state_dict(state.get("scaler", {}))
     torch.set_rng_state(state["random"])
     if model.device.type == "cuda" and state["random_on_gpu"] is not None:
         torch.cuda.set_rng_state(state["random_on_gpu"])
@@ -101,11 +103,14 @@ def new_optimizer(model: Backbone, settings: TrainSettings) -> Optimizer:
 
 
 def take_step(model: Backbone, optimizer: Optimizer, loss: Tensor, clip_norm: float) -> None:
+    scaler = model.loss_scaler
     optimizer.zero_grad()
-    loss.backward()
+    scaler.scale(loss).backward()
     if clip_norm:
+        scaler.unscale_(optimizer)
         torch.nn.utils.clip_grad_norm_(model.parameters(), clip_norm)
-    optimizer.step()
+    scaler.step(optimizer)
+    scaler.update()
 
 
 def learning_rate(settings: TrainSettings, elapsed: float) -> float:

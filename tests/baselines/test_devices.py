@@ -9,7 +9,9 @@ from torch.utils._pytree import tree_leaves
 
 from mwpbaselines import devices
 from mwpbaselines.devices import choose_device
+from mwpbaselines.packing import pack, unpack
 from mwpbaselines.settings import DecodeSettings
+from mwpbaselines.training import restore_training, take_step, training_state
 from mwpbench import MwpbenchError, run_one
 
 
@@ -42,6 +44,26 @@ def test_decoding_makes_its_tensors_where_the_model_is(build, name):
     assert torch.equal(decoded.symbols, expected.symbols)
 
 
+@pytest.mark.parametrize("name", ["seq2seq", "gts", "hms"])
+def test_half_precision_is_close_to_single_and_skips_a_step_that_overflows(build, name):
+    def gradients(fp16, scale=1.0):
+        case = build(name, settings={"model.fp16": fp16})
+        model = case.model.float().eval()
+        optimizer = torch.optim.Adam(model.parameters(), fused=True)
+        take_step(model, optimizer, model(case.take()[0]).states.sin().mean() * scale, 1e9)
+        flat = torch.cat([p.grad.ravel() for p in model.encoder.parameters()])
+        return flat / scale, model, optimizer
+
+    single = gradients(False)[0]
+    for scale in 1, 1e-4:  # without loss scaling, gradients this small would be lost
+        assert 1e-5 < (gradients(True, scale)[0] - single).norm() / single.norm() < 0.02
+    _, model, optimizer = gradients(True, 1e9)
+    assert all(parameter.isfinite().all() for parameter in model.parameters())
+    resumed = build(name, settings={"model.fp16": True}).model.float()
+    restore_training(resumed, optimizer, unpack(pack(training_state(model, optimizer))))
+    assert resumed.loss_scaler.get_scale() == 2**11
+
+
 def test_cuda_is_never_replaced_by_the_cpu_silently(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     assert choose_device("auto").type == "cpu"
@@ -50,9 +72,10 @@ def test_cuda_is_never_replaced_by_the_cpu_silently(monkeypatch):
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-@pytest.mark.parametrize("method", ["ori", "leap", "leap-ek", "wsfl", "mapo", "lbf"])
+@pytest.mark.parametrize("method", ["ori", "leap", "leap-ek", "wsfl", "mapo", "lbf", "enum"])
 def test_a_gpu_learns_and_repeats_itself(name, method, tmp_path):
     settings = {"backbone": name, "method": method, "device": "cuda"}
+    settings["model.fp16"] = method == "leap-ek"
     first, second = (run_one(settings, out=tmp_path / out) for out in "ab")
     assert first["provenance"]["device"] == torch.cuda.get_device_name()
     assert first["metrics"] == second["metrics"]

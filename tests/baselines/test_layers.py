@@ -32,8 +32,9 @@ def test_the_encoder_equals_pytorchs(cell, layers, lengths):
     finals = [state[0::2] + state[1::2] for state in (final if cell is nn.LSTM else [final])]
     plain = with_gradients(outputs[..., :4] + outputs[..., 4:], finals)
     assert_close(with_gradients(*encoder(words, np.array(lengths))), plain)
-    encoder._scan = encoder._stock  # the path that a GPU takes
-    assert_close(with_gradients(*encoder(words, np.array(lengths))), plain)
+    encoder._prefers_stock = lambda _: True  # the paths that a GPU takes
+    for mirror in None, np.array(lengths)[:, None] - 1 - np.arange(7):
+        assert_close(with_gradients(*encoder(words, np.array(lengths), mirror)), plain)
 
 
 @pytest.mark.parametrize("rate", [0.1, 0.5])

@@ -97,11 +97,25 @@ def test_the_cheapest_has_one_shape_and_no_step_below_zero(numbers, answer, form
     assert (to_infix(trees[0]), hits.costs[0]) == (formula, cost)
 
 
+@pytest.mark.parametrize(
+    ("numbers", "answer", "formula"),
+    [
+        ((3, 12, 7), 28, "N1 / N0 * N2"),
+        ((3, 7, 12), 28, "N1 * N2 / N0"),  # 7 / 3 is no quantity
+        ((101, 37, 11), 53, "N0 - N1 - N2"),
+        ((101, 37, 11), 149, "N0 + N1 + N2"),
+        ((37, 101, 211), 147, "N2 - (N1 - N0)"),
+    ],
+)
+def test_a_formula_is_spelled_by_quantities_that_make_sense(numbers, answer, formula):
+    assert to_infix(found((), numbers, answer, 2)[0][0]) == formula
+
+
 @pytest.mark.parametrize("count", [3, 20, 60])
 @pytest.mark.parametrize("allowance", [0, 10, 300_000])
 def test_many_numbers_stay_within_the_allowance_and_the_memory(count, allowance):
     numbers = [float(n * n + 7) for n in range(count)]
     trees, _, spent = found((1.0, 100.0), numbers, 77, 5, EVERY._replace(keep=8), allowance)
-    assert spent <= allowance and len(parts_for((1.0, 100.0), count).lefts) < 2**19
+    assert spent <= allowance and len(parts_for((1.0, 100.0), count).residues) < 2**19
     assert bool(trees) == (allowance > 10)
     assert all(tree.evaluate(numbers) == pytest.approx(77, abs=1e-4) for tree in trees)

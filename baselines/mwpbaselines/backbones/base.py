@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -37,6 +38,7 @@ class Backbone(nn.Module, ABC):
         self.symbols = symbols
         self.enhancer: Enhancer | None = None
         self.word2vec = False
+        self._fp16 = settings.fp16
         self.embedding = nn.Embedding(words, settings.embedding, padding_idx=PAD)
         self.embedding.weight.data.mul_(settings.embedding_std)
 
@@ -51,6 +53,11 @@ class Backbone(nn.Module, ABC):
     @property
     def device(self) -> torch.device:
         return self.embedding.weight.device
+
+    @cached_property
+    def loss_scaler(self) -> torch.amp.GradScaler:
+        """It keeps small gradients from vanishing in half precision, and otherwise does nothing."""
+        return torch.amp.GradScaler(self.device.type, init_scale=2**12, enabled=self._fp16)
 
     @property
     @abstractmethod

@@ -4,11 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from mwpbaselines.backbones.graph import FeedForward, Gcn, number_ranks, self_loops
 from mwpbaselines.backbones.gts import GTS
 from mwpbaselines.backbones.interface import Memory
+from mwpbaselines.backbones.trimming import over_tokens
 from mwpbaselines.batch import Array, Batch, Features
 from mwpbaselines.settings import ModelSettings
 from mwpbaselines.symbols import Symbols
@@ -39,11 +40,13 @@ class Graph2Tree(GTS):
 
     def encode(self, batch: Batch) -> Memory:
         memory = super().encode(batch)
-        states = memory.states
-        comparison, cell = (batch.put(x).to(states.dtype) for x in quantity_graphs(batch))
+        graphs = (batch.put(x).to(memory.states.dtype) for x in quantity_graphs(batch))
+        return replace(memory, states=over_tokens(self._mix, memory.mask, memory.states, *graphs))
+
+    def _mix(self, states: Tensor, comparison: Tensor, cell: Tensor) -> Tensor:
         pairs = zip(self.convolutions, (comparison, comparison, cell, cell), strict=True)
         joined = torch.cat([convolve(states, graph) for convolve, graph in pairs], -1)
-        return replace(memory, states=self.feed_forward(states + self.norm(joined)))
+        return self.feed_forward(states + self.norm(joined))
 
 
 def attribute_words(question: Question) -> set[int]:

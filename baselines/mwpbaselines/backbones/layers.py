@@ -5,6 +5,8 @@ import math
 import torch
 from torch import Tensor, nn
 
+from mwpbaselines.backbones import fused
+
 _LEVELS = 2**16
 
 
@@ -59,12 +61,12 @@ class _PairScore(nn.Module):
         for parameter in (*self.query.parameters(), self.key.weight):
             nn.init.uniform_(parameter, -bound, bound)
 
+    def project(self, keys: Tensor) -> Tensor:
+        return self.key(keys)
+
 
 class LeakyScore(_PairScore):
     """f is LeakyReLU."""
-
-    def project(self, keys: Tensor) -> Tensor:
-        return self.key(keys)
 
     def forward(self, query: Tensor, projected: Tensor) -> Tensor:
         """[…, queries] and […, m, hidden] from `project`, to […, m]."""
@@ -75,15 +77,25 @@ class LeakyScore(_PairScore):
 class AdditiveScore(_PairScore):
     """f is tanh."""
 
-    def project(self, keys: Tensor) -> Tensor:
-        return self.key(keys) * 2
-
     def forward(self, query: Tensor, projected: Tensor) -> Tensor:
         """[R, queries] and [R, m, hidden] from `project`, to [R, m]."""
-        # tanh(x) = 2 sigmoid(2x) - 1, with the scaling kept off the large tensor.
-        squashed = (projected + self.query(query)[:, None] * 2).sigmoid_()
+        # tanh(x) = 2 sigmoid(2x) - 1, in as few passes over the large tensor as can be.
+        squashed = torch.add(self.query(query)[:, None] * 2, projected, alpha=2).sigmoid_()
         vector = self.vector.weight[0]
         return squashed @ (vector * 2) - vector.sum()
+
+    def attend(
+        self, query: Tensor, projected: Tensor, values: Tensor, mask: Tensor, rows: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """Queries [R, ·] over their problems' values [B, n, h]: contexts [R, h], weights [R, n]."""
+        if fused.suits(values):
+            from mwpbaselines.backbones.fused.attention import AdditiveAttention
+
+            vector = self.vector.weight[0]
+            return AdditiveAttention.apply(self.query(query), projected, values, vector, rows, mask)
+        scores = self(query, projected.index_select(0, rows))
+        context, weights = attend(scores[:, None], values.index_select(0, rows), mask[rows])
+        return context[:, 0], weights[:, 0]
 
 
 def attend(scores: Tensor, values: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:

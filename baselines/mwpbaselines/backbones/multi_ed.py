@@ -13,6 +13,7 @@ from mwpbaselines.backbones.heads.goal import GoalHead
 from mwpbaselines.backbones.heads.postfix import PostfixHead
 from mwpbaselines.backbones.interface import Head, Memory
 from mwpbaselines.backbones.recurrent import BiRecurrent
+from mwpbaselines.backbones.trimming import over_tokens
 from mwpbaselines.batch import Array, Batch, Features
 from mwpbaselines.settings import ModelSettings
 from mwpbaselines.symbols import Symbols
@@ -90,7 +91,7 @@ class MultiED(Backbone):
         scale = graph.sum(-1, keepdim=True).clamp(min=1).rsqrt()
         graph = scale * graph * scale.transpose(1, 2)
         for hop in self.parse_hops:
-            states = hop(states, graph)
+            states = over_tokens(hop, batch.mask, states, graph)
         ranks = batch.put(batch.features["rank"]).gather(1, batch.number_positions)
         return Memory.of(batch, states, final[-1], recurrent=final.transpose(0, 1), ranks=ranks)
 

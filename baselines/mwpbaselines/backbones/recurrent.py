@@ -1,5 +1,7 @@
 """Stacked recurrent layers, and the bidirectional encoder."""
 
+import warnings
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import PackedSequence
 
+from mwpbaselines.backbones import fused
 from mwpbaselines.backbones.layers import Dropout
 from mwpbaselines.backbones.scan import GruScan, LstmScan
 from mwpbaselines.batch import Array, length_mask, on_device
@@ -53,7 +56,7 @@ class BiRecurrent(nn.Module):
         joined: bool = False,
     ) -> None:
         super().__init__()
-        self.joined = joined
+        self.joined, self.fp16 = joined, settings.fp16
         self.dropout = Dropout(settings.dropout)
         self.rnn = stacked(cell, settings.embedding + extra_inputs, settings, bidirectional=True)
 
@@ -66,7 +69,7 @@ class BiRecurrent(nn.Module):
         not from last to first. It must be its own inverse.
         """
         problems, width, _ = words.shape
-        run = self._stock if mirror is None and not words.is_cpu else self._scan
+        run = self._stock if mirror is None and self._prefers_stock(words) else self._scan
         if mirror is None:
             mirror = lengths[:, None] - 1 - np.arange(width)
         packing = _pack(lengths, mirror, words.device)
@@ -74,28 +77,29 @@ class BiRecurrent(nn.Module):
         outputs = x.new_zeros(problems * width, x.shape[1]).index_copy_(0, packing.source, x)
         return outputs.view(problems, width, -1), finals
 
+    def _prefers_stock(self, x: Tensor) -> bool:
+        return self.fp16 or not x.is_cpu
+
+    def _precision(self, x: Tensor) -> AbstractContextManager[Any]:
+        return torch.autocast(x.device.type, torch.float16) if self.fp16 else nullcontext()
+
     def _stock(self, x: Tensor, packing: _Packing) -> tuple[Tensor, list[Tensor]]:
         """Through PyTorch's own layer, which on CUDA is cuDNN's."""
-        packed, final = self.rnn(PackedSequence(self.dropout(x), torch.tensor(packing.sizes)))
-        finals = final if isinstance(final, tuple) else (final,)
+        with self._precision(x):
+            packed, final = self.rnn(PackedSequence(self.dropout(x), torch.tensor(packing.sizes)))
+        finals = [own.to(x.dtype) for own in (final if isinstance(final, tuple) else [final])]
         return (
-            self._merged(*packed.data.chunk(2, -1)),
+            self._merged(*packed.data.to(x.dtype).chunk(2, -1)),
             [self._merged(x[::2], x[1::2]).index_select(1, packing.ranks) for x in finals],
         )
 
     def _scan(self, x: Tensor, packing: _Packing) -> tuple[Tensor, list[Tensor]]:
-        """The same function of the same weights, faster on a CPU."""
-        scan: Any = LstmScan if isinstance(self.rnn, nn.LSTM) else GruScan
+        """The same function of the same weights, a layer at a time, which a CPU does faster."""
         finals = []
         for layer in range(self.rnn.num_layers):
             x = self.dropout(x)
-            inputs = torch.baddbmm(
-                self._both("bias_ih", layer)[:, None],
-                torch.stack([x, x.index_select(0, packing.mirror)]),
-                self._both("weight_ih", layer).transpose(1, 2),
-            )
-            weight, bias = self._both("weight_hh", layer), self._both("bias_hh", layer)[:, None]
-            states = scan.apply(inputs, weight, bias, packing.sizes)
+            both_ways = torch.stack([x, x.index_select(0, packing.mirror)])
+            states = self._layer(both_ways, layer, packing)
             finals.append([self._merged(*x.index_select(1, packing.last)) for x in states])
             forwards, backwards = states[0].unbind()
             backwards = backwards.index_select(0, packing.mirror)
@@ -107,11 +111,40 @@ class BiRecurrent(nn.Module):
             )
         return x, [*map(torch.stack, zip(*finals, strict=True))]
 
+    def _layer(self, x: Tensor, layer: int, packing: _Packing) -> tuple[Tensor, ...]:
+        """What each direction reads [2, N, ·], to its states [2, N, h] and an LSTM's cells."""
+        own = [self._both(name, layer) for name in ("weight_ih", "weight_hh", "bias_ih", "bias_hh")]
+        if isinstance(self.rnn, nn.GRU) and self._prefers_stock(x):
+            sizes = torch.tensor(packing.sizes)
+            start = x.new_zeros(1, packing.sizes[0], self.rnn.hidden_size)
+            # It has biases, one layer, no dropout, perhaps a backward pass, and one direction.
+            flags = True, 1, 0.0, torch.is_grad_enabled(), False
+            with self._precision(x), warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "RNN module weights")  # cuDNN copies them
+                sides = zip(x, *own, strict=True)
+                states = [
+                    torch.gru(read, sizes, start, weights, *flags)[0] for read, *weights in sides
+                ]
+            return (torch.stack(states).to(x.dtype),)
+        of_inputs, weight, input_bias, bias = own
+        inputs = torch.baddbmm(input_bias[:, None], x, of_inputs.transpose(1, 2))
+        return _scan_for(self.rnn, weight).apply(inputs, weight, bias[:, None], packing.sizes)
+
     def _merged(self, forwards: Tensor, backwards: Tensor) -> Tensor:
         return torch.cat([forwards, backwards], -1) if self.joined else forwards + backwards
 
     def _both(self, name: str, layer: int) -> Tensor:
         return torch.stack([getattr(self.rnn, f"{name}_l{layer}{end}") for end in ("", "_reverse")])
+
+
+def _scan_for(rnn: nn.RNNBase, weight: Tensor) -> Any:
+    if isinstance(rnn, nn.LSTM):
+        return LstmScan
+    if not fused.suits(weight):
+        return GruScan
+    from mwpbaselines.backbones.fused.gru import FusedGruScan
+
+    return FusedGruScan
 
 
 def _pack(lengths: Array, mirror: Array, device: torch.device) -> _Packing:

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from mwpbaselines.backbones.base import Backbone
 from mwpbaselines.backbones.interface import Enhancer, Memory, OperatorHook
+from mwpbaselines.backbones.trimming import over_tokens
 from mwpbaselines.batch import Batch
 from mwpbaselines.knowledge.modules import Reasoning, Semantics
 
@@ -50,7 +51,8 @@ class KnowledgeEnhancer(Enhancer):
         if self.reasoning:
             edges[OPERATOR_EDGES] = self.graph.operator_edges(batch, words, operators)
         if self.semantics:
-            memory = replace(memory, states=self.semantics(memory.states, edges[WORD_EDGES]))
+            states = over_tokens(self.semantics, memory.mask, memory.states, edges[WORD_EDGES])
+            memory = replace(memory, states=states)
         return replace(memory, extras={**memory.extras, **edges})
 
     def operator_hook(self, memory: Memory, head: int) -> OperatorHook | None:
@@ -58,4 +60,4 @@ class KnowledgeEnhancer(Enhancer):
             return None
         module = self.reasoning[str(head)]
         assert isinstance(module, Reasoning)
-        return module.hook(memory.states, memory.extras[WORD_EDGES], memory.extras[OPERATOR_EDGES])
+        return module.hook(memory, memory.extras[WORD_EDGES], memory.extras[OPERATOR_EDGES])

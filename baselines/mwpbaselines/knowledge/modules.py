@@ -1,11 +1,15 @@
 """The two modules through which a graph acts on a backbone."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
+from torch.autograd import Function
 
 from mwpbaselines.backbones.graph import FeedForward, Gcn, row_normalised
-from mwpbaselines.backbones.interface import OperatorHook
+from mwpbaselines.backbones.interface import Memory, OperatorHook
 from mwpbaselines.backbones.layers import Dropout
+from mwpbaselines.backbones.trimming import Cut, in_groups, over_tokens
 
 _EPSILON = 1e-6
 
@@ -37,6 +41,22 @@ class Semantics(nn.Module):
         return self.feed_forward(states + self.norm(self.convolve(states, word_edges)))
 
 
+class _Quadratic(Function):
+    """xᵀ G x for each x, with G symmetric: the forward product is then also the gradient."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, gram: Tensor) -> Tensor:
+        product = x @ gram
+        ctx.save_for_backward(x, product)
+        return torch.linalg.vecdot(product, x)
+
+    @staticmethod
+    def backward(ctx: Any, outer: Tensor) -> tuple[Tensor, Tensor]:
+        x, product = ctx.saved_tensors
+        weighed = (x * outer[..., None]).flatten(0, -2)
+        return product * (2 * outer[..., None]), weighed.T @ x.flatten(0, -2)
+
+
 class Reasoning(nn.Module):
     """The reasoning-enhanced module: a step's state reaches the operators by way of the words.
 
@@ -61,29 +81,39 @@ class Reasoning(nn.Module):
         self.update = nn.Linear(width + operator_width, operator_width)
         self.update_norm = UnitNorm(operator_width)
 
-    def hook(self, states: Tensor, word_edges: Tensor, operator_edges: Tensor) -> OperatorHook:
-        """For a batch with `states` [B, n, h] and edges [B, n, n] and [B, C, n]."""
-        linear, width = nn.functional.linear, states.shape[2]
+    def hook(self, memory: Memory, word_edges: Tensor, operator_edges: Tensor) -> OperatorHook:
+        """For a batch with edges [B, n, n] and [B, C, n]."""
+        linear, states, width = nn.functional.linear, memory.states, memory.states.shape[2]
         first, second = self.convolve.first, self.convolve.second
         from_step, from_words = first.weight.split(width, 1)
-        resting = linear(torch.bmm(word_edges, states), from_words, first.bias)
+        resting = over_tokens(
+            lambda x, edges: linear(torch.bmm(edges, x), from_words, first.bias),
+            memory.mask,
+            states,
+            word_edges,
+        )
         shares = row_normalised(operator_edges)
         pooled_states = torch.bmm(shares, states)
         # The second layer, with Norm's centring folded in.
         weight, bias = second.weight - second.weight.mean(0), second.bias - second.bias.mean()
         gram, cross = weight.T @ weight, 2 * bias @ weight
+        with_bias = torch.cat([weight, bias[:, None]], 1)
 
         def adjust(rows: Tensor, hidden: Tensor, attention: Tensor, table: Tensor) -> Tensor:
-            edges, share = word_edges.index_select(0, rows), shares.index_select(0, rows)
-            heard = torch.bmm(edges, attention[..., None])
-            inner = torch.baddbmm(
-                resting.index_select(0, rows), heard, linear(hidden, from_step)[:, None]
-            )
-            inner = torch.bmm(edges, self.convolve.dropout(inner.relu_()))
+            share, stepped = shares.index_select(0, rows), linear(hidden, from_step)
 
-            squared_length = (linear(inner, gram, cross) * inner).sum(-1) + bias @ bias
-            scaled = share * (squared_length.clamp(min=0) + _EPSILON).rsqrt()[:, None]
-            normed = linear(torch.bmm(scaled, inner), weight) + scaled.sum(-1, keepdim=True) * bias
+            def over_words(cut: Cut) -> Tensor:
+                """[·, C, h + 1] the inner layer and a 1, summed over words as Norm scales them."""
+                edges = cut(word_edges, 1, 2, by=rows)
+                heard = torch.bmm(edges, cut(attention, 1)[..., None])
+                inner = cut(resting, 1, by=rows).baddbmm_(heard, cut(stepped)[:, None])
+                inner = torch.bmm(edges, self.convolve.dropout(inner.relu_()))
+                squared = _Quadratic.apply(inner, gram) + inner @ cross + bias @ bias
+                scale = (squared.clamp(min=0) + _EPSILON).rsqrt()[:, None]
+                scaled = cut(share, 2) * scale
+                return torch.cat([torch.bmm(scaled, inner), scaled.sum(-1, keepdim=True)], -1)
+
+            normed = linear(in_groups(over_words, memory.mask[rows]), with_bias)
             norm = self.word_norm
             normed = normed * norm.weight + share.sum(-1, keepdim=True) * norm.bias
 

@@ -12,18 +12,19 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from mwpbaselines.batch import Array
-from mwpbaselines.search.compiled import inner, kernel, variable
+from mwpbaselines.compiled import inner, kernel, variable
 from mwpbaselines.search.formulas import ADD, DIVIDE, MULTIPLY, SUBTRACT, SYMBOL, apply
 from mwpbaselines.search.parts import CONSTANT_COST, FIRST_LEAF, REPEAT_COST, Parts
 from mwpbaselines.search.residues import UNDEFINED, combine
+from mwpbaselines.search.spelling import best_of_part, is_tidier, of_step
 
 # The ways to join a part a to the rest x: x+a, x*a, x-a, x/a, a-x, and a/x for x > 0 and x < 0.
 _OPERATORS = (ADD, MULTIPLY, SUBTRACT, DIVIDE, SUBTRACT, DIVIDE, DIVIDE)
 _WAYS, _COMMUTING, _PART_FIRST = 7, 2, 4
 _ROUNDING = 1e-13
 
-# The parts' values and negative steps; the parts and values in order; and the largest part's size.
-_Executed: TypeAlias = tuple[Array, Array, Array, Array, int]
+# The parts' values; the parts and values in order; and the largest part's size.
+_Executed: TypeAlias = tuple[Array, Array, Array, int]
 # The count of numbers, the answer, the most operators, and the attempts allowed.
 _Goal: TypeAlias = tuple[int, float, int, int]
 # By depth: the rest's size, the numbers used above it, the next part and way, the rest's bounds,
@@ -45,9 +46,8 @@ class Hits(NamedTuple):
 
     formulas: Array  # [H, T]
     residues: Array  # [H] equal for equal formulas, whatever the problem
-    costs: Array
-    operators: Array
-    negatives: Array  # how many of the steps are below zero
+    costs: Array  # of the cheapest spelling, which need not be the one held
+    awkwardness: Array
 
 
 @inner
@@ -81,6 +81,11 @@ def _bounds(way: int, a: float, low: float, high: float) -> tuple[float, float]:
 
 
 @inner
+def _joined(way: int, x: float, a: float) -> float:
+    return apply(_OPERATORS[way], x, a) if way < _PART_FIRST else apply(_OPERATORS[way], a, x)
+
+
+@inner
 def _least_cost(numbers: int, leaf_cost: float, leaves: int, count: int, unused: float) -> float:
     """Of the leaves, with this many still to come. With none to come it is exact."""
     used = 0
@@ -93,42 +98,39 @@ def _least_cost(numbers: int, leaf_cost: float, leaves: int, count: int, unused:
 
 
 @inner
-def _is_tidier(one: Array, other: Array, length: int) -> bool:
-    """Shapes come before leaves, so that the order of a text's numbers changes no shape."""
-    for at in range(length):
-        first = one[at] if one[at] < FIRST_LEAF else 0
-        second = other[at] if other[at] < FIRST_LEAF else 0
-        if first != second:
-            return first > second
-    for at in range(length):
-        if one[at] != other[at]:
-            return one[at] < other[at]
-    return False
+def _spell(
+    parts: Parts, values: Array, last: int, cursors: Array, depth: int, rows: Array
+) -> tuple[int, float]:
+    """Write into `rows[0]` the tree that the path's parts make around `last`.
 
-
-@inner
-def _spell(parts: Parts, last: int, cursors: Array, depth: int, rows: Array) -> int:
-    """Write into `rows[0]` the tree that the path's parts make around `last`; give its length."""
-    tree, length = rows[0], 0
+    It gives the tree's length and awkwardness.
+    """
+    tree, length, awkwardness, value, used = rows[0], 0, 0.0, values[last], parts.numbers[last]
     for level in range(depth, -1, -1):
         part = last if level == depth else cursors[level] // _WAYS
         size = 1 if part < parts.starts[1] else 3 if part < parts.starts[2] else 5
+        spelling, own = best_of_part(parts, part, values, depth == 0)
+        awkwardness += own
         if level == depth:
             for at in range(size):
-                tree[at] = parts.formulas[part, at]
+                tree[at] = parts.formulas[spelling, at]
             length = size
             continue
         way = cursors[level] % _WAYS
+        rest, joined = (value, used), (values[part], parts.numbers[part])
+        left, right = (rest, joined) if way < _PART_FIRST else (joined, rest)
+        awkwardness += of_step(_OPERATORS[way], left, right, level == 0)
+        value, used = _joined(way, value, values[part]), used | parts.numbers[part]
         for at in range(length):
             rows[1, 1 + at] = rows[2, 1 + size + at] = tree[at]
         for at in range(size):
-            rows[1, 1 + length + at] = rows[2, 1 + at] = parts.formulas[part, at]
+            rows[1, 1 + length + at] = rows[2, 1 + at] = parts.formulas[spelling, at]
         rows[1, 0] = rows[2, 0] = _OPERATORS[way]
         length += 1 + size
-        swap = way >= _PART_FIRST or (way < _COMMUTING and _is_tidier(rows[2], rows[1], length))
+        swap = way >= _PART_FIRST or (way < _COMMUTING and is_tidier(rows[2], rows[1], length))
         for at in range(length):
             tree[at] = rows[2 if swap else 1, at]
-    return length
+    return length, awkwardness
 
 
 @inner
@@ -145,16 +147,17 @@ def _dearest(costs: Array, held: int) -> tuple[int, float]:
 
 @inner
 def _offer(
-    hits: Hits, held: int, tree: Array, length: int, residue: int, cost: float, negatives: int
+    hits: Hits, held: int, tree: Array, length: int, residue: int, cost: float, awkward: float
 ) -> int:
     """Keep it if it is new and among the cheapest, or a better spelling; give the count held."""
     place = 0
     while place < held and hits.residues[place] != residue:
         place += 1
     if place < held:
-        own = length // 2, cost, negatives
-        known = hits.operators[place], hits.costs[place], hits.negatives[place]
-        if own > known or (own == known and not _is_tidier(tree, hits.formulas[place], length)):
+        cost = hits.costs[place] = min(cost, hits.costs[place])
+        known = hits.awkwardness[place]
+        tidier = awkward == known and is_tidier(tree, hits.formulas[place], length)
+        if not (awkward < known or tidier):
             return held
     else:
         place, dearest = _dearest(hits.costs, held)
@@ -162,20 +165,19 @@ def _offer(
             return held
     for at in range(hits.formulas.shape[1]):
         hits.formulas[place, at] = tree[at] if at < length else 0
-    hits.residues[place], hits.costs[place] = residue, cost
-    hits.operators[place], hits.negatives[place] = length // 2, negatives
+    hits.residues[place], hits.costs[place], hits.awkwardness[place] = residue, cost, awkward
     return max(held, place + 1)
 
 
 @kernel
-def _execute_parts(parts: Parts, leaves: Array, values: Array, negatives: Array) -> None:
+def _execute_parts(parts: Parts, leaves: Array, values: Array) -> None:
     for part in range(len(values)):
-        symbol, left, right = parts.formulas[part, 0], parts.lefts[part], parts.rights[part]
+        first = parts.spellings[part]
+        symbol, left, right = parts.formulas[first, 0], parts.lefts[first], parts.rights[first]
         if symbol >= FIRST_LEAF:
             values[part] = leaves[symbol]
         else:
             values[part] = apply(symbol, values[left], values[right])
-            negatives[part] = negatives[left] + negatives[right] + (values[part] < 0)
 
 
 @kernel
@@ -183,7 +185,7 @@ def _search(
     parts: Parts, known: _Executed, goal: _Goal, rules: Rules, hits: Hits, scratch: _Scratch
 ) -> tuple[int, int]:
     """Depth first, without recursion. It gives the counts of hits and of attempts."""
-    values, negatives, order, ordered, largest = known
+    values, order, ordered, largest = known
     count, answer, most, allowance = goal
     sizes, numbers, cursors, lows, highs, leaf_costs, rows = scratch
     starts, spent, held, ceiling = parts.starts, len(values), variable(0), math.inf
@@ -229,19 +231,17 @@ def _search(
                 cost = operators + _least_cost(used, paid, variable(0), count, rules.unused_cost)
                 if cost > ceiling:
                     continue
-                residue, below = parts.residues[last], negatives[last]
+                residue = parts.residues[last]
                 for level in range(depth - 1, -1, -1):
                     part, way = cursors[level] // _WAYS, cursors[level] % _WAYS
+                    value = _joined(way, value, values[part])
                     if way < _PART_FIRST:
-                        value = apply(_OPERATORS[way], value, values[part])
                         residue = combine(_OPERATORS[way], residue, parts.residues[part])
                     else:
-                        value = apply(_OPERATORS[way], values[part], value)
                         residue = combine(_OPERATORS[way], parts.residues[part], residue)
-                    below += negatives[part] + (value < 0)
                 if residue != UNDEFINED and abs(value - answer) < rules.tolerance:
-                    length = _spell(parts, last, cursors, depth, rows)
-                    held = _offer(hits, held, rows[0], length, residue, cost, below)
+                    length, awkward = _spell(parts, values, last, cursors, depth, rows)
+                    held = _offer(hits, held, rows[0], length, residue, cost, awkward)
                     ceiling = min(ceiling, cost + rules.margin, _dearest(hits.costs, held)[1])
             depth -= 1
     return held, spent
@@ -258,18 +258,18 @@ def enumerate_hits(
     """
     width = 2 * most + 1
     starts = parts.starts[parts.starts <= allowance][: most + 2]
-    values, negatives = np.empty(starts[-1]), np.zeros(starts[-1], np.int64)
-    _execute_parts(parts, leaves, values, negatives)
+    values = np.empty(starts[-1])
+    _execute_parts(parts, leaves, values)
     order = np.empty(len(values), np.int64)
     for start, end in pairwise(starts):
         order[start:end] = start + np.argsort(values[start:end])  # NaN sorts last
-    residues, operators, below = np.zeros((3, rules.keep), np.int64)
+    residues = np.zeros(rules.keep, np.int64)
     formulas = np.zeros((rules.keep, width), SYMBOL)
-    hits = Hits(formulas, residues, np.zeros(rules.keep), operators, below)
+    hits = Hits(formulas, residues, *np.zeros((2, rules.keep)))
     rows = np.zeros((3, width), SYMBOL)
     held, spent = _search(
         parts,
-        (values, negatives, order, values[order], len(starts) - 2),
+        (values, order, values[order], len(starts) - 2),
         (int(count), float(answer), int(most), int(allowance)),
         rules,
         hits,

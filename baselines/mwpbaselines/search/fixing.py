@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mwpbaselines.batch import Array
-from mwpbaselines.search.compiled import inner, kernel, variable
+from mwpbaselines.compiled import inner, kernel, variable
 from mwpbaselines.search.formulas import (
     ADD,
     DIVIDE,

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from mwpbaselines.batch import Array
-from mwpbaselines.search.compiled import inner, kernel
+from mwpbaselines.compiled import inner, kernel
 from mwpbaselines.symbols import END
 
 SYMBOL = np.int16

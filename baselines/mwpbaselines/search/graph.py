@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mwpbaselines.batch import Array
-from mwpbaselines.search.compiled import inner, kernel, variable
+from mwpbaselines.compiled import inner, kernel, variable
 from mwpbaselines.search.formulas import ADD, SYMBOL, length_of, subtree_end, value_of
 from mwpbaselines.symbols import END
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mwpbaselines.search.compiled import compiling_seconds
+from mwpbaselines.compiled import compiling_seconds
 from mwpbaselines.search.space import Formula, padded, unpadded
 from mwpbaselines.symbols import Symbols
 from mwpbench import Find

@@ -22,23 +22,24 @@ _MAX_PARTS = 2**19
 
 
 class Parts(NamedTuple):
-    """One tree for each distinct formula of up to two operators, the smallest first.
+    """The P distinct formulas of up to two operators, the smallest first, and their S spellings.
 
     Where there would be too many, it stops at one operator.
     """
 
     starts: Array  # where those of 0, 1, … operators start, and where the last end
-    formulas: Array  # [P, 5]
-    lefts: Array  # [P] each one's operands, among the parts
+    spellings: Array  # [P + 1] where each one's spellings start, the cheapest first
+    formulas: Array  # [S, 5]
+    lefts: Array  # [S] a spelling's operands, among the parts
     rights: Array
-    residues: Array
+    residues: Array  # [P]
     numbers: Array  # [P] a bit for each number that it uses
     leaf_costs: Array  # [P] as if every use of a number were a repeat
 
 
 class _Part(NamedTuple):
     leaf_cost: float
-    shape: tuple[int, ...]  # of equally cheap trees, the one with the least shape is kept
+    shape: tuple[int, ...]  # of equally cheap trees, the one with the least shape comes first
     formula: Formula
     left: int
     right: int
@@ -48,38 +49,45 @@ class _Part(NamedTuple):
 @lru_cache(maxsize=4)
 def parts_for(constants: tuple[float, ...], count: int) -> Parts:
     """For a problem with `count` numbers."""
-    found: dict[int, _Part] = {}
+    found: dict[int, list[_Part]] = {}
     for symbol, value in enumerate(map(Fraction, map(repr, constants)), FIRST_LEAF):
         residue = value.numerator * pow(value.denominator, -1, PRIME) % PRIME
-        found[residue] = _Part(CONSTANT_COST, (0,), (symbol,), 0, 0, 0)
+        found[residue] = [_Part(CONSTANT_COST, (0,), (symbol,), 0, 0, 0)]
     for index in range(count):
         residue = int.from_bytes(hashlib.sha256(b"%d" % index).digest()) % PRIME
         symbol = FIRST_LEAF + len(constants) + index
-        found[residue] = _Part(REPEAT_COST, (0,), (symbol,), 0, 0, 1 << index)
+        found[residue] = [_Part(REPEAT_COST, (0,), (symbol,), 0, 0, 1 << index)]
     starts = [0, len(found)]
     while len(starts) < 4 and 6 * starts[1] * (starts[-1] - starts[-2]) <= _MAX_PARTS:
-        level: dict[int, _Part] = {}
+        level: dict[int, list[_Part]] = {}
         for residue, part in _next_level(found, starts):
-            if residue not in found and part < level.setdefault(residue, part):
-                level[residue] = part
-        found |= level
+            if residue not in found:
+                level.setdefault(residue, []).append(part)
+        found |= {residue: sorted(own) for residue, own in level.items()}
         starts.append(len(found))
-    costs, _, formulas, *columns = zip(*found.values(), strict=True)
-    lefts, rights, numbers = (np.array(column, np.int64) for column in columns)
-    residues = np.array(list(found), np.int64)
+    spelled = [spelling for own in found.values() for spelling in own]
     return Parts(
-        np.array(starts), padded(formulas, 5), lefts, rights, residues, numbers, np.array(costs)
+        starts=np.array(starts),
+        spellings=np.cumsum([0, *map(len, found.values())]),
+        formulas=padded([spelling.formula for spelling in spelled], 5),
+        lefts=np.array([spelling.left for spelling in spelled], np.int64),
+        rights=np.array([spelling.right for spelling in spelled], np.int64),
+        residues=np.array(list(found), np.int64),
+        numbers=np.array([own[0].numbers for own in found.values()], np.int64),
+        leaf_costs=np.array([own[0].leaf_cost for own in found.values()]),
     )
 
 
-def _next_level(found: dict[int, _Part], starts: list[int]) -> Iterator[tuple[int, _Part]]:
+def _next_level(found: dict[int, list[_Part]], starts: list[int]) -> Iterator[tuple[int, _Part]]:
     """With so few operators, one operand is always a leaf."""
-    residues, parts = list(found), list(found.values())
+    residues, parts = list(found), [own[0] for own in found.values()]
     inverses = [pow(residue, -1, PRIME) if residue else None for residue in residues]
     for larger, leaf in product(range(starts[-2], starts[-1]), range(starts[1])):
-        for i, j in (larger, leaf), (leaf, larger):
+        for i, j in [(larger, leaf), (leaf, larger)][: 1 + (larger >= starts[1])]:
             a, b, inverse, left, right = residues[i], residues[j], inverses[j], parts[i], parts[j]
-            results = {ADD: a + b, SUBTRACT: a - b, MULTIPLY: a * b}
+            results = {SUBTRACT: a - b}
+            if i >= starts[1] or i <= j < starts[1]:  # the larger operand first, or the earlier
+                results |= {ADD: a + b, MULTIPLY: a * b}
             results |= {} if inverse is None else {DIVIDE: a * inverse}
             cost, used = left.leaf_cost + right.leaf_cost, left.numbers | right.numbers
             for operator, residue in results.items():

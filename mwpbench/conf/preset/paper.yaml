@@ -9,6 +9,7 @@ settings:
     min_word_count: 5
     min_constant_count: 5
     typed_numbers: false
+    fp16: false
   train:
     epochs: 80
     batch_size: 64
@@ -45,3 +46,5 @@ limits:
   train.clip_norm: {min: 0}
   decode.beam: {min: 1, max: 100}
   decode.max_symbols: {min: 1, max: 1000}
+neutral:
+  model.fp16: false

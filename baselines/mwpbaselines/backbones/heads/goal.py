@@ -5,7 +5,8 @@ from torch import Tensor, nn
 
 from mwpbaselines.backbones.heads.tree import Source, TreeHead
 from mwpbaselines.backbones.interface import Memory, operator_logits
-from mwpbaselines.backbones.layers import AdditiveScore, attend
+from mwpbaselines.backbones.layers import AdditiveScore
+from mwpbaselines.backbones.trimming import over_tokens
 from mwpbaselines.settings import ModelSettings
 from mwpbaselines.symbols import Symbols
 
@@ -26,7 +27,7 @@ class GoalHead(TreeHead):
 
     def _source(self, memory: Memory) -> Source:
         leaves = torch.cat([self.constants.expand(len(memory.states), -1, -1), memory.numbers], 1)
-        keys = {"words": self.attention.project(memory.states)}
+        keys = {"words": over_tokens(self.attention.project, memory.mask, memory.states)}
         if not self.training:  # in training, dropout makes them differ at each node
             keys["leaves"] = self.leaf_score.project(leaves)
         return Source(memory, self._left(memory.root), leaves, keys)
@@ -35,10 +36,11 @@ class GoalHead(TreeHead):
         return self.operator_embedding(operators)
 
     def _look(self, source: Source, rows: Tensor, goal: Tensor) -> tuple[Tensor, Tensor]:
-        scores = self.attention(self.dropout(goal), source.keys["words"].index_select(0, rows))
-        states = source.memory.states.index_select(0, rows)
-        context, weights = attend(scores[:, None], states, source.memory.mask[rows])
-        return torch.cat([goal, context[:, 0]], -1), weights[:, 0]
+        memory = source.memory
+        context, weights = self.attention.attend(
+            self.dropout(goal), source.keys["words"], memory.states, memory.mask, rows
+        )
+        return torch.cat([goal, context], -1), weights
 
     def _scores(self, source: Source, rows: Tensor, feature: Tensor, table: Tensor) -> Tensor:
         if "leaves" in source.keys:

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from mwpbaselines.backbones.heads.sequence import Reading, SequenceHead, SequenceState
 from mwpbaselines.backbones.interface import Memory
-from mwpbaselines.backbones.layers import AdditiveScore, attend, tanh
+from mwpbaselines.backbones.layers import AdditiveScore, tanh
 from mwpbaselines.backbones.recurrent import stacked
 from mwpbaselines.settings import ModelSettings
 from mwpbaselines.symbols import END, Symbols
@@ -35,12 +35,11 @@ class PostfixHead(SequenceHead):
         return super().start(replace(memory, extras=extras), rows)
 
     def _read(self, state: SequenceState, inputs: Tensor) -> Reading:
-        memory, rows = state.memory, state.rows
-        keys, states = (x.index_select(0, rows) for x in (memory.extras["keys"], memory.states))
-        mask, recurrent = memory.mask[rows], state.recurrent.transpose(0, 1).contiguous()
+        memory, recurrent = state.memory, state.recurrent.transpose(0, 1).contiguous()
+        text = memory.extras["keys"], memory.states, memory.mask, state.rows
         steps = []
         for symbol in inputs.split(1, 1):
-            context, attention = attend(self.attention(recurrent[-1], keys)[:, None], states, mask)
+            context, attention = (x[:, None] for x in self.attention.attend(recurrent[-1], *text))
             output, recurrent = self.rnn(torch.cat([symbol, context], -1), recurrent)
             steps.append((output, context, attention))
         outputs, contexts, attentions = (torch.cat(x, 1) for x in zip(*steps, strict=True))

@@ -24,7 +24,6 @@ when:
   preset:
     small:
       method: {attempts: 100_000_000_000}
-      train: {epochs: 42}
     smoke:
       method: {attempts: 100_000_000_000, attempts_a_problem: 20_000}
 stages:

@@ -1,11 +1,12 @@
 """Compiling kernels with numba, once for all the jobs that share a cache.
 
 numba's own cache sits beside the source, which may be read-only; it misses a change to a callee in
-another file; and it takes no lock. So kernels are kept in a folder named after all of this
-package's source and the processor, under a lock. Where that fails they are compiled afresh.
+another file; and it takes no lock. So kernels are kept in a folder named after all the source
+beside them and the processor, under a lock. Where that fails they are compiled afresh.
 """
 
 import hashlib
+import inspect
 import logging
 import os
 import shutil
@@ -26,6 +27,7 @@ T = TypeVar("T")
 
 _logger = logging.getLogger(__name__)
 _OPTIONS: dict[str, Any] = {"error_model": "numpy"}  # dividing by zero raises nothing
+_REORDERING = {"fastmath": {"contract", "reassoc"}}  # NaN and infinity keep their meaning
 _SECONDS_TO_WAIT = 180  # where locks are only marker files, one can outlive its job
 _spent: list[float] = []
 
@@ -43,7 +45,7 @@ def inner(function: Callable[P, T]) -> Callable[P, T]:
     return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
 
 
-def kernel(function: Callable[P, T]) -> Callable[P, T]:
+def kernel(function: Callable[P, T], **options: Any) -> Callable[P, T]:
     """For what Python calls, always with positional arguments of the same types."""
     compiled: Any = None
 
@@ -52,28 +54,37 @@ def kernel(function: Callable[P, T]) -> Callable[P, T]:
         nonlocal compiled
         if compiled is None:
             started = time.perf_counter()
-            compiled = _compile(function, tuple(map(numba.typeof, arguments)))
+            compiled = _compile(function, tuple(map(numba.typeof, arguments)), _OPTIONS | options)
             _spent.append(time.perf_counter() - started)
         return compiled(*arguments)
 
     return call
 
 
-def _compile(function: Callable[..., Any], signature: tuple[Any, ...]) -> Any:
-    folder = _cache_root() / _fingerprint() / function.__name__
+def vector_kernel(function: Callable[P, T]) -> Callable[P, T]:
+    """A kernel whose sums may be reordered, and so vectorised."""
+    return kernel(function, **_REORDERING)
+
+
+def _compile(
+    function: Callable[..., Any], signature: tuple[Any, ...], options: dict[str, Any]
+) -> Any:
+    folder = (
+        _cache_root() / _fingerprint(Path(inspect.getfile(function)).parent) / function.__name__
+    )
     config: Any = numba.config
     before, config.CACHE_DIR = config.CACHE_DIR, str(folder)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder.with_suffix(".lock"), timeout=_SECONDS_TO_WAIT):
             try:
-                return numba.njit([signature], cache=True, **_OPTIONS)(function)
+                return numba.njit([signature], cache=True, **options)(function)
             except Exception:  # a damaged file may raise anything
                 shutil.rmtree(folder)
-                return numba.njit([signature], cache=True, **_OPTIONS)(function)
+                return numba.njit([signature], cache=True, **options)(function)
     except (OSError, RuntimeError) as error:
         _logger.warning("Compiled code is not cached in %s: %s", folder, error)
-        return numba.njit([signature], **_OPTIONS)(function)
+        return numba.njit([signature], **options)(function)
     finally:
         config.CACHE_DIR = before
 
@@ -85,7 +96,8 @@ def _cache_root() -> Path:
 
 
 @cache
-def _fingerprint() -> str:
-    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+def _fingerprint(package: Path) -> str:
+    paths = Path(__file__), *sorted(package.glob("*.py"))
+    sources = b"".join(path.read_bytes() for path in paths)
     machine = numba.__version__, binding.get_host_cpu_name(), binding.get_host_cpu_features()
     return hashlib.sha256(sources + repr(machine).encode()).hexdigest()[:16]

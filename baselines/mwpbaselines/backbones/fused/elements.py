@@ -1,0 +1,46 @@
+"""What the loops share. A call to libm would keep them from being vectorised."""
+
+from typing import Any
+
+import numpy as np
+from numpy.polynomial import Polynomial
+from torch import Tensor
+
+from mwpbaselines.batch import Array
+from mwpbaselines.compiled import inner
+
+ZERO, HALF, ONE = np.float32(0), np.float32(0.5), np.float32(1)
+_SATURATED = np.float32(8.5)
+
+
+def _convergent(depth: int) -> list[tuple[np.float32, ...]]:
+    """Lambert's continued fraction for tanh(x) / x, as polynomials in x², highest term first."""
+    above, below = Polynomial([2.0 * depth + 1]), Polynomial([1.0])
+    for odd in range(2 * depth - 1, 0, -2):
+        above, below = odd * above + Polynomial([0, 1]) * below, above
+    return [tuple((p.coef[::-1] / above.coef[0]).astype(np.float32)) for p in (below, above)]
+
+
+_NUMERATOR, _DENOMINATOR = _convergent(13)
+
+
+@inner
+def tanh(x: Any) -> Any:
+    """Within 1e-6."""
+    x = _SATURATED if x > _SATURATED else -_SATURATED if x < -_SATURATED else x  # NaN stays
+    square, numerator, denominator = x * x, ZERO, ZERO
+    for at in range(len(_NUMERATOR)):
+        numerator = numerator * square + _NUMERATOR[at]
+    for at in range(len(_DENOMINATOR)):
+        denominator = denominator * square + _DENOMINATOR[at]
+    return x * numerator / denominator
+
+
+@inner
+def sigmoid(x: Any) -> Any:
+    return HALF + HALF * tanh(HALF * x)
+
+
+def arrays(*tensors: Tensor) -> tuple[Array, ...]:
+    """Views, for tensors that are contiguous."""
+    return tuple(tensor.detach().contiguous().numpy() for tensor in tensors)
