@@ -12,9 +12,13 @@ from mwpbaselines.weights import WEIGHTS
 from mwpbench import (
     RunContext,
     WorkedExample,
+    add_system,
     analyse_knowledge,
     check,
+    label_dataset,
+    load_problems,
     run_one,
+    solve,
     sweep_status,
     write_report,
 )
@@ -113,3 +117,29 @@ def test_stages_and_checkpoints_are_taken_up(unfinished, method):
     names = {axis: config["run"][axis] for axis in ("preset", "backbone", "method")}
     assert run_one(names | config["settings"], out=unfinished)["run"]["id"] == folder.path.name
     assert folder.read_history()[:2] == before  # with their times, so that work was not done again
+
+
+@pytest.fixture
+def own(tmp_path):
+    """A user's table, labelled by ENUM, and a system of theirs that was scored on it."""
+    return Path(shutil.copytree(FORMAT_1.with_name("format-1-own"), tmp_path / "sweep"))
+
+
+def test_own_data_and_an_external_system(own, tmp_path):
+    for source in own, own / "report":
+        board = write_report(source, out=tmp_path / f"from-{source.name}").leaderboard
+        scores = board[board["metric"] == "answer_accuracy"]["value"]
+        assert sorted(scores) == pytest.approx([0, 4 / 6])
+    assert str(solve(f"{own}:gts+enum", "Of 30 tickets, 4 were sold. How many are left?"))
+    labelled = load_problems(own / "labelled.jsonl", "train")
+    assert [p.equation.evaluate(p.question.numbers) for p in labelled] == [
+        p.answer for p in labelled
+    ]
+
+
+def test_own_runs_and_their_labels_are_found_again(own):
+    before = {path: path.read_bytes() for path in own.glob("runs/*/*")}
+    tiny = {"preset": "smoke", "model.hidden": 4, "model.embedding": 4}
+    assert label_dataset(own / "shop.csv", tiny, out=own)["equation"][0] == "44 + 16"
+    add_system(own / "answers.csv", own / "shop.csv", "My LLM", supervision="answers", out=own)
+    assert {path: path.read_bytes() for path in own.glob("runs/*/[!.]*")} == before
