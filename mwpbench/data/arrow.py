@@ -1,8 +1,10 @@
 """Problems in a `datasets` folder, which `datasets.load_from_disk` opens."""
 
+import gc
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -52,10 +54,22 @@ def load(folder: Path) -> list[Problem]:
 
     problems: list[Problem] = []
     for entry in json.loads((folder / "state.json").read_bytes())["_data_files"]:
-        with pyarrow.OSFile(str(folder / entry["filename"])) as file:
+        with pyarrow.OSFile(str(folder / entry["filename"])) as file, _without_collecting():
             for batch in pyarrow.ipc.open_stream(file):
                 problems += map(_problem, batch.to_pylist())
     return problems
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Problems hold no cycles, and looking for them would take as long as the reading."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def as_row(problem: Problem) -> dict[str, Any]:
@@ -70,9 +84,14 @@ def as_row(problem: Problem) -> dict[str, Any]:
 
 def _problem(row: dict[str, Any]) -> Problem:
     lists: dict[str, Any] = {name: tuple(row[name]) for name in _LISTS}
-    equation = Expr(tuple(map(_symbol, row["equation"].split()))) if row["equation"] else None
+    equation = _equation(row["equation"]) if row["equation"] else None
     gold = {name: row[name] for name in _GOLD_TEXT}
     return Problem(Question(row["id"], row["text"], **lists), row["answer"], equation, **gold)
+
+
+@lru_cache(maxsize=4096)
+def _equation(spelled: str) -> Expr:
+    return Expr(tuple(map(_symbol, spelled.split())))
 
 
 def _spell(symbol: Symbol) -> str:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -64,7 +65,7 @@ def documents(boards: Iterable[Board]) -> Documents:
 def _boards(entries: Iterable[_Entry]) -> list[Board]:
     """Of several finished copies of a run, the first counts. Order has no other effect."""
     boards: dict[tuple[Any, ...], Board] = {}
-    for key, record, scored in _placed(list(entries)):
+    for key, record, scored in _placed(list(_sharing(entries))):
         run, board = record.run, boards.setdefault(key, Board())
         cell = board.cells.setdefault(run["cell_key"], CellRuns())
         place = run["seed"], run["fold"]
@@ -83,6 +84,18 @@ def _boards(entries: Iterable[_Entry]) -> list[Board]:
     for board in boards.values():
         _settle_names(board)
     return [boards[key] for key in sorted(boards)]
+
+
+def _sharing(entries: Iterable[_Entry]) -> Iterator[_Entry]:
+    """The runs of a fold hold one copy of its problems, which outweigh a record many times."""
+    latest: dict[tuple[str, int], Scored] = {}
+    for record, scored in entries:
+        if scored:
+            fold = record.run["data_key"], record.run["fold"]
+            if fold in latest and latest[fold].problems == scored.problems:
+                scored = replace(scored, problems=latest[fold].problems)
+            latest[fold] = scored
+        yield record, scored
 
 
 def _placed(entries: list[_Entry]) -> Iterator[tuple[tuple[Any, ...], Record, Scored | None]]:
