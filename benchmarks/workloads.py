@@ -1,12 +1,15 @@
 """Training steps of a real cell on real batches, as a run would take them."""
 
 import tempfile
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from counting import Counter
 
+from mwpbaselines.assembly import named_backbone
 from mwpbaselines.batch import Array
 from mwpbaselines.runtime import keep_freed_memory
 from mwpbaselines.settings import TrainSettings, section
@@ -32,27 +35,49 @@ def set_up(overrides: dict[str, Any], split: str = "train") -> tuple[RunContext,
 class Training:
     """Every supervised method draws the same batches."""
 
-    def __init__(self, overrides: dict[str, Any]) -> None:
-        context, problems = set_up(overrides)
-        self._solver = NeuralSolver(context)
-        self._table = self._solver.build(
+    def __init__(self, overrides: dict[str, Any], split: str = "train") -> None:
+        context, problems = set_up(overrides, split)
+        self.problems = problems
+        self.solver = solver = NeuralSolver(context)
+        self.table = solver.build(
             [WorkedExample(p.question, p.answer, p.equation) for p in problems]
         )
+        self.model, self.method = solver.model, solver.method
+        if kind := self.model.teacher_kind:
+            sizes = named_backbone(context)[1]
+            self.model.learn_from(kind(len(solver.vocabulary), self.model.symbols, sizes))
         self._symbols = np.array([len(p.equation.prefix) if p.equation else 0 for p in problems])
         self._settings = TrainSettings(**section(context.settings, "train"))
-        self._optimizer = new_optimizer(self._solver.model, self._settings)
+        self.optimizer = new_optimizer(self.model, self._settings)
+        self._endless = cycle(self.batches(0))
 
     def batches(self, epoch: int) -> list[Array]:
-        shuffler, usable = np.random.default_rng([0, epoch]), self._solver.method.usable
-        return draw_batches(usable, self._table.lengths, self._settings, shuffler)
+        shuffler = np.random.default_rng([0, epoch])
+        return draw_batches(self.method.usable, self.table.lengths, self._settings, shuffler)
 
     def heaviest_batches(self, count: int) -> list[Array]:
         """Of the whole run, by tree nodes times padded tokens, which is what memory grows with."""
         every = [ids for epoch in range(self._settings.epochs) for ids in self.batches(epoch)]
-        every.sort(key=lambda ids: self._symbols[ids].sum() * self._table.lengths[ids].max())
+        every.sort(key=lambda ids: self._symbols[ids].sum() * self.table.lengths[ids].max())
         return every[-count:]
 
-    def step(self, ids: Array) -> None:
-        model = self._solver.model
-        for loss in self._solver.method.losses(model, self._table, ids, 0.5):
-            take_step(model, self._optimizer, loss, self._settings.clip_norm)
+    def step(self, ids: Array) -> int:
+        for loss in self.method.losses(self.model, self.table, ids, 0.5):
+            take_step(self.model, self.optimizer, loss, self._settings.clip_norm)
+        return len(ids)
+
+    def steps(self, count: int = 1) -> int:
+        """On the next batches. It gives the number of problems."""
+        return sum(self.step(next(self._endless)) for _ in range(count))
+
+    def flop_a_problem(self, ids: Array) -> float:
+        """In the matrix products of a step, with each problem alone so that padding never counts.
+
+        The few products inside the compiled loops do not count either.
+        """
+        with torch.backends.mkldnn.flags(enabled=False), Counter() as counted:
+            for alone in ids[:, None]:
+                for loss in self.method.losses(self.model, self.table, alone, 0.5):
+                    self.optimizer.zero_grad()
+                    loss.backward()
+        return counted.flop / len(ids)

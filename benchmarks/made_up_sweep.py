@@ -1,23 +1,17 @@
-"""A report's time and memory over made-up runs of real size: 1,680 of them, then ten times that."""
+"""A sweep folder of made-up runs of real size."""
 
-import argparse
 import itertools
-import multiprocessing
-import tempfile
-import time
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-import mwpbench
 from mwpbench.files import digest, json_line, write_json, write_text
 from mwpbench.metrics import Outcome, summarise
 from mwpbench.runs.folder import RunFolder
 from mwpbench.runs.format import FORMAT
-from mwpbench.runs.provenance import peak_memory_mb, provenance
+from mwpbench.runs.provenance import provenance
 from mwpbench.sweep.plan import plan
 
 FOLDS = {"math23k": [1000], "mawps": [474] * 4 + [477], "svamp": [1000], "mathqa": [2985]}
@@ -87,28 +81,3 @@ def _fill(folder: RunFolder, about: dict[str, Any], correct: Any) -> dict[str, f
         }
     )
     return summarise(outcomes)
-
-
-def timed_report(source: Path) -> tuple[float, float]:
-    """Seconds, imports included, and the process's peak in GB."""
-    started = time.perf_counter()
-    mwpbench.write_report(source)
-    return time.perf_counter() - started, peak_memory_mb() * 2**20 / 1e9
-
-
-def main() -> None:
-    argparse.ArgumentParser(description=__doc__).parse_args()
-    print(provenance()["cpu"])
-    seconds = []
-    for seeds in 5, 50:
-        fresh = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
-        with tempfile.TemporaryDirectory() as scratch, fresh:
-            runs = make_sweep(Path(scratch), seeds)
-            spent, memory = fresh.submit(timed_report, Path(scratch)).result()
-        print(f"{runs:6,} runs: {spent:5.1f} s, {memory:.2f} GB at the peak")
-        seconds.append(spent)
-    print(f"Ten times the runs take {seconds[1] / seconds[0]:.1f} times as long (target: about 10)")
-
-
-if __name__ == "__main__":
-    main()

@@ -1,0 +1,77 @@
+"""What a step needs and what it does: arithmetic, operator calls, and time outside torch."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import PackedSequence
+from torch.profiler import profile
+from torch.utils._python_dispatch import TorchDispatchMode
+
+_SIDE = 1024
+_PRODUCTS = {"mm", "bmm", "mv", "addmm", "baddbmm", "addmv"}
+
+
+class Counter(TorchDispatchMode):
+    """It counts operator calls, views included, and the FLOP of matrix products."""
+
+    calls = flop = 0
+
+    def __torch_dispatch__(
+        self, operator: Any, types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        result = operator(*args, **(kwargs or {}))
+        self.calls += 1
+        if operator.overloadpacket.__name__.rstrip("_") in _PRODUCTS:
+            self.flop += 2 * result.numel() * args[-2].shape[-1]
+        return result
+
+
+def matmul() -> float:
+    """The FLOP of a few large products, which go at the processor's peak."""
+    square, result, times = torch.ones(_SIDE, _SIDE), torch.empty(_SIDE, _SIDE), 10
+    for _ in range(times):
+        torch.mm(square, square, out=result)
+    return 2 * _SIDE**3 * times
+
+
+def share_outside_torch(work: Callable[[], object]) -> float:
+    """Of the time. The profiler's own overhead counts as outside."""
+
+    def is_outermost(event: Any) -> bool:
+        while event := event.cpu_parent:
+            if event.name.startswith("aten::"):
+                return False
+        return True
+
+    with profile() as seen:
+        started = time.perf_counter()
+        work()
+        seconds = time.perf_counter() - started
+    operators = [event for event in seen.events() or () if event.name.startswith("aten::")]
+    return 1 - sum(e.cpu_time_total for e in operators if is_outermost(e)) / 1e6 / seconds
+
+
+class _OneCall(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, *shapes: tuple[int, ...]) -> tuple[Tensor, ...]:
+        ctx.shape = x.shape
+        return tuple(map(x.new_empty, shapes))
+
+    @staticmethod
+    def backward(ctx: Any, *outer: Tensor) -> tuple[Tensor | None, ...]:
+        return outer[0].new_empty(ctx.shape), None, None
+
+
+def as_on_cudnn(rnn: Any) -> None:
+    """Make a bidirectional GRU on the meta device one call each way, as it is on a GPU."""
+
+    def forward(x: PackedSequence) -> tuple[PackedSequence, Tensor]:
+        outputs = len(x.data), 2 * rnn.hidden_size
+        finals = 2 * rnn.num_layers, int(x.batch_sizes[0]), rnn.hidden_size
+        data, final = _OneCall.apply(x.data, outputs, finals)
+        return PackedSequence(data, x.batch_sizes), final
+
+    rnn.forward = forward

@@ -1,0 +1,123 @@
+"""Training, beside the processor's matmul peak and the plain twins."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import twins
+from counting import Counter, as_on_cudnn, matmul, share_outside_torch
+from measuring import added_memory_mb
+from workloads import Training
+
+from mwpbench.config.search import config_files
+
+MATH23K = {"dataset": "math23k", "preset": "paper"}
+# Math23K's 1,000 validation problems stand in for the rest, which would take minutes to parse.
+SAMPLE = "valid"
+
+
+def share_of_ceiling(race, training, steps=1):
+    """With the GFLOP a problem. The ceiling is the speed if those went at the peak."""
+    flop = training.flop_a_problem(training.batches(0)[0][:32])
+    tokens = training.table.lengths
+    flop_a_token = flop / tokens[training.batches(0)[0][:32]].mean()
+    batches = iter(training.batches(1) * steps * 6)
+
+    def train():
+        own = [next(batches) for _ in range(steps)]
+        for ids in own:
+            training.step(ids)
+        return flop_a_token * sum(tokens[ids].sum() for ids in own)
+
+    result, flop = race(train, matmul), flop_a_token * tokens.mean()
+    race.note("GFLOP a problem", flop / 1e9)
+    race.note("GFLOP/s at the peak", result.baseline / 1e9)
+    race.note("problems/s", result.rate / flop)
+    return 100 * result.ratio, flop / 1e9
+
+
+def memory_at_worst(training):
+    return added_memory_mb(lambda: sum(map(training.step, training.heaviest_batches(2))))
+
+
+@pytest.mark.parametrize("backbone", config_files("backbone"))
+def test_paper_size(race, backbone):
+    share, _ = share_of_ceiling(race, Training({**MATH23K, "backbone": backbone}, SAMPLE))
+    race.note("% of the ceiling", share, least=55 if backbone == "gts" else 45)
+
+
+def test_small_size(race):
+    training = Training({"dataset": "math23k"})
+    race.note("% of the ceiling", share_of_ceiling(race, training, steps=10)[0])
+
+
+@pytest.mark.quick
+def test_paper_size_on_toy(race):
+    share, gflop = share_of_ceiling(race, Training({"preset": "paper"}))
+    assert gflop < 1.4  # a needless product would otherwise lower the ceiling along with the speed
+    assert race.note("% of the ceiling", share) > 35
+
+
+@pytest.mark.quick
+def test_beside_the_plain_twin(race):
+    training = Training({"model.hidden": 128, "train.batch_size": 64})
+    few, model = training.problems[:16], training.model
+    case = SimpleNamespace(
+        model=model,
+        vocabulary=training.solver.vocabulary,
+        questions=[problem.question for problem in few],
+        encoded=[model.symbols.encode(problem.equation) for problem in few],
+    )
+
+    def plain():
+        twins.loss("gts", case).backward()
+        return len(few)
+
+    assert race.note("times the twin's speed", race(lambda: training.steps(5), plain).ratio) > 18
+
+
+def test_ten_times_the_batch(race):
+    usual, large = (Training({"dataset": "math23k", "train.batch_size": n}) for n in (64, 640))
+    usual.steps()  # it compiles
+    for size, training in (64, usual), (640, large):
+        race.note(f"MiB added at batch {size}", memory_at_worst(training))
+    result = race(large.steps, lambda: usual.steps(10), rounds=10, warm=False)
+    race.note("times the speed at batch 64", result.ratio)
+
+
+def test_leap(race):
+    leap, ori = (Training({**MATH23K, "method": method}) for method in ("leap", "ori"))
+    for name, training in ("ORI", ori), ("LeAp", leap):
+        race.note(f"MiB added by {name}", memory_at_worst(training))
+    result = race(leap.steps, ori.steps, warm=False)
+    race.note("problems/s", result.rate)
+    race.note("of ORI's speed", result.ratio, least=0.25)
+
+
+@pytest.mark.parametrize("method", ["reinforce", "mapo", "lbf"])
+def test_learning_from_answers(race, method):
+    training, ori = (Training({**MATH23K, "method": own}, SAMPLE) for own in (method, "ori"))
+    training.method.epoch = 40  # past the warm-up's rules
+    race.note("of ORI's speed", race(training.steps, ori.steps, rounds=2).ratio)
+    outside = share_outside_torch(lambda: training.steps(2))
+    race.note("% of a step in search and Python", 100 * outside, most=20)
+
+
+def test_calls_on_the_cuda_path(race):
+    """The meta device takes that path. It has no values, so waiting for one would raise."""
+    training = Training(MATH23K)
+    race(training.steps, matmul, rounds=1, warm=False)
+    with Counter() as updating:
+        training.optimizer.step()
+    as_on_cudnn(training.model.to("meta").encoder.rnn)
+
+    def calls(ids):
+        training.model.zero_grad()
+        with Counter() as counted:
+            for loss in training.method.losses(training.model, training.table, ids, 0.5):
+                loss.backward()
+        return counted.calls + updating.calls
+
+    counts = [calls(ids) for ids in training.batches(0)[:20]]
+    race.note("operator calls a step, the mean of 20", np.mean(counts), most=3000)
+    race.note("at most", max(counts))
