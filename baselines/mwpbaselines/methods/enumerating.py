@@ -1,26 +1,22 @@
 """ENUM: list every small formula that gives the answer, and let the model choose among them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from mwpbaselines.assembly import Reader
 from mwpbaselines.backbones.base import Backbone
 from mwpbaselines.batch import Array, ProblemTable
-from mwpbaselines.methods.base import Method
+from mwpbaselines.methods.searching import Searching
 from mwpbaselines.packing import pack, unpack
 from mwpbaselines.search.candidates import Candidates, enumerate_all
-from mwpbaselines.search.ledger import Ledger
 from mwpbaselines.search.prior import NATS_A_COST, learn_prior
-from mwpbaselines.search.snapshots import Snapshots
 from mwpbaselines.search.space import Examples, Space
-from mwpbaselines.settings import DecodeSettings, section
 from mwpbaselines.targets import Targets
 from mwpbaselines.vocabulary import Vocabulary
-from mwpbench import Find, MwpbenchError, Question, RunContext, SearchLog
+from mwpbench import Find, RunContext
 
 _RERANKED = 32
 _OUT_OF_REACH = 1e-4  # a share under the prior that no re-ranking makes up for
@@ -28,7 +24,7 @@ _WORTH_A_STEP = 0.05
 _RERANKED_AT_ONCE = 512
 
 
-class Enumerating(Method):
+class Enumerating(Searching):
     """A model soon learns its own choices by heart. So an example whose formula is in doubt waits,
     and is re-ranked by a model that has not trained on it.
     """
@@ -36,21 +32,18 @@ class Enumerating(Method):
     share_before_training = 0.1
 
     def __init__(self, examples: Examples, context: RunContext) -> None:
-        self._settings = settings = context.settings
-        space, self._ledger = Space(examples, settings), Ledger(settings["method.attempts"])
-        self.symbols, self._snapshots, self._epoch = space.symbols, Snapshots(), 0
+        super().__init__(context)
+        settings, space = context.settings, Space(examples, context.settings)
+        self.symbols, self._epoch = space.symbols, 0
 
         def enumerated() -> bytes:
             return pack(enumerate_all(space, context, self.share_before_training))
 
         found = unpack(context.workspace.stage("enumeration", enumerated))
-        self._ledger.restore(found["ledger"])
+        self.ledger.restore(found["ledger"])
         self._when, candidates = found["when"], Candidates(**found["candidates"])
         if not len(candidates.owners):
-            raise MwpbenchError(
-                f"the search found no formula for any of the {len(examples)} training problems in "
-                f"{self._ledger.attempts:,} attempts"
-            )
+            raise self.found_nothing(examples)
         prior = -NATS_A_COST * candidates.costs
         if settings["method.learn_prior"]:
             prior = learn_prior(candidates, examples, self.symbols)
@@ -65,8 +58,8 @@ class Enumerating(Method):
     @property
     def _rerankings(self) -> list[int]:
         """The epochs after which they come. After the last, nothing waits."""
-        epochs, times = self._settings["train.epochs"], self._settings["method.rerankings"]
-        last = self._settings["method.settled_after"] * epochs
+        epochs, times = self.settings["train.epochs"], self.settings["method.rerankings"]
+        last = self.settings["method.settled_after"] * epochs
         at = np.linspace(last / 2, last, times + 1)[1:].round().astype(int)
         return sorted({int(epoch) for epoch in at if 0 < epoch < epochs})
 
@@ -97,7 +90,7 @@ class Enumerating(Method):
         self._epoch += 1
         trained_on = len(self.usable)
         if self._epoch in self._rerankings:
-            self._snapshots.take(self._model, self._ledger)
+            self.snapshots.take(self._model, self.ledger)
             self._beliefs = self._prior + self._model_scores()
             self._admit(everyone=self._epoch == self._rerankings[-1])
         return {"trained_on": trained_on, "confidence": float(self._confidences.mean())}
@@ -106,9 +99,9 @@ class Enumerating(Method):
         candidates = self._candidates
         shares, ranks = candidates.shares(self._beliefs), candidates.ranks(self._beliefs)
         best = ranks == 0
-        self._in_loss = best | (ranks < self._settings["method.in_loss"]) & (shares > _WORTH_A_STEP)
+        self._in_loss = best | (ranks < self.settings["method.in_loss"]) & (shares > _WORTH_A_STEP)
         self._confidences = shares[best]
-        sure = self._confidences >= min(self._settings["method.sure"], np.median(shares[best]))
+        sure = self._confidences >= min(self.settings["method.sure"], np.median(shares[best]))
         self.usable = np.union1d(self.usable, candidates.owners[best][sure | everyone])
 
     @torch.no_grad()
@@ -131,23 +124,20 @@ class Enumerating(Method):
             "epoch": self._epoch,
             "beliefs": self._beliefs,
             "usable": self.usable,
-            "seconds": self._ledger.seconds,
-            "snapshots": self._snapshots.state(),
+            "seconds": self.ledger.seconds,
+            "snapshots": self.snapshots.state(),
         }
 
     def restore(self, state: dict[str, Any]) -> None:
         self._epoch, self._beliefs, self.usable = state["epoch"], state["beliefs"], state["usable"]
-        self._ledger.seconds = state["seconds"]
-        self._snapshots.restore(state["snapshots"])
+        self.ledger.seconds = state["seconds"]
+        self.snapshots.restore(state["snapshots"])
         self._admit(everyone=False)
 
-    def after_training(self, model: Backbone, problems: ProblemTable) -> None:
-        self._seconds = self._ledger.seconds
-
-    def search_log(self, reader: Reader, questions: Sequence[Question]) -> SearchLog:
-        """It lists only the formulas settled on, each dated by the end of its enumeration."""
+    def finds(self) -> list[Find]:
+        """Only the formulas settled on, each dated by the end of its enumeration."""
         best = self._candidates.select(self._candidates.best(self._beliefs))
-        finds = [
+        return [
             Find(
                 example=int(example),
                 expression=tree,
@@ -160,10 +150,3 @@ class Enumerating(Method):
             )
             if (tree := self.symbols.decode(formula.tolist()))
         ]
-        decoding = DecodeSettings(**section(self._settings, "decode"))
-        return SearchLog(
-            attempts=self._ledger.attempts,
-            seconds=self._seconds,
-            finds=finds,
-            snapshots=self._snapshots.replay(reader, questions, decoding),
-        )

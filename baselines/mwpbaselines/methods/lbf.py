@@ -1,7 +1,6 @@
 """LBF (Hong et al., 2021): fix the model's wrong trees, remember the fixes, and train on them."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 from torch import Tensor
@@ -23,7 +22,6 @@ class Lbf(Online):
 
     def __init__(self, examples: Examples, context: RunContext) -> None:
         super().__init__(examples, context)
-        self.buffers = Buffers()
         self._rules = FixRules(
             self.symbols.first_leaf, self.space.tolerance, self.settings["method.fix_rounds"]
         )
@@ -77,10 +75,3 @@ class Lbf(Online):
         counts = self.space.last_symbols[ids[written.rows]] - self.symbols.first_slot
         beyond = np.count_nonzero(written.trees, axis=1) - (2 * counts - 1)
         return np.lexsort((beyond, abs(beyond), written.rows))
-
-    def state(self) -> dict[str, Any]:
-        return {**super().state(), "buffers": self.buffers.state()}
-
-    def restore(self, state: dict[str, Any]) -> None:
-        super().restore(state)
-        self.buffers.restore(state["buffers"])

@@ -1,7 +1,6 @@
 """MAPO (Liang et al., 2018): REINFORCE with a memory of each problem's rewarded trees."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 from torch import Tensor
@@ -9,18 +8,12 @@ from torch import Tensor
 from mwpbaselines.backbones.base import Backbone
 from mwpbaselines.batch import Array, ProblemTable
 from mwpbaselines.methods.policy_gradient import PolicyGradient
-from mwpbaselines.search.buffers import Buffers
 from mwpbaselines.search.exploring import within_sizes
-from mwpbaselines.search.space import Examples, padded, unpadded
+from mwpbaselines.search.space import padded, unpadded
 from mwpbaselines.targets import Targets
-from mwpbench import RunContext
 
 
 class Mapo(PolicyGradient):
-    def __init__(self, examples: Examples, context: RunContext) -> None:
-        super().__init__(examples, context)
-        self.buffers = Buffers()
-
     def losses(
         self, model: Backbone, problems: ProblemTable, ids: Array, progress: float
     ) -> Iterator[Tensor]:
@@ -55,13 +48,6 @@ class Mapo(PolicyGradient):
         targets = Targets.of(trees, rows, self.symbols, model.device)
         allowed = within_sizes(trees, self.symbols, self.space.values.shape[1])
         yield self.weighted_loss(model, memory, targets, allowed, weigh)
-
-    def state(self) -> dict[str, Any]:
-        return {**super().state(), "buffers": self.buffers.state()}
-
-    def restore(self, state: dict[str, Any]) -> None:
-        super().restore(state)
-        self.buffers.restore(state["buffers"])
 
 
 def clipped_weights(logp: Array, rows: Array, is_new: Array, samples: Array, clip: float) -> Array:

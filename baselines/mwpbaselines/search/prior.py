@@ -12,9 +12,8 @@ from scipy.special import gammaln
 
 from mwpbaselines.batch import Array
 from mwpbaselines.search.candidates import Candidates
-from mwpbaselines.search.space import Examples
+from mwpbaselines.search.space import Examples, template_of
 from mwpbaselines.symbols import Symbols
-from mwpbench import Question
 
 # An operator and its leaf make about twenty times as many formulas.
 NATS_A_COST = 3.0
@@ -52,7 +51,7 @@ def learn_prior(candidates: Candidates, examples: Examples, symbols: Symbols) ->
     kinds = _labels(tuple(numeral.kind for numeral in q.numerals) for q in questions)
     by_shape = _Count(sums, counts[owners], shapes, patience=100)
     by_kinds = _Count(sums, kinds[owners], residues, patience=50)
-    by_text = _Count(sums, _labels(map(_template, questions))[owners], residues, patience=0.5)
+    by_text = _Count(sums, _labels(map(template_of, questions))[owners], residues, patience=0.5)
     prior = by_cost = np.exp(-NATS_A_COST * candidates.costs).clip(min=1e-200)
     for _ in range(_ROUNDS):
         shares = prior / np.bincount(owners, prior)[owners]
@@ -83,8 +82,3 @@ def _numbered(*columns: Array) -> Array:
 def _labels(keys: Iterable[Hashable]) -> Array:
     known: dict[Hashable, int] = {}
     return np.array([known.setdefault(key, len(known)) for key in keys])
-
-
-def _template(question: Question) -> tuple[str, ...]:
-    tokens = enumerate(question.tokens)
-    return tuple("#" if at in question.positions else token.lower() for at, token in tokens)

@@ -8,7 +8,7 @@ import numpy as np
 from mwpbaselines.batch import Array
 from mwpbaselines.search.formulas import SYMBOL, execute
 from mwpbaselines.symbols import END, Symbols
-from mwpbench import Example, WorkedExample
+from mwpbench import Example, Question, WorkedExample
 
 Examples: TypeAlias = Sequence[Example] | Sequence[WorkedExample]
 Formula: TypeAlias = tuple[int, ...]  # without padding
@@ -65,6 +65,12 @@ class Space:
         if not encoded or any(ids[0] >= self.values.shape[1] for ids in encoded):
             return None
         return tuple(ids[0] for ids in encoded)
+
+
+def template_of(question: Question) -> tuple[str | None, ...]:
+    """Its words in lower case, with None for each number."""
+    tokens = enumerate(question.tokens)
+    return tuple(None if at in question.positions else token.lower() for at, token in tokens)
 
 
 def padded(formulas: Sequence[Formula], width: int = 1) -> Array:

@@ -1,27 +1,39 @@
-"""An LSTM decoder with Luong's general attention, which writes prefix notation."""
+"""An LSTM decoder with Luong's attention, which writes prefix notation."""
 
 import torch
 from torch import Tensor, nn
 
 from mwpbaselines.backbones.heads.sequence import Reading, SequenceHead, SequenceState
-from mwpbaselines.backbones.layers import attend
+from mwpbaselines.backbones.layers import attend, tanh
 from mwpbaselines.backbones.recurrent import lstm_step, stacked
 from mwpbaselines.settings import ModelSettings
 from mwpbaselines.symbols import Symbols
 
 
 class LuongHead(SequenceHead):
-    """Its recurrent state is the LSTM's state joined with its cell: [R, layers, 2h]."""
+    """Its recurrent state is the LSTM's state joined with its cell: [R, layers, 2h].
 
-    def __init__(self, symbols: Symbols, settings: ModelSettings, teacher_forcing: float) -> None:
+    Seq2Seq's has the general score and a ReLU. With `dot`, it has the dot product and a tanh.
+    """
+
+    def __init__(
+        self,
+        symbols: Symbols,
+        settings: ModelSettings,
+        teacher_forcing: float,
+        *,
+        dot: bool = False,
+    ) -> None:
         super().__init__(symbols, settings, teacher_forcing)
         self.rnn = stacked(nn.LSTM, settings.embedding, settings)
-        self.query = nn.Linear(settings.hidden, settings.hidden, bias=False)
+        h = settings.hidden
+        self.query = nn.Identity() if dot else nn.Linear(h, h, bias=False)
+        self.activate = tanh if dot else torch.relu
 
     def _read(self, state: SequenceState, inputs: Tensor) -> Reading:
         outputs, after = lstm_step(self.rnn, inputs, state.recurrent)
         states = state.memory.states.index_select(0, state.rows)
         scores = torch.bmm(self.query(outputs), states.transpose(1, 2))
         context, attention = attend(scores, states, state.memory.mask[state.rows])
-        features = self.combine(torch.cat([outputs, context], -1)).relu()
+        features = self.activate(self.combine(torch.cat([outputs, context], -1)))
         return Reading(features, attention, outputs, after)

@@ -3,35 +3,18 @@
 from dataclasses import replace
 
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from mwpbaselines.assembly import Reader, assemble, assemble_backbone
 from mwpbaselines.backbones.base import Backbone
-from mwpbaselines.backbones.heads.sequence import Reading, SequenceHead, SequenceState
+from mwpbaselines.backbones.heads.luong import LuongHead
 from mwpbaselines.backbones.interface import Memory
-from mwpbaselines.backbones.layers import attend, tanh
-from mwpbaselines.backbones.recurrent import BiRecurrent, lstm_step, stacked
+from mwpbaselines.backbones.recurrent import BiRecurrent
 from mwpbaselines.batch import Batch, ProblemTable
 from mwpbaselines.search.wsfl.settings import WsflSettings
 from mwpbaselines.settings import ModelSettings, section
 from mwpbaselines.symbols import Symbols
 from mwpbench import Question, RunContext
-
-
-class DotHead(SequenceHead):
-    """An LSTM with dot-product attention. Its recurrent state is as a LuongHead's."""
-
-    def __init__(self, symbols: Symbols, settings: ModelSettings) -> None:
-        super().__init__(symbols, settings, teacher_forcing=1.0)
-        self.rnn = stacked(nn.LSTM, settings.embedding, settings)
-
-    def _read(self, state: SequenceState, inputs: Tensor) -> Reading:
-        outputs, after = lstm_step(self.rnn, inputs, state.recurrent)
-        states = state.memory.states.index_select(0, state.rows)
-        scores = torch.bmm(outputs, states.transpose(1, 2))
-        context, attention = attend(scores, states, state.memory.mask[state.rows])
-        features = tanh(self.combine(torch.cat([outputs, context], -1)))
-        return Reading(features, attention, outputs, after)
 
 
 class PolicyNet(Backbone):
@@ -43,10 +26,10 @@ class PolicyNet(Backbone):
         super().__init__(words, symbols, settings)
         half = replace(settings, hidden=settings.hidden // 2)
         self.encoder = BiRecurrent(nn.LSTM, half, joined=True)
-        self.head = DotHead(symbols, replace(settings, hidden=2 * half.hidden))
+        self.head = LuongHead(symbols, replace(settings, hidden=2 * half.hidden), 1.0, dot=True)
 
     @property
-    def heads(self) -> list[DotHead]:
+    def heads(self) -> list[LuongHead]:
         return [self.head]
 
     def encode(self, batch: Batch) -> Memory:

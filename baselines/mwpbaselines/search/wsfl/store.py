@@ -7,9 +7,8 @@ import numpy as np
 from mwpbaselines.batch import Array
 from mwpbaselines.search.formulas import SYMBOL
 from mwpbaselines.search.graph import SOLVED, Templates
-from mwpbaselines.search.space import Examples, Formula, Space
+from mwpbaselines.search.space import Examples, Formula, Space, template_of
 from mwpbaselines.symbols import END
-from mwpbench import Question
 
 
 class Store:
@@ -25,7 +24,7 @@ class Store:
     def __init__(self, examples: Examples, space: Space) -> None:
         merged: dict[tuple[str | None, ...], list[int]] = {}
         for row in space.searchable.tolist():
-            merged.setdefault(_masked(examples[row].question), []).append(row)
+            merged.setdefault(template_of(examples[row].question), []).append(row)
         self._space = space
         self.members = [np.array(rows, dtype=np.int64) for rows in merged.values()]
         self.firsts = np.array([rows[0] for rows in merged.values()], dtype=np.int64)
@@ -70,10 +69,3 @@ class Store:
     def restore(self, state: dict[str, Any]) -> None:
         self.formulas, self.accuracy = state["formulas"], state["accuracy"]
         self.labelled = state["labelled"]
-
-
-def _masked(question: Question) -> tuple[str | None, ...]:
-    words: list[str | None] = [token.lower() for token in question.tokens]
-    for position in question.positions:
-        words[position] = None
-    return tuple(words)
