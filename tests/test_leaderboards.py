@@ -4,24 +4,56 @@ import re
 import shutil
 from pathlib import Path
 
-from mwpbench import write_report
+import numpy as np
+import pytest
+from PIL import Image
+
+from mwpbench import plan_sweep, write_report
 
 LEADERBOARDS = Path(__file__).parents[1] / "leaderboards"
+STALE = "is stale: run scripts/leaderboards"
 
 
-def content(file):
-    """Pictures change with matplotlib's version, and a float's last digits with the processor."""
-    if file.suffix in (".png", ".html"):
-        return None
-    return re.sub(r"\d\.\d{10,}", lambda long: f"{float(long[0]):.9f}", file.read_text("utf-8"))
+@pytest.fixture(scope="module")
+def fresh(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("leaderboards")
+    shutil.copytree(LEADERBOARDS / "records", folder / "records")
+    return write_report(folder, out=folder).folder
 
 
-def contents(folder):
+def names(folder):
     files = {*folder.glob("*.*"), *folder.glob("*/*.*")} - {*folder.glob("*-cases.md")}
-    return {str(file.relative_to(folder)): content(file) for file in files}
+    return sorted(str(file.relative_to(folder)) for file in files if file.name != "grid.yaml")
 
 
-def test_the_pages_are_not_stale(tmp_path):
-    shutil.copytree(LEADERBOARDS / "records", tmp_path / "records")
-    write_report(tmp_path, out=tmp_path)
-    assert contents(LEADERBOARDS) == contents(tmp_path), "run: mwpbench report leaderboards"
+def words(file):
+    """Without its pictures, and a float's last digits, which change with the processor."""
+    text = re.sub(r"base64,[\w+/=]+", "", file.read_text("utf-8"))
+    return re.sub(r"\d\.\d{10,}", lambda long: f"{float(long[0]):.9f}", text)
+
+
+def test_the_pages_are_not_stale(fresh):
+    assert names(LEADERBOARDS) == names(fresh), f"the list of files {STALE}"
+    for name in names(fresh):
+        if not name.endswith(".png"):
+            assert words(LEADERBOARDS / name) == words(fresh / name), f"{name} {STALE}"
+
+
+def test_the_figures_are_not_stale(fresh):
+    figures = sorted(fresh.glob("figures/*.png"))
+    assert figures
+    for file in figures:
+        with Image.open(file) as new, Image.open(LEADERBOARDS / "figures" / file.name) as old:
+            if new.info["Software"] != old.info["Software"]:
+                pytest.skip(f"they were drawn by another version: {old.info['Software']}")
+            assert new.size == old.size, f"{file.name} {STALE}"
+            changed = abs(np.asarray(new, int) - np.asarray(old, int)).max(-1) > 32
+            assert changed.sum() < 20, f"{file.name} {STALE}"
+
+
+def test_every_record_is_of_a_run_that_todays_code_would_repeat():
+    """Runs on another training file than the pinned one are left out, as it is not at hand."""
+    planned = {run["id"] for run in plan_sweep(LEADERBOARDS / "grid.yaml", {"parser": "spacy"})}
+    files = LEADERBOARDS.glob("records/*.json")
+    recorded = {file.stem for file in files if '"train_file":null' in file.read_text("utf-8")}
+    assert recorded and recorded <= planned

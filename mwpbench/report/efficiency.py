@@ -184,10 +184,18 @@ def _figure(figure: "Figure", cells: list[CellRuns], title: str) -> None:
                     colour = style["color"]
                     axes.fill_between(at, seeds.min(0), seeds.max(0), color=colour, alpha=0.2, lw=0)
                     axes.plot(at, seeds.mean(0), marker="o", ms=3.5, markevery=[-1], **style)
-        left, right = row[0].get_xlim()  # from one to three decades, so that there is a label
-        row[0].set_xlim(left=min(max(left, right / 1000), right / 10))
+        left, right = row[0].get_xlim()
+        searches = [record.search or {} for cell in cells for record in cell.counted]
+        # A decade at least, so that there is a label.
+        row[0].set_xlim(left=min(max(left, first_progress(searches, axis) / 2), right / 10))
     shared_legend(figure, columns=4 if all(len(s["label"]) < 30 for s in _styles(cells)) else 2)
     figure.suptitle(title, fontsize="medium")
+
+
+def first_progress(searches: list[Search], axis: str) -> float:
+    """Where the first of them has solved 1% of its problems, or 0 if none has."""
+    curves = (_solved(search, axis) for search in searches)
+    return float(min((point for at, solved in curves for point in at[solved >= 0.01]), default=0))
 
 
 def by_seed(curves: list[Curve], seeds: int) -> Curve | None:

@@ -30,15 +30,16 @@ def drawing(draw: Callable[Concatenate["Figure", P], None]) -> Callable[P, bytes
 
     @wraps(draw)
     def png(*arguments: P.args, **options: P.kwargs) -> bytes:
-        from matplotlib import style
+        from matplotlib import __version__, style
         from matplotlib.figure import Figure
 
+        made_by = {"Software": f"{SOFTWARE}, matplotlib {__version__}"}
         fonts = {"font.family": ["DejaVu Sans", _chinese_font()]}
         with style.context(["default", _STYLE, fonts]), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "constrained_layout not applied")
             figure, file = Figure(layout="constrained"), io.BytesIO()
             draw(figure, *arguments, **options)
-            figure.savefig(file, format="png", metadata={"Software": SOFTWARE})
+            figure.savefig(file, format="png", metadata=made_by)
         return file.getvalue()
 
     return png

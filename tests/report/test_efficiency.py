@@ -11,7 +11,7 @@ from mwpbench import Find, MwpbenchError, SearchLog, Snapshot, write_report
 from mwpbench.data.text import RAW, read_question
 from mwpbench.data.toy import generate
 from mwpbench.expr.parse import parse
-from mwpbench.report.efficiency import by_seed
+from mwpbench.report.efficiency import by_seed, first_progress
 from mwpbench.runs.efficiency import measure_search
 from mwpbench.runs.folder import run_folders
 
@@ -79,6 +79,12 @@ def test_bands_are_over_seeds_and_a_run_that_has_ended_keeps_its_value():
     assert (at[0], at[-1]) == pytest.approx((1, 10_000))
     assert seeds[:, -1] == pytest.approx([0.3, 0.9])
     assert np.interp(100, at, seeds[1]) == pytest.approx(0.7, abs=0.01)
+
+
+def test_the_curves_start_with_the_quickest_method_however_slow_the_slowest_is():
+    slow = measured([replace(find, attempts=find.attempts * 10**6) for find in FINDS])
+    assert first_progress([slow, measured(), measured([])], "attempts") == 10
+    assert first_progress([measured([])], "seconds") == 0
 
 
 def test_the_table_curves_and_cases_and_the_same_from_records_alone(sweep):

@@ -1,0 +1,14 @@
+# The runs that these pages are to hold, the most wanted first. See docs/results.md.
+- {dataset: svamp, backbone: all, method: all, seed: [0, 1]}
+- {dataset: mawps-1921, preset: paper}
+- {dataset: math23k, method: all}
+- {dataset: mathqa, backbone: seq2seq}
+- dataset: mathqa
+  backbone: seq2seq
+  method: wsfl
+  method.pretrain: annotations
+  method.extra_operators: 15
+  method.max_operators: 15
+- {dataset: mawps-1921, method: [ori, leap, leap-ek, lbf, enum], method.alpha: [0, 0.2, 0.4, 0.6]}
+- {dataset: mawps-1921, method: leap, method.semantics: false}
+- {dataset: mawps-1921, method: leap, method.reasoning: false}
