@@ -23,6 +23,13 @@ MIRROR = os.environ.get("MWPBENCH_MIRROR")
 PLUGINS = Path(__file__).parent / "plugins"
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "mirror" in item.fixturenames:
+            item.add_marker("real_data")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def isolated(tmp_path_factory):
     """Tests have a cache of their own and an empty mirror, so that none reaches the internet.
