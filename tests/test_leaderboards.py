@@ -1,5 +1,6 @@
 """The committed pages must be what the committed records give."""
 
+import csv
 import re
 import shutil
 from pathlib import Path
@@ -49,6 +50,23 @@ def test_the_figures_are_not_stale(fresh):
             assert new.size == old.size, f"{file.name} {STALE}"
             changed = abs(np.asarray(new, int) - np.asarray(old, int)).max(-1) > 32
             assert changed.sum() < 20, f"{file.name} {STALE}"
+
+
+def test_the_readmes_table_is_the_leaderboards():
+    readme = (LEADERBOARDS.parent / "README.md").read_text("utf-8")
+    table = re.search(r"^\| Backbone \|.+?\n\n", readme, re.M | re.S)[0].lower()
+    (_, *methods), _, *rows = (re.findall(r"[^|\s]+", line) for line in table.strip().splitlines())
+    shown = {
+        (backbone.replace("/", ""), method): score
+        for backbone, *scores in rows
+        for method, score in zip(methods, scores, strict=True)
+    }
+    lines = (LEADERBOARDS / "leaderboard.csv").read_text("utf-8").splitlines()
+    assert shown == {
+        (row["backbone"], row["method"]): f"{100 * float(row['value']):.1f}"
+        for row in csv.DictReader(lines)
+        if (row["dataset"], row["metric"]) == ("svamp", "answer_accuracy")
+    }
 
 
 def test_every_record_is_of_a_run_that_todays_code_would_repeat():
