@@ -46,7 +46,8 @@ def isolated(tmp_path_factory):
 
 
 @pytest.fixture
-def mirror(monkeypatch):
+def mirror(monkeypatch, request):
+    assert request.node.get_closest_marker("real_data"), "without that mark, CI would skip it"
     if not MIRROR:
         pytest.skip("needs the real data: set MWPBENCH_MIRROR")
     monkeypatch.setenv("MWPBENCH_MIRROR", MIRROR)

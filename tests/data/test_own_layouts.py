@@ -126,7 +126,13 @@ def test_an_id_that_a_published_set_repeats(tmp_path):
     assert [p.question.id for p in load_problems(tmp_path / "theirs")] == ["7", "7#2", "7#3"]
 
 
-@pytest.mark.parametrize("name", ["toy", "math23k", "mawps", "svamp", "mathqa"])
+REAL = [
+    pytest.param(name, marks=pytest.mark.real_data)
+    for name in ("math23k", "mawps", "svamp", "mathqa")
+]
+
+
+@pytest.mark.parametrize("name", ["toy", *REAL])
 def test_an_export_reads_back(name, request, tmp_path, cli):
     if name != "toy":
         request.getfixturevalue("mirror")
