@@ -19,7 +19,11 @@ STALE = "is stale: run scripts/leaderboards"
 def fresh(tmp_path_factory):
     folder = tmp_path_factory.mktemp("leaderboards")
     shutil.copytree(LEADERBOARDS / "records", folder / "records")
-    return write_report(folder, out=folder).folder
+    write_report(folder, out=folder)
+    (folder / "index.html").unlink()  # too large to commit
+    index = (folder / "README.md").read_text("utf-8")
+    (folder / "README.md").write_text(re.sub(r".*\]\(index\.html\)\n", "", index), "utf-8")
+    return folder
 
 
 def names(folder):
@@ -28,9 +32,8 @@ def names(folder):
 
 
 def words(file):
-    """Without its pictures, and a float's last digits, which change with the processor."""
-    text = re.sub(r"base64,[\w+/=]+", "", file.read_text("utf-8"))
-    return re.sub(r"\d\.\d{10,}", lambda long: f"{float(long[0]):.9f}", text)
+    """Without a float's last digits, which change with the processor."""
+    return re.sub(r"\d\.\d{10,}", lambda long: f"{float(long[0]):.9f}", file.read_text("utf-8"))
 
 
 def test_the_pages_are_not_stale(fresh):
