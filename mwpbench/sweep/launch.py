@@ -112,11 +112,12 @@ def _run_missing(specs: list[RunSpec], out: Path, jobs: int | None, console: Con
     capacity = Capacity(usable_cores(), [] if devices == {"cpu"} else usable_gpus())
     if "cuda" in devices and not capacity.gpus:
         raise MwpbenchError("device=cuda: this machine has no GPU that the installed torch can use")
-    if warning := size_warning(specs, capacity):
+    jobs = min(jobs or len(specs), len(specs))
+    if warning := size_warning(specs, capacity, jobs):
         console.print(warning)
     prepare_data(specs, console)
     for spec in specs:
         RunFolder.of(out, spec.id).plan(spec)
     console.print(f"Running on this machine (cores: {capacity.cores}, GPUs: {len(capacity.gpus)}).")
     with SweepProgress(specs, console) as progress:
-        run_locally(specs, out, capacity, jobs or len(specs), progress)
+        run_locally(specs, out, capacity, jobs, progress)

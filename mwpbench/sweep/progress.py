@@ -97,8 +97,8 @@ class SweepProgress:
         self._console.print(f"[{self._finished_runs}/{self._runs}] {news}{left}")
 
 
-def size_warning(specs: list[RunSpec], capacity: Capacity) -> str | None:
-    work, slots = sum(map(_work, specs)), min(len(specs), len(capacity.gpus) or capacity.cores)
+def size_warning(specs: list[RunSpec], capacity: Capacity, jobs: int) -> str | None:
+    work, slots = sum(map(_work, specs)), min(jobs, len(capacity.gpus) or capacity.cores)
     if work / slots < _LARGE_WORK:
         return None
     hours = work / slots / _RATE / 3600

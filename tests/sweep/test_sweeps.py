@@ -165,11 +165,14 @@ def test_cancel_stops_a_local_sweep(held_sweep, cli):
     assert counts(out) == {"missing": 2} and process.wait(timeout=60) == 1
 
 
-def test_a_large_local_sweep_says_so_before_it_fetches_anything(cli, monkeypatch, tmp_path):
+@pytest.mark.parametrize(("flags", "at_once"), [([], 2), (["--jobs=1"], 1), (["--jobs=8"], 2)])
+def test_a_large_local_sweep_says_so_before_it_fetches_anything(
+    cli, monkeypatch, tmp_path, flags, at_once
+):
     monkeypatch.setattr(launch, "usable_cores", lambda: 2)
     monkeypatch.setattr(launch, "usable_gpus", list)
-    err = cli("sweep", "--grid", "full", "parser=none", "--out", tmp_path)[2]
-    assert "large sweep for one machine: 1,680 runs, up to 2 at once" in err
+    err = cli("sweep", "--grid", "full", "parser=none", "--out", tmp_path, *flags)[2]
+    assert f"large sweep for one machine: 1,680 runs, up to {at_once} at once" in err
 
 
 def test_a_run_that_outlives_its_killed_sweep_is_not_done_twice(held_sweep):
