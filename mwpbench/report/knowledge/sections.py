@@ -96,7 +96,10 @@ def _top_pairs(learned: list[Learned], top: int) -> Iterator[Block]:
             pairs = {name: [*listed, *[NOTHING] * top][place] for name, listed in columns.items()}
             rows.append({"Solver": entry.cell.title, **pairs})
     if rows:
-        yield "The most probable edges of each solver's first run."
+        yield (
+            "The most probable edges of each solver's first run. Those of numbers and punctuation "
+            "are left out here, but count in the density."
+        )
         yield Table(rows)
         yield "A known pair was given to the prior; a held-out one is in the knowledge base too."
 
