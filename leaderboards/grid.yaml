@@ -12,3 +12,10 @@
 - {dataset: mawps-1921, method: all, method.alpha: [0, 0.2, 0.4, 0.6]}
 - {dataset: mawps-1921, method: leap, method.semantics: false}
 - {dataset: mawps-1921, method: leap, method.reasoning: false}
+- {dataset: mawps-1921, method: wsfl, method.dbs: false}
+- {dataset: mawps-1921, method: wsfl, method.beta: [0.5, 2]}
+- dataset: mathqa
+  backbone: seq2seq
+  method: reinforce
+  method.pretrain: annotations
+  method.pretrain_share: [1, 0.5]
