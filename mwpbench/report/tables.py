@@ -58,7 +58,7 @@ def ranked_table(board: Board, metric: str, table: list[Standing]) -> Table:
     published = PublishedColumn(metric)
     uncorrected = any(row.comparison and row.comparison.test == PAIRED_T for row in table)
     rows = [_row(row, published, "p (uncorrected)" if uncorrected else "p (Holm)") for row in table]
-    notes = _notes(table)
+    notes = _doubtful_firsts(table, [row.cell for row in table]) + _notes(table)
     if (score := floor(board, metric)) is not None:
         name = FLOOR + _folds(len(board.most_folds), board.about["folds"])
         rows.append(dict.fromkeys(rows[0], NOTHING) | {"Solver": name, "Score": percent(score)})
@@ -84,7 +84,8 @@ def matrix(board: Board, metric: str, table: list[Standing]) -> Table | None:
     marked = ["Marks are the ranking's: stars mean a difference from the baseline, either way."]
     shared = f" ({cells[0].variant})" if cells[0].variant else ""
     title = f"{caption(metric, supervision)}, by backbone and method{shared}"
-    return Table(rows, title, marked * any(_marks(row) for row in table) + holes)
+    doubts = _doubtful_firsts(table, cells)
+    return Table(rows, title, marked * any(_marks(row) for row in table) + holes + doubts)
 
 
 def _entry(cell: CellRuns, row: Standing | None) -> str:
@@ -133,6 +134,15 @@ def _marks(row: Standing) -> str:
 
 def _p_value(p: float) -> str:
     return "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def _doubtful_firsts(table: list[Standing], shown: list[CellRuns]) -> list[str]:
+    """Nothing is significantly better than a cell whose seeds are far apart, however low it is."""
+    beaten = max((row.value for row in table if row.rank and row.rank > 1), default=0)
+    firsts = [row.cell for row in table if row.rank == 1 and row.value < beaten]
+    if names := ", ".join(cell.title for cell in firsts if cell in shown):
+        return [f"In bold only for want of evidence, since a higher score ranks lower: {names}."]
+    return []
 
 
 def _notes(table: list[Standing]) -> list[str]:

@@ -48,6 +48,19 @@ def test_the_figures_are_those_of_the_statistics(tmp_path):
     )
 
 
+def test_a_first_rank_that_is_owed_to_seeds_far_apart_is_pointed_out(tmp_path):
+    record(tmp_path, 0.95)
+    record(tmp_path, 0.6, backbone="seq2seq")
+    record(tmp_path, 0.05, method="scripted", seed=0)
+    assert "want of evidence" not in write_report(tmp_path).text
+
+    record(tmp_path, 0.6, method="scripted", seed=1)
+    report = write_report(tmp_path)
+    assert report.leaderboard["rank"].tolist() == [1, 2, 1]
+    page = (report.folder / "toy.md").read_text()
+    assert page.count("a higher score ranks lower: GTS + Scripted.") == 2  # matrix and ranking
+
+
 def test_presets_splits_and_supervision_are_ranked_apart(tmp_path):
     record(tmp_path, 0.9)
     record(tmp_path, 0.1, preset="smoke", backbone="seq2seq")
