@@ -1,4 +1,4 @@
-# The runs that these pages are to hold, the most wanted first. See docs/results.md.
+# The runs that these pages hold. See docs/results.md.
 - {dataset: svamp, backbone: all, method: all, seed: [0, 1]}
 - {dataset: mawps-1921, preset: paper}
 - {dataset: math23k, method: all}
