@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from mwpbench.files import digest, json_line, write_json, write_text
-from mwpbench.metrics import Outcome, summarise
 from mwpbench.runs.folder import RunFolder
 from mwpbench.runs.format import FORMAT
 from mwpbench.runs.provenance import provenance
+from mwpbench.scoring.judge import Outcome, summarise
 from mwpbench.sweep.plan import plan
 
 FOLDS = {"math23k": [1000], "mawps": [474] * 4 + [477], "svamp": [1000], "mathqa": [2985]}

@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from mwpbench.runs.external import add_system
     from mwpbench.runs.labels import label_dataset
     from mwpbench.runs.trained import Solution, TrainedRun, solve
-    from mwpbench.scoring import score_file
+    from mwpbench.scoring.predictions_file import score_file
     from mwpbench.sweep.cancel import cancel_sweep
     from mwpbench.sweep.launch import plan_sweep, run_one, run_sweep
     from mwpbench.sweep.status import sweep_status
@@ -113,7 +113,7 @@ _LAZY = {
     "run_one": "sweep.launch",
     "run_sweep": "sweep.launch",
     "save_reference": "comparison.regression",
-    "score_file": "scoring",
+    "score_file": "scoring.predictions_file",
     "solve": "runs.trained",
     "submit_sweep": "cluster.launch",
     "sweep_status": "sweep.status",

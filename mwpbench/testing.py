@@ -15,9 +15,9 @@ from mwpbench.config.search import import_target
 from mwpbench.data.problem import Example, Problem, Question, WorkedExample
 from mwpbench.data.splits import load_splits
 from mwpbench.data.text import RAW, read_question
-from mwpbench.metrics import Outcome, judge
 from mwpbench.runs.execute import examples_of, new_context
 from mwpbench.runs.workspace import Stopped
+from mwpbench.scoring.judge import Outcome, judge
 from mwpbench.solver import Prediction, Workspace
 from mwpbench.sweep.launch import plan_one
 

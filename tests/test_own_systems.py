@@ -33,7 +33,9 @@ def predictions(path, dataset="toy", every=1, seeds=("",)):
 def test_a_system_joins_every_presets_table_and_is_tested_there(tmp_path, plugins, cli):
     out = tmp_path / "out"
     for preset in "smoke", "small":
-        mwpbench.run_one({"method": "scripted", "preset": preset, "method.skill": 0.1}, out=out)
+        for seed in range(3):
+            settings = {"method": "scripted", "preset": preset, "method.skill": 0.1, "seed": seed}
+            mwpbench.run_one(settings, out=out)
     supervision = json.loads(run_folders(out)[0].result.read_text())["run"]["supervision"]
     file = predictions(tmp_path / "llm.csv", every=2)
     words = "score", file, "--dataset", "toy", "--out", out, "--supervision", supervision
@@ -43,15 +45,16 @@ def test_a_system_joins_every_presets_table_and_is_tested_there(tmp_path, plugin
     assert set(board["metric"]) == {"answer_accuracy", "option_accuracy"}
     rows = board.query("metric == 'answer_accuracy'")
     assert sorted(rows["preset"]) == ["small", "smoke"] and set(rows["value"]) == {0.5}
-    assert set(rows["rank"]) == {1} and set(rows["test"]) == {"mcnemar"}
+    assert set(rows["rank"]) == {1} and set(rows["test"]) == {"crossed-t"}
     assert (rows["p_adjusted"] < 0.001).all()
+    assert set(rows["caveats"]) == {"150 predictions unreadable"}
     page = (out / "report" / "README.md").read_text()
     assert r"=My \| \<LLM\> (external)" in page and "was not checked" in page
     assert "unknown" not in page and "<LLM>" not in (out / "report" / "index.html").read_text()
     again = mwpbench.write_report(out / "report", out=tmp_path / "again").leaderboard
     assert again.equals(mwpbench.write_report(out).leaderboard)
     assert mwpbench.compare(f"{out}:my-llm", file)["delta"] == 0
-    assert len(read_runs(out)) == 3 and mwpbench.sweep_status(out).done == 3
+    assert len(read_runs(out)) == mwpbench.sweep_status(out).done == 7
     with pytest.raises(MwpbenchError, match="made elsewhere"):
         solve(f"{out}:my-llm", "1 and 2")
 
@@ -66,6 +69,22 @@ def test_adding_again_adds_seeds_and_replaces_nothing(tmp_path):
     board = mwpbench.write_report(out).leaderboard.query("metric == 'answer_accuracy'")
     assert list(board["value"]) == [1, 1 / 3] and list(board["seeds"]) == [2, 2]
     assert list(board["test"].dropna()) == ["crossed-t"]
+
+
+def test_names_that_differ_only_in_case_or_punctuation_stay_apart(tmp_path):
+    out, names = (
+        tmp_path / "out",
+        ["GPT-4.5", "gpt-4-5", "GPT 4.5", "GPT-4.5+", "gpt-45", "甲 a", "乙 a"],
+    )
+    for every, name in enumerate(names, start=1):
+        add_system(predictions(tmp_path / "p.csv", every=every), "toy", name, out=out)
+    board = mwpbench.write_report(out).leaderboard.query("metric == 'answer_accuracy'")
+    assert list(board["method"]) == names and set(read_runs(out)["method"]) == set(names)
+    for name, score in zip(names, board["value"], strict=True):
+        assert mwpbench.compare(f"{out}:{name}", f"{out}:gpt-45")["first"]["value"] == score
+    with pytest.raises(MwpbenchError, match="could be any of 5 cells"):
+        mwpbench.compare(f"{out}:gpt4.5", f"{out}:gpt-45")
+    assert [cell["delta"] for cell in mwpbench.check(out, out)["cells"]] == [0] * len(names)
 
 
 @pytest.fixture(scope="module")

@@ -26,9 +26,9 @@ from mwpbench.config.cell import Cell
 from mwpbench.data.knowledge_bases import KnowledgeSource
 from mwpbench.data.splits import training_and_validation
 from mwpbench.data.store import Corpus
-from mwpbench.metrics import judge
 from mwpbench.report.knowledge.record import read_traces
 from mwpbench.runs.folder import run_folders
+from mwpbench.scoring.judge import judge
 
 FORMAT_1 = Path(__file__).parent / "released" / "format-1"
 DONE = [folder for folder in run_folders(FORMAT_1) if folder.done]

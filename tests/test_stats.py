@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from mwpbench.stats.choice import Side, run_test
+from mwpbench.stats.choice import NOTES, Side, run_test, usable_seeds
 from mwpbench.stats.intervals import accuracy_interval
-from mwpbench.stats.multiple import all_pairs, holm, rank_groups
+from mwpbench.stats.multiple import holm, is_behind_best
 from mwpbench.stats.paired import compare
 
 
@@ -52,7 +52,7 @@ def test_without_seed_noise_it_is_the_paired_t_test_over_problems_or_groups():
     assert compare(*twice, np.arange(120) // 4).p == pytest.approx(grouped.pvalue)
 
 
-def test_one_seed_gets_mcnemar_and_wilson():
+def test_one_row_each_gets_mcnemar_and_wilson():
     first = np.array([[True] * 12 + [False] * 3 + [True] * 25])
     second = np.array([[False] * 12 + [True] * 3 + [True] * 25])
     result = compare(first, second)
@@ -98,26 +98,42 @@ def test_holm():
     assert holm([0.7, 0.8]) == [1, 1]
 
 
-def test_rank_groups():
-    rng = np.random.default_rng(4)
-    ease = rng.normal(0, 1, 600)
-    assert rank_groups([system(rng, 4, ease + lead) for lead in (0, 1, 1, -1)]) == [3, 1, 1, 4]
-
-
-@given(st.lists(st.integers(1, 4), min_size=1, max_size=5), st.integers(1, 40), st.integers(0, 9))
-def test_all_pairs_at_once_equals_each_pair_alone(seeds, problems, family):
-    rng = np.random.default_rng(problems)
-    ease, groups = rng.normal(0, 1, problems), np.arange(problems) // family if family else None
-    systems = [system(rng, count, ease, seed_spread=0.5) for count in seeds]
-    systems.append(systems[0])
-    plain = [[compare(one, other, groups) for other in systems] for one in systems]
-    delta, p = all_pairs(systems, groups)
-    assert delta == pytest.approx(np.array([[pair.delta for pair in row] for row in plain]))
-    assert p == pytest.approx(np.array([[pair.p for pair in row] for row in plain]), abs=1e-6)
+def test_equal_systems_are_seldom_behind_the_best_of_them_and_a_worse_one_is():
+    rng, wrongly = np.random.default_rng(4), []
+    for _ in range(200):
+        ease = rng.normal(0, 1, 300)
+        *others, best = sorted((system(rng, 3, ease) for _ in range(8)), key=np.mean)
+        wrongly.append(any(is_behind_best(other, best, 8, None) for other in others))
+    assert np.mean(wrongly) <= 0.05
+    assert is_behind_best(system(rng, 3, ease - 1), best, 8, None)
 
 
 def named(test, first, second, groups=None, folds=None):
-    return run_test(test, *(Side(x, range(len(x))) for x in (first, second)), groups, folds)
+    sides = usable_seeds(test, *(Side(x, list(range(len(x)))) for x in (first, second)))
+    return run_test(test, *sides, groups, folds)
+
+
+@given(
+    st.sampled_from(list(NOTES)),
+    st.integers(2, 4),
+    st.integers(2, 4),
+    st.integers(6, 40),
+    st.integers(1, 4),
+)
+def test_every_test_is_about_the_difference_of_the_scores(test, seeds, others, problems, family):
+    rng = np.random.default_rng(problems)
+    ease, folds = rng.normal(0, 1, problems), np.arange(problems).clip(max=2)
+    sides = (Side(system(rng, n, ease, seed_spread=0.5), list(range(n))) for n in (seeds, others))
+    first, second = usable_seeds(test, *sides)
+    result = run_test(test, first, second, np.arange(problems) // family, folds)
+    assert result.delta == pytest.approx(first.outcomes.mean() - second.outcomes.mean())
+
+
+def test_one_seed_is_tested_only_as_a_file_and_then_against_every_seed_of_the_other_side():
+    one, two = np.arange(1000) < [[80]], np.arange(1000) < np.array([[30], [166]])
+    assert named("auto", one, two) is None
+    result = run_test("auto", Side(one, [0], is_file=True), Side(two, [0, 1]), None, None)
+    assert result.delta == pytest.approx(-0.018) and result.p > 0.5
 
 
 def test_the_papers_tests_equal_scipys():

@@ -12,7 +12,8 @@ from mwpbench.config.overrides import parse_overrides
 from mwpbench.errors import MwpbenchError, unknown
 from mwpbench.files import json_line
 
-_TRAIN_FILE = "dataset.train_file"
+_TRAIN_FILE, _COLUMNS = "dataset.train_file", "dataset.columns"
+_IDS_SHOWN = 10
 
 
 def list_datasets(arguments: Namespace) -> int:
@@ -33,9 +34,8 @@ def list_datasets(arguments: Namespace) -> int:
 def fetch(arguments: Namespace) -> int:
     from mwpbench.data.tables import Incomplete
 
-    train_file = _train_file(arguments.overrides)
     try:
-        print(*mwpbench.fetch_dataset(arguments.dataset, train_file=train_file), sep="\n")
+        print(*mwpbench.fetch_dataset(arguments.dataset, **_file_options(arguments)), sep="\n")
     except Incomplete as error:
         sys.stdout.writelines(f"{line}\n" for line in error.prepared)
         raise
@@ -46,7 +46,7 @@ def export(arguments: Namespace) -> int:
     from mwpbench.data.store import Corpus
     from mwpbench.data.tables import problem_rows
 
-    corpus = Corpus.open(arguments.dataset, _train_file(arguments.overrides))
+    corpus = Corpus.open(arguments.dataset, **_file_options(arguments))
     sys.stderr.writelines(f"{note}\n" for note in corpus.dataset.notes)
     _print_lines(problem_rows(corpus, arguments.split, arguments.fold))
     return 0
@@ -56,7 +56,7 @@ def audit(arguments: Namespace) -> int:
     from mwpbench.cli.audit import audit_text
 
     found = mwpbench.audit_dataset(
-        arguments.dataset, train_file=_train_file(arguments.overrides), against=arguments.against
+        arguments.dataset, against=arguments.against, **_file_options(arguments)
     )
     if arguments.json:
         print_json(found)
@@ -87,13 +87,19 @@ def label(arguments: Namespace) -> int:
 def score(arguments: Namespace) -> int:
     given = arguments.file, arguments.dataset
     adding = {key: own for key in ("out", "supervision") if (own := getattr(arguments, key))}
+    options = {key: getattr(arguments, key) for key in ("fold", "columns", "save")}
     if arguments.name is None and not adding:
-        scores = mwpbench.score_file(*given, split=arguments.split, fold=arguments.fold)
+        scores = mwpbench.score_file(*given, split=arguments.split, **options)
     else:
         name = Path(arguments.file).stem if arguments.name is None else arguments.name
         split = arguments.split or "test"
-        scores = mwpbench.add_system(*given, name, split=split, fold=arguments.fold, **adding)
-    (print_json if arguments.json else print_figures)(scores)
+        scores = mwpbench.add_system(*given, name, split=split, **(options | adding))
+    if arguments.json:
+        print_json(scores)
+    else:
+        ids = scores["unparsed_ids"]
+        more = f" and {len(ids) - _IDS_SHOWN:,} more (--json lists all)" * (len(ids) > _IDS_SHOWN)
+        print_figures(scores | {"unparsed_ids": ", ".join(ids[:_IDS_SHOWN]) + more or None})
     return 0
 
 
@@ -101,11 +107,15 @@ def _print_lines(rows: Iterable[dict[str, Any]]) -> None:
     sys.stdout.buffer.writelines(json_line(row).encode() for row in rows)
 
 
-def _train_file(words: list[str]) -> str | None:
-    overrides = parse_overrides(words)
-    for key, values in overrides.items():
-        if key != _TRAIN_FILE:
-            raise unknown("setting", key, [_TRAIN_FILE])
-        if len(values) > 1:
-            raise MwpbenchError(f"{','.join(values)}: no such file")
-    return overrides.get(_TRAIN_FILE, [None])[0]
+def _file_options(arguments: Namespace) -> dict[str, str | None]:
+    """The `train_file` and `columns` that a data command was given."""
+    overrides = parse_overrides(arguments.overrides)
+    for key in overrides.keys() - {_TRAIN_FILE, _COLUMNS}:
+        raise unknown("setting", key, [_TRAIN_FILE])
+    train_file, *others = overrides.get(_TRAIN_FILE, [None])
+    if others:
+        raise MwpbenchError(f"{','.join([train_file, *others])}: no such file")
+    return {
+        "train_file": train_file,
+        "columns": ",".join(filter(None, overrides.get(_COLUMNS, []))),
+    }

@@ -15,7 +15,7 @@ _DATASET_HELP = "a dataset's name, a file, a folder or a Hub id"
 _SPLIT_HELP = "train, valid, test or all (default: test)"
 _TEST_HELP = (
     "crossed-t, mcnemar, paired-t, paired-t-seeds, paired-t-folds, nadeau-bengio or "
-    "multi-bootstrap (default: the first, or with one seed the second)"
+    "multi-bootstrap (default: the first; for two files, the second)"
 )
 
 
@@ -70,11 +70,18 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
         if "overrides" not in arguments:
             arguments.parser.error(f"unexpected argument '{word}'")
         arguments.overrides.append(word)
+    if "overrides" in arguments and arguments.columns:
+        arguments.overrides.append(f"dataset.columns={arguments.columns}")
     return arguments
 
 
 def _add_json(parser: _Parser) -> None:
     parser.switch("--json", "print one JSON document")
+
+
+def _add_columns(parser: _Parser) -> None:
+    about = "name a file's columns: text=input,answer=target; without a header, text=1,answer=2"
+    parser.flag("--columns", about, metavar="ROLE=COLUMN,…")
 
 
 def _add_run_commands(commands: _Commands) -> None:
@@ -89,11 +96,13 @@ def _add_run_commands(commands: _Commands) -> None:
         "--jobs", "at most N runs at once (default: by cores and GPUs)", type=int, metavar="N"
     )
     sweep.switch("--dry-run", "list the runs, show the batch script, and stop")
+    _add_columns(sweep)
     _add_json(sweep)
 
     run = commands.add("run", "Do one run, in this process.", runs.run)
     run.add_argument("overrides", nargs="*", metavar="key=value")
     run.flag("--out", _OUT_HELP, metavar="DIR", default="results")
+    _add_columns(run)
     _add_json(run)
 
     solve = commands.add("solve", "Answer a typed problem with a trained run.", runs.solve)
@@ -129,6 +138,7 @@ def _add_result_commands(commands: _Commands) -> None:
     compare.flag("--fold", "one fold (default: all)", metavar="K", type=int)
     compare.flag("--metric", "default: the dataset's headline metric", metavar="M")
     compare.flag("--test", _TEST_HELP, metavar="NAME", default="auto")
+    _add_columns(compare)
     _add_json(compare)
 
     check = commands.add("check", "Fail if a cell has dropped or is missing.", results.check)
@@ -157,6 +167,8 @@ def _add_data_commands(commands: _Commands) -> _Commands:
     score.flag(
         "--supervision", "rank it with: equations (default), answers or annotations", metavar="S"
     )
+    score.flag("--save", "write each response, its value and its verdict here", metavar="FILE")
+    _add_columns(score)
     _add_json(score)
 
     label = commands.add("label", "Make equations for a dataset from its answers.", data.label)
@@ -172,6 +184,7 @@ def _add_data_commands(commands: _Commands) -> _Commands:
     label.flag(
         "--min-confidence", "leave out formulas below this", metavar="P", type=float, default=0.0
     )
+    _add_columns(label)
 
     group = _Commands(commands.add("data", "List, fetch, audit and export datasets."))
     _add_json(group.add("list", "Show sizes, licences and citations.", data.list_datasets))
@@ -183,6 +196,7 @@ def _add_data_commands(commands: _Commands) -> _Commands:
     for parser in fetch, export, audit:
         parser.add_argument("dataset", metavar="D", help=_DATASET_HELP)
         parser.add_argument("overrides", nargs="*", metavar="dataset.train_file=PATH")
+        _add_columns(parser)
     export.flag("--split", _SPLIT_HELP, metavar="S", default="test")
     export.flag("--fold", "one fold (default: 0)", metavar="K", type=int, default=0)
     return group

@@ -20,29 +20,29 @@ def report(arguments: Namespace) -> int:
 
 
 def compare(arguments: Namespace) -> int:
-    options = "dataset", "preset", "split", "fold", "metric", "test"
+    options = "dataset", "preset", "split", "fold", "metric", "test", "columns"
     found = mwpbench.compare(
         arguments.first, arguments.second, **{name: getattr(arguments, name) for name in options}
     )
     if arguments.json:
         print_json(found)
         return 0
-    for letter, side in zip("AB", (found["first"], found["second"]), strict=True):
-        missing = f", missing predictions: {side['missing']:,}" if side["missing"] else ""
-        print(f"{letter}  {side['value']:.1%}  {side['title']} (seeds: {side['seeds']}{missing})")
-    (low, high), by_fold = found["ci"], found["p_nadeau_bengio"]
+    from mwpbench.report.blocks import shown_difference
+
+    first, second = found["first"], found["second"]
+    for letter, side in ("A", first), ("B", second):
+        missing = [f"missing predictions: {side['missing']:,}"] * bool(side["missing"])
+        remarks = "; ".join([f"seeds: {side['seeds']}", *missing, *side["caveats"]])
+        print(f"{letter}  {side['value']:.1%}  {side['title']} ({remarks})")
     print()
-    detectable = f"{100 * found['detectable']:.1f} points, 80% of the time"
-    print_figures(
-        {name: found[name] for name in ("metric", "problems", "groups", "test")}
-        | {
-            "delta": f"{100 * found['delta']:+.1f} points",
-            "ci": f"{100 * low:+.1f} to {100 * high:+.1f}",
-            "p": f"{found['p']:.3g}",
-            "p_nadeau_bengio": None if by_fold is None else f"{by_fold:.3g}",
-            "detectable": detectable if found["detectable"] else None,
-        }
-    )
+    figures = {name: found[name] for name in ("metric", "problems", "groups", "test")}
+    figures["delta"] = f"{shown_difference(first['value'], second['value'])} points"
+    if found["ci"]:
+        figures["ci"] = " to ".join(f"{100 * end:+.1f}" for end in found["ci"])
+    figures |= {p: f"{found[p]:.3g}" for p in ("p", "p_nadeau_bengio") if found[p] is not None}
+    if found["detectable"]:
+        figures["detectable"] = f"{100 * found['detectable']:.1f} points, 80% of the time"
+    print_figures(figures)
     print(f"\n{found['note']}")
     return 0
 

@@ -6,10 +6,20 @@ from typing import Any
 import numpy as np
 
 from mwpbench.comparison.systems import System, from_file, from_records, is_file
+from mwpbench.data.renaming import ColumnNames, Renaming
 from mwpbench.errors import MwpbenchError, unknown
 from mwpbench.records.finding import Scope
 from mwpbench.stats.alternatives import nadeau_bengio
-from mwpbench.stats.choice import AUTO, NOTES, Side, check_test, run_test
+from mwpbench.stats.choice import (
+    AUTO,
+    NEEDS_SEEDS,
+    NOTES,
+    ONE_ROW,
+    Side,
+    check_test,
+    run_test,
+    usable_seeds,
+)
 from mwpbench.stats.variance import numbered_groups
 
 
@@ -23,6 +33,7 @@ def compare(
     fold: int | None = None,
     metric: str | None = None,
     test: str = AUTO,
+    columns: ColumnNames = None,
 ) -> dict[str, Any]:
     """Test the difference between two systems on the same problems. `delta` is first less second.
 
@@ -33,12 +44,15 @@ def compare(
         dataset: What two files answer. With `preset` and `split`, it picks among a sweep's tables.
         fold: Compare on this fold alone.
         metric: By default, the dataset's headline one.
-        test: By default the crossed t-test, or McNemar's where a side has one seed.
+        test: By default the crossed t-test, or McNemar's for two files. A trained side with one
+            seed gets none, and `p` is then None.
+        columns: Other names for the files' columns, as `score_file` takes them.
     """
     check_test(test)
-    one, two = _systems(
-        first, second, Scope(None if dataset is None else str(dataset), preset, split, fold)
-    )
+    scope = Scope(None if dataset is None else str(dataset), preset, split, fold)
+    renaming = Renaming.parse(columns)
+    one, two = _systems(first, second, scope, renaming)
+    renaming.check_found(one.renamed | two.renamed, f"{first} or {second}")
     same_data = (
         len({(system.own_data or system.dataset, system.split) for system in (one, two)}) == 1
     )
@@ -52,18 +66,23 @@ def compare(
         raise unknown("metric", metric, one.outcomes.keys() & two.outcomes.keys())
 
     order = sorted(one.problems)
-    sides = [Side(np.hstack([s.outcomes[metric][at] for at in order]), s.seeds) for s in (one, two)]
+    sides = usable_seeds(test, *(_side(system, metric, order) for system in (one, two)))
     groups = numbered_groups([problem for at in order for problem in one.problems[at]])
     folds = None
     if len(order) == one.folds_total > 1:
         folds = np.repeat(order, [len(one.problems[at]) for at in order])
     result = run_test(test, sides[0], sides[1], groups, folds)
+    by_fold = None
+    if result and folds is not None:
+        by_fold = nadeau_bengio(sides[0].outcomes, sides[1].outcomes, folds)
+    one_row = any(len(side.seeds) == 1 for side in sides)
     described = [
         {
             "title": system.title,
             "value": float(side.outcomes.mean()),
-            "seeds": len(system.seeds),
+            "seeds": len(side.seeds),
             "missing": system.missing,
+            "caveats": list(system.caveats),
         }
         for system, side in zip((one, two), sides, strict=True)
     ]
@@ -74,19 +93,24 @@ def compare(
         "metric": metric,
         "problems": sides[0].outcomes.shape[1],
         "groups": None if groups is None else int(groups.max()) + 1,
-        "test": result.test,
-        "delta": result.delta,
-        "ci": list(result.ci),
-        "p": result.p,
-        "detectable": result.detectable,
-        "p_nadeau_bengio": (
-            None if folds is None else nadeau_bengio(sides[0].outcomes, sides[1].outcomes, folds).p
-        ),
-        "note": NOTES[result.test],
+        "test": result and result.test,
+        "delta": float(sides[0].outcomes.mean() - sides[1].outcomes.mean()),
+        "ci": result and list(result.ci),
+        "p": result and result.p,
+        "detectable": result and result.detectable,
+        "p_nadeau_bengio": by_fold and by_fold.p,
+        "note": f"{NOTES[result.test]}{f' {ONE_ROW}' * one_row}" if result else NEEDS_SEEDS,
     }
 
 
-def _systems(first: str | Path, second: str | Path, scope: Scope) -> tuple[System, System]:
+def _side(system: System, metric: str, folds: list[int]) -> Side:
+    outcomes = np.hstack([system.outcomes[metric][fold] for fold in folds])
+    return Side(outcomes, system.seeds, system.is_file)
+
+
+def _systems(
+    first: str | Path, second: str | Path, scope: Scope, renaming: Renaming
+) -> tuple[System, System]:
     """A file is read as answering the problems of the other side, if that is from records."""
     recorded = {name: from_records(name, scope) for name in (first, second) if not is_file(name)}
     dataset, split, fold = scope.dataset, scope.split, scope.fold
@@ -96,7 +120,7 @@ def _systems(first: str | Path, second: str | Path, scope: Scope) -> tuple[Syste
     if dataset is None:
         raise MwpbenchError("to compare two files, say which dataset they answer with --dataset")
     one, two = (
-        recorded.get(name) or from_file(Path(name), dataset, split, fold)
+        recorded.get(name) or from_file(Path(name), dataset, split, fold, renaming)
         for name in (first, second)
     )
     return one, two

@@ -60,7 +60,7 @@ def _finished_cells(source: Path) -> list[tuple[Board, CellRuns]]:
 
 
 def _name(board: Board, cell: CellRuns) -> tuple[str, ...]:
-    return board.title, *(cell.about[key] for key in ("backbone", "method", "variant"))
+    return board.title, cell.about["backbone"], cell.given_name, cell.about["variant"]
 
 
 def _entry(board: Board, cell: CellRuns) -> dict[str, Any]:

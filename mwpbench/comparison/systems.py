@@ -6,9 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
+from mwpbench.data.renaming import Renaming
 from mwpbench.errors import MwpbenchError
+from mwpbench.records.caveats import caveats
 from mwpbench.records.finding import Scope, find_cell
-from mwpbench.scoring import judge_file
+from mwpbench.scoring.predictions_file import judge_file
 from mwpbench.stats.variance import Outcomes
 
 
@@ -25,16 +27,21 @@ class System:
     problems: dict[int, list[tuple[str, str | None]]]
     outcomes: dict[str, dict[int, Outcomes]]
     own_data: str | None  # for a user's dataset, its protocol, which names its contents
+    is_file: bool  # whether its predictions were made elsewhere
     missing: int = 0
+    caveats: tuple[str, ...] = ()
+    renamed: frozenset[str] = frozenset()  # the roles that `--columns` gave to its columns
 
 
 def is_file(name: str | Path) -> bool:
     return os.access(name, os.F_OK) and Path(name).is_file()
 
 
-def from_file(path: Path, dataset: str, split: str | None, fold: int | None) -> System:
-    """A problem without a prediction is wrong."""
-    judged = judge_file(path, dataset, split, fold)
+def from_file(
+    path: Path, dataset: str, split: str | None, fold: int | None, renaming: Renaming
+) -> System:
+    """Judge a file of predictions. A problem without one is wrong."""
+    judged = judge_file(path, dataset, split, fold, renaming)
     about, seeds = judged.corpus.dataset, judged.seeds
     outcomes = {
         metric: {
@@ -48,9 +55,20 @@ def from_file(path: Path, dataset: str, split: str | None, fold: int | None) -> 
         ]
     }
     listed = {at: [(p.question.id, p.group) for p in own] for at, own in judged.folds.items()}
-    names = str(path), about.name, judged.split, about.metric
-    own_data = about.protocol if about.contents else None
-    return System(*names, about.folds, seeds, listed, outcomes, own_data, judged.missing)
+    return System(
+        title=str(path),
+        dataset=about.name,
+        split=judged.split,
+        headline=about.metric,
+        folds_total=about.folds,
+        seeds=seeds,
+        problems=listed,
+        outcomes=outcomes,
+        own_data=about.protocol if about.contents else None,
+        is_file=True,
+        missing=judged.missing,
+        renamed=judged.renamed,
+    )
 
 
 def from_records(name: str | Path, scope: Scope) -> System:
@@ -63,12 +81,17 @@ def from_records(name: str | Path, scope: Scope) -> System:
         metric: {f: np.stack([cell.finished[s, f].outcomes[metric] for s in seeds]) for f in folds}
         for metric in filter(cell.has, board.metrics)
     }
-    about, problems = board.about, {fold: board.problems[fold].problems for fold in folds}
-    names = (
-        f"{cell.title} [{board.title}]",
-        about["dataset"],
-        about["split"],
-        about["metric"],
+    about = board.about
+    return System(
+        title=f"{cell.title} [{board.title}]",
+        dataset=about["dataset"],
+        split=about["split"],
+        headline=about["metric"],
+        folds_total=about["folds"],
+        seeds=list(map(str, seeds)),
+        problems={fold: board.problems[fold].problems for fold in folds},
+        outcomes=outcomes,
+        own_data=about["protocol"] if "reading" in about else None,
+        is_file=cell.is_external,
+        caveats=tuple(caveats(board, cell)),
     )
-    own_data = about["protocol"] if "reading" in about else None
-    return System(*names, about["folds"], list(map(str, seeds)), problems, outcomes, own_data)

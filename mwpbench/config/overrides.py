@@ -19,6 +19,7 @@ _VERBATIM = (
     "backbone",
     "method",
     "dataset.train_file",
+    "dataset.columns",
     "method.knowledge",
     "method.constants",
 )

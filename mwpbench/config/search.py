@@ -34,9 +34,11 @@ def canonical_name(group: str, name: str) -> str:
     names = config_files(group)
     if name in names:
         return name
-    for known in names:
-        if _bare(known) == _bare(name):
-            return known
+    alike = [known for known in names if _bare(known) == _bare(name)]
+    if len(alike) > 1:
+        raise MwpbenchError(f"the {group} '{name}' could be {' or '.join(alike)}; spell it exactly")
+    if alike:
+        return alike[0]
     raise unknown(group, name, names)
 
 

@@ -4,21 +4,22 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from mwpbench.data.problem import Problem, masked_text
+from mwpbench.data.catalog import find_dataset
+from mwpbench.data.duplicates import SENSES, occur_in
+from mwpbench.data.problem import Problem
+from mwpbench.data.renaming import ColumnNames, Renaming
 from mwpbench.data.sources import FetchError
 from mwpbench.data.store import Corpus
 from mwpbench.expr.answers import same_answer
 from mwpbench.expr.options import LETTERS, choose_option, option_value
 
-# The two senses in which problems are the same: but for case and spacing, and but for numbers.
-_SAMENESS: dict[str, Callable[[Problem], str]] = {
-    "exact": lambda problem: "".join(problem.question.text.casefold().split()),
-    "masked": lambda problem: masked_text(problem.question),
-}
-
 
 def audit_dataset(
-    dataset: str | Path, *, train_file: str | Path | None = None, against: str | Path | None = None
+    dataset: str | Path,
+    *,
+    train_file: str | Path | None = None,
+    against: str | Path | None = None,
+    columns: ColumnNames = None,
 ) -> dict[str, Any]:
     """Duplicates, overlap, flawed labels and the ceilings that they imply, for each part.
 
@@ -27,7 +28,7 @@ def audit_dataset(
     Args:
         against: Another dataset. Problems that its training data holds too are counted.
     """
-    corpus = Corpus.open(dataset, train_file)
+    corpus = Corpus.open(dataset, train_file, columns)
     parts, unavailable = {}, {}
     for name in corpus.dataset.parts:
         try:
@@ -36,7 +37,7 @@ def audit_dataset(
             if name != "train":
                 raise
             unavailable[name] = str(error)
-    other = Corpus.open(against) if against else None
+    other = Corpus(find_dataset(against, Renaming.parse(columns))) if against else None
     foreign = other.load(next(iter(other.dataset.parts))) if other else None
 
     audited = {}
@@ -50,7 +51,7 @@ def audit_dataset(
             overlap[other.dataset.name] = _shared(problems, foreign)
         audited[name] = {
             "problems": len(problems),
-            "distinct": {sense: len(set(map(key, problems))) for sense, key in _SAMENESS.items()},
+            "distinct": {sense: len(set(keys(problems))) for sense, keys in SENSES.items()},
             "overlap": overlap,
             "flaws": _flaws(problems),
             "ceilings": _ceilings(problems),
@@ -64,17 +65,16 @@ def audit_dataset(
 
 
 def _shared(problems: Sequence[Problem], others: Sequence[Problem]) -> dict[str, int]:
-    seen = {sense: set(map(key, others)) for sense, key in _SAMENESS.items()}
-    return {sense: sum(key(p) in seen[sense] for p in problems) for sense, key in _SAMENESS.items()}
+    return {sense: sum(occur_in(problems, others, sense)) for sense in SENSES}
 
 
 def _across_folds(problems: Sequence[Problem], sizes: Sequence[int]) -> dict[str, int]:
     folds = [fold for fold, size in enumerate(sizes) for _ in range(size)]
     counts = {}
-    for sense, key in _SAMENESS.items():
+    for sense, keys in SENSES.items():
         homes: dict[str, list[int]] = {}
-        for problem, fold in zip(problems, folds, strict=True):
-            homes.setdefault(key(problem), []).append(fold)
+        for key, fold in zip(keys(problems), folds, strict=True):
+            homes.setdefault(key, []).append(fold)
         counts[sense] = sum(len(own) for own in homes.values() if len(set(own)) > 1)
     return counts
 

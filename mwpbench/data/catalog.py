@@ -4,8 +4,10 @@ from functools import partial
 from pathlib import Path
 
 from mwpbench.data import pins, toy
-from mwpbench.data.dataset import Dataset, Part
+from mwpbench.data.dataset import Dataset, Part, TrainLayout
 from mwpbench.data.readers import math23k, mathqa, mawps, svamp
+from mwpbench.data.renaming import Renaming
+from mwpbench.data.text import MATH23K, MATHQA, SLOTTED
 
 _CROSS_VALIDATION = "5-fold cross-validation"
 _math23k = partial(
@@ -14,10 +16,18 @@ _math23k = partial(
     licence="none stated",
     citation="Wang, Liu and Shi (2017), Deep Neural Solver for Math Word Problems, EMNLP",
 )
+# In texts and answers alike, these have 20% as 20.
+_english = partial(Dataset, language="en", typed="percent-apart", percent=1.0)
+_svamp = partial(
+    _english,
+    licence="MIT; the training file includes ASDiv, which is CC BY-NC 4.0",
+    citation="Patel, Bhattamishra and Goyal (2021), Are NLP Models really able to Solve "
+    "Simple Math Word Problems?, NAACL",
+    train_layout=TrainLayout(svamp.COLUMNS, svamp.read_numbered, SLOTTED),
+)
+_SVAMP_TRAIN = Part(svamp.read_train, (pins.SVAMP_TRAIN,), 3_138)
 _mawps = partial(
-    Dataset,
-    language="en",
-    typed="percent-apart",
+    _english,
     protocol=_CROSS_VALIDATION,
     licence="none stated",
     citation="Koncel-Kedziorski, Roy, Amini, Kushman and Hajishirzi (2016), "
@@ -49,7 +59,7 @@ _DATASETS = (
             "valid": Part(math23k.read_listed, (pins.MATH23K, pins.MATH23K_VALID_IDS), 1_000),
             "test": Part(math23k.read_listed, (pins.MATH23K, pins.MATH23K_TEST_IDS), 1_000),
         },
-        read_train_file=math23k.read_all,
+        train_layout=TrainLayout(math23k.COLUMNS, math23k.read_problems, MATH23K),
     ),
     _math23k(
         name="math23k-cv",
@@ -70,11 +80,9 @@ _DATASETS = (
         parts={"all": Part(mawps.read_explicit, (pins.MAWPS,), 1_921)},
         fold_sizes=(384, 384, 384, 384, 385),
     ),
-    Dataset(
+    _english(
         name="asdiv-a",
         title="ASDiv-A",
-        language="en",
-        typed="percent-apart",
         protocol=_CROSS_VALIDATION,
         licence="CC BY-NC 4.0",
         citation="Miao, Liang and Su (2020), A Diverse Corpus for Evaluating and Developing "
@@ -82,29 +90,28 @@ _DATASETS = (
         parts={"all": Part(svamp.read_folds, pins.ASDIV_FOLDS, 1_217)},
         fold_sizes=(238, 238, 238, 237, 266),
     ),
-    Dataset(
+    _svamp(
         name="svamp",
         title="SVAMP",
-        language="en",
-        typed="percent-apart",
         protocol="trained on MAWPS and ASDiv-A, tested on SVAMP",
-        licence="MIT; the training file includes ASDiv, which is CC BY-NC 4.0",
-        citation="Patel, Bhattamishra and Goyal (2021), Are NLP Models really able to Solve "
-        "Simple Math Word Problems?, NAACL",
-        parts={
-            "train": Part(svamp.read_train, (pins.SVAMP_TRAIN,), 3_138),
-            "test": Part(svamp.read_test, (pins.SVAMP_TEST,), 1_000),
-        },
+        parts={"train": _SVAMP_TRAIN, "test": Part(svamp.read_test, (pins.SVAMP_TEST,), 1_000)},
         without_questions=Part(
             svamp.read_without_questions, (pins.SVAMP_TEST, pins.SVAMP_WITHOUT_QUESTIONS), 1_000
         ),
-        read_train_file=svamp.read_train,
     ),
-    Dataset(
+    _svamp(
+        name="svamp-official",
+        title="SVAMP (official JSON)",
+        protocol="trained on MAWPS and ASDiv-A, tested on SVAMP.json",
+        parts={
+            "train": _SVAMP_TRAIN,
+            "test": Part(svamp.read_official, (pins.SVAMP_OFFICIAL,), 1_000),
+        },
+        settings_of="svamp",
+    ),
+    _english(
         name="mathqa",
         title="MathQA",
-        language="en",
-        typed="percent-apart",
         protocol="published split",
         licence="Apache-2.0, by its Hugging Face dataset card",
         citation="Amini, Gabriel, Lin, Koncel-Kedziorski, Choi and Hajishirzi (2019), MathQA: "
@@ -114,18 +121,17 @@ _DATASETS = (
             "valid": Part(partial(mathqa.read, part="valid"), (pins.MATHQA_VALID,), 4_475),
             "test": Part(partial(mathqa.read, part="test"), (pins.MATHQA_TEST,), 2_985),
         },
-        read_train_file=partial(mathqa.read, part="train"),
-        percent=1.0,
+        train_layout=TrainLayout(mathqa.COLUMNS, mathqa.read_problems, MATHQA),
         metric="option_accuracy",
     ),
 )
 DATASETS = {dataset.name: dataset for dataset in _DATASETS}
 
 
-def find_dataset(name: str | Path) -> Dataset:
+def find_dataset(name: str | Path, renaming: Renaming | None = None) -> Dataset:
     """A built-in one by name; else a user's file, folder or Hub id, which is read and checked."""
     if isinstance(name, str) and name.lower() in DATASETS:
         return DATASETS[name.lower()]
     from mwpbench.data.own.opening import open_dataset
 
-    return open_dataset(str(name), DATASETS)
+    return open_dataset(str(name), DATASETS, renaming or Renaming())

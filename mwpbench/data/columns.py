@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from datetime import date
 
+from mwpbench.data.gold import MONTH
 from mwpbench.data.records import Record
 
 # 1,234 could be either. The others, such as 3,5 or 0,125 or 1.234,5, can only be decimals.
@@ -12,16 +13,16 @@ _COMMA = re.compile(r"-?(?:[0-9]+|[1-9][0-9]{0,2}(?:\.[0-9]{3})+),[0-9]+(?:[eE][
 _POINT = re.compile(r"-?(?:[0-9,]*\.(?:[0-9]{1,2}|[0-9]{4,})|0\.[0-9]+)")
 _POINTED_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}(?:\.[0-9]{3})+")
 _SPACED_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}(?:[ \u00a0\u202f'’][0-9]{3})+(?:[.,][0-9]+)?")
-_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 _DATE = re.compile(
-    rf"[0-9]{{1,2}}-{_MONTH}|{_MONTH}-[0-9]{{1,2}}|[0-9]{{1,2}}月[0-9]{{1,2}}日"
-    r"|[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[ T]00:00:00)?",
+    rf"[0-9]{{1,2}}[-. /]+{MONTH}\.?(?:[-. /]+[0-9]{{2,4}})?|{MONTH}[-. /]+[0-9]{{1,2}}"
+    r"|[0-9]{1,2}月[0-9]{1,2}日|[0-9]{4}([-/])[0-9]{1,2}\1[0-9]{1,2}(?:[ T]00:00:00)?"
+    r"|[0-9]{1,2}([-./])[0-9]{1,2}\2(?:19|20)?[0-9]{2}",
     re.IGNORECASE,
 )
 
 
 def numeric_column(records: Sequence[Record], name: str) -> list[str | None]:
-    """Each record's field, with a cell that is one number respelled as `read_answer` expects.
+    """Each record's field, with a cell that is one number respelled with a decimal point.
 
     The column as a whole tells whether its commas are decimal ones.
     """
@@ -44,8 +45,8 @@ def numeric_column(records: Sequence[Record], name: str) -> list[str | None]:
 def _plain(record: Record, name: str) -> str:
     value = record.get(name)
     cell = f"{value:%Y-%m-%d}" if isinstance(value, date) else record.optional_text(name) or ""
-    if re.fullmatch(r"#[A-Z/0]+[!?]", cell):  # #DIV/0! is not 0
-        return "a spreadsheet error"
+    if re.fullmatch(r"#[A-Z/0]+[!?]|Err:[0-9]+", cell):  # #DIV/0! is not 0
+        return "#ERROR!"
     if _DATE.fullmatch(cell):
         raise record.fault(f"'{name}' is {cell}: has a spreadsheet turned a fraction into a date?")
     if record.delimiter and (accounting := re.fullmatch(r"\(([$€£]?[0-9][0-9.,]*)\)", cell)):

@@ -1,12 +1,12 @@
 """What is known of a dataset before any of its problems is loaded."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
-from mwpbench.data.decoding import legacy_encoding
 from mwpbench.data.problem import Problem
+from mwpbench.data.records import Record
 from mwpbench.data.sources import Source
+from mwpbench.data.text import Convention
 
 WITHOUT_QUESTIONS = "test-without-questions"
 
@@ -21,6 +21,15 @@ class Part:
 
 
 @dataclass(frozen=True)
+class TrainLayout:
+    """The columns of a dataset's published training file, their reader, and how it reads texts."""
+
+    columns: tuple[str, ...]
+    read: Callable[[Sequence[Record]], list[Problem]]
+    convention: Convention
+
+
+@dataclass(frozen=True)
 class Contents:
     """Of a user's dataset.
 
@@ -29,6 +38,7 @@ class Contents:
         notes: How it was read, and what is odd about it.
         seeded: Whether the file names no split, so that a seeded one was made.
         labelled_by: The model that made its equations, if it says that one did.
+        renamed: The roles that `--columns` gave to columns of its files.
     """
 
     digest: str
@@ -36,6 +46,7 @@ class Contents:
     seeded: bool
     has_equations: bool
     labelled_by: str | None
+    renamed: frozenset[str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,9 +57,10 @@ class Dataset:
         parts: `train`, `test` and perhaps `valid`; or, for cross-validation, `all`.
         fold_sizes: For cross-validation, the consecutive blocks of `all` that are held out in turn.
         without_questions: The test problems again, with their questions removed.
-        read_train_file: Reads a replacement for the training file, if there is such a file.
+        train_layout: That of the published training file, which a replacement may have too.
         typed: The convention that reads typed text most as this dataset's own is read.
-        percent: What a % multiplies a predicted answer by.
+        percent: How its answers write 1%: as 0.01, or as 1.
+        settings_of: The dataset whose settings it takes under a config's `when`, if not its own.
         metric: The one that the field reports, which validation and the terminal table use.
         version: Part of every run id: raise it when reading changes what a solver sees.
     """
@@ -62,9 +74,10 @@ class Dataset:
     parts: Mapping[str, Part]
     fold_sizes: tuple[int, ...] = ()
     without_questions: Part | None = None
-    read_train_file: Callable[[Path], list[Problem]] | None = None
+    train_layout: TrainLayout | None = None
     typed: str = "raw"
     percent: float = 0.01
+    settings_of: str | None = None
     metric: str = "answer_accuracy"
     version: int = 1
     contents: Contents | None = None
@@ -78,7 +91,7 @@ class Dataset:
     def kind(self) -> str:
         """What configs know it by under `when`. A user's goes by the size of its training part."""
         if not self.contents:
-            return self.name
+            return self.settings_of or self.name
         size = self.parts["train"].size if "train" in self.parts else 0
         return "own-tiny" if size < 1_000 else "own-few" if size < 5_000 else "own"
 
@@ -94,7 +107,3 @@ class Dataset:
     def all_parts(self) -> Mapping[str, Part]:
         extra = {WITHOUT_QUESTIONS: self.without_questions} if self.without_questions else {}
         return {**self.parts, **extra}
-
-    @property
-    def legacy_encoding(self) -> str:
-        return legacy_encoding(self.language)

@@ -1,10 +1,8 @@
-"""A user's file: which one it was, and its text, whichever encoding it was saved in."""
+"""A user's file: which one it was, its size limit, and its text."""
 
-import codecs
-import re
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,12 +13,7 @@ T = TypeVar("T")
 
 MAX_FILE_BYTES = 512 * 2**20
 
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "gb18030"]
 
 
 @dataclass(frozen=True)
@@ -60,35 +53,16 @@ def check_unpacked(path: Path, size: int) -> None:
         raise MwpbenchError(f"{path}: unpacked, it passes the limit of {MAX_FILE_BYTES >> 20} MiB")
 
 
-def read_text(path: Path, *, legacy: str | None = "cp1252", limit: int = MAX_FILE_BYTES) -> str:
-    """The text, with plain newlines. What is not Unicode is read in the `legacy` encoding.
+def read_text(path: Path, *, limit: int = MAX_FILE_BYTES) -> str:
+    """The file's text, with plain newlines."""
+    from charset_normalizer import from_bytes
 
-    Without one, that is GB18030 or Windows-1252, whichever it looks like.
-    """
     check_file(path, limit)
-    raw = path.read_bytes()
-    marked = [encoding for mark, encoding in _BYTE_ORDER_MARKS if raw.startswith(mark)]
-    if not marked and b"\0" in raw[:2]:
-        marked = ["utf-16-be" if raw[0] == 0 else "utf-16-le"]
-    encodings: Sequence[str | None] = marked[:1] if marked else ("utf-8", legacy)
-    for encoding in encodings:
-        try:
-            text = raw.decode(encoding or _likeliest_legacy(raw))
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in text:
-            return (
-                text.lstrip("\ufeff").removesuffix("\x1a").replace("\r\n", "\n").replace("\r", "\n")
-            )
-    raise MwpbenchError(f"{path}: not a text file in a known encoding; save it as UTF-8")
-
-
-def legacy_encoding(language: str) -> str:
-    """What a file in this language is most likely in, if it is not Unicode."""
-    return "gb18030" if language == "zh" else "cp1252"
-
-
-def _likeliest_legacy(raw: bytes) -> str:
-    """Chinese has long runs of high bytes, where Western text has one here and there."""
-    runs = [len(run[0]) for run in islice(re.finditer(rb"[\x80-\xff]+", raw), 10_000)]
-    return legacy_encoding("zh" if sum(runs) >= 1.8 * len(runs) else "en")
+    matches = from_bytes(
+        path.read_bytes(), cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    )
+    # The library ranks by how usual a text looks, which can put mojibake before sound UTF-8.
+    best = min(matches, key=lambda m: m.encoding != "utf_8" or "\0" in str(m), default=None)
+    if best is None or "\0" in (text := str(best)):
+        raise MwpbenchError(f"{path}: not a text file in a known encoding; save it as UTF-8")
+    return text.lstrip("\ufeff").removesuffix("\x1a").replace("\r\n", "\n").replace("\r", "\n")

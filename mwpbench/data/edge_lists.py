@@ -16,12 +16,12 @@ _COLUMNS = (("source", "target"), ("head", "tail"), ("word1", "word2"), ("from",
 _NEIGHBOURS = "###"
 
 
-def read_edges(path: Path, legacy: str) -> list[tuple[str, str]]:
+def read_edges(path: Path) -> list[tuple[str, str]]:
     """The file's pairs, as they are written. docs/knowledge.md lists the layouts."""
     check_file(path)
     with path.open("rb") as file:
         is_array = file.read(6) == b"\x93NUMPY"
-    edges = _array_edges(path) if is_array else list(_text_edges(path, legacy))
+    edges = _array_edges(path) if is_array else list(_text_edges(path))
     if not edges:
         raise MwpbenchError(f"{path}: it holds no pairs of words")
     return edges
@@ -40,13 +40,13 @@ def _array_edges(path: Path) -> list[tuple[str, str]]:
     return [(one, other) for one, other in array[:, :2].tolist()]
 
 
-def _text_edges(path: Path, legacy: str) -> Iterator[tuple[str, str]]:
-    text = read_text(path, legacy=legacy)
+def _text_edges(path: Path) -> Iterator[tuple[str, str]]:
+    text = read_text(path)
     if text.lstrip().startswith(("[", "{")):
         yield from _json_edges(path, text)
         return
     if named := next((pair for pair in _COLUMNS if has_header(text, [pair])), None):
-        records = read_records(path, named, legacy=legacy)
+        records = read_records(path, named)
         yield from ((record.text(named[0]), record.text(named[1])) for record in records)
         return
     lines = [

@@ -69,16 +69,16 @@ class KnowledgeSource:
     def is_substitute(self, dataset: str) -> bool:
         return isinstance(self.origin, UserFile) or dataset not in BASES[self.origin].made_for
 
-    def load(self, legacy: str = "cp1252") -> KnowledgeBase:
-        pairs = {tuple(sorted(map(_as_token, edge))) for edge in self._edges(legacy)}
+    def load(self) -> KnowledgeBase:
+        pairs = {tuple(sorted(map(_as_token, edge))) for edge in self._edges()}
         return KnowledgeBase(self.title, tuple(sorted((a, b) for a, b in pairs if a and a != b)))
 
-    def _edges(self, legacy: str) -> list[tuple[str, str]]:
+    def _edges(self) -> list[tuple[str, str]]:
         if isinstance(self.origin, UserFile):
-            return self.origin.read(lambda path: read_edges(path, legacy))
+            return self.origin.read(read_edges)
         source = BASES[self.origin].source
         try:
-            return read_edges(fetch(source), legacy) if source else knowledge_graph()
+            return read_edges(fetch(source)) if source else knowledge_graph()
         except FetchError as error:
             raise FetchError(
                 f"{error}\nOr use a file of yours: method.knowledge=PATH. "

@@ -11,7 +11,7 @@ from typing import Any
 
 from mwpbench.data.problem import Parse, Question
 from mwpbench.errors import MwpbenchError
-from mwpbench.files import json_line, write_text
+from mwpbench.files import json_line
 
 _MODELS = {"en": "en_core_web_sm", "zh": "zh_core_web_sm"}
 # Raise this when parses change in any way, so that old caches are not read.
@@ -45,17 +45,13 @@ def parse_file(prepared: Path, language: str) -> Path:
     return prepared.with_name(f"{prepared.name}-{require_parser(language)}-{_LAYOUT}.jsonl")
 
 
-def cached_parses(file: Path, questions: Sequence[Question], language: str) -> list[Parse]:
-    """Read from `file`, which is written first if it is missing or damaged."""
-    try:
-        parses = [Parse(*map(tuple, json.loads(line))) for line in file.read_bytes().splitlines()]
-        if [len(parse.heads) for parse in parses] == [len(q.tokens) for q in questions]:
-            return parses
-    except (FileNotFoundError, TypeError, ValueError):
-        pass
+def write_parses(questions: Sequence[Question], language: str, file: Path) -> None:
     parses = parse_questions(questions, language)
-    write_text(file, "".join(json_line(astuple(parse)) for parse in parses))
-    return parses
+    file.write_text("".join(json_line(astuple(parse)) for parse in parses), encoding="utf-8")
+
+
+def read_parses(file: Path) -> list[Parse]:
+    return [Parse(*map(tuple, json.loads(line))) for line in file.read_bytes().splitlines()]
 
 
 def parse_questions(questions: Sequence[Question], language: str) -> list[Parse]:

@@ -43,6 +43,9 @@ SVAMP_TEST = _svamp(
     "data/mawps-asdiv-a_svamp/dev.csv",
     "sha256:978425fa0820a147a20d3cb305a571d77b8ba0d1ccec4a96dd1470bf0079c338",
 )
+SVAMP_OFFICIAL = _svamp(
+    "SVAMP.json", "sha256:5be77703a6d891ae476d7c082787ad361392aa02453b132516cdd5f4e7934e3e"
+)
 SVAMP_WITHOUT_QUESTIONS = _svamp(
     "data/mawps-asdiv-a_svamp_without_questions/dev.csv",
     "sha256:ee3ed8cb1e49c3c0e458ef329bca36bbf9548a4f68f38f3fef900ccfb34207fd",

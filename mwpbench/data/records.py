@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -22,6 +23,10 @@ _SPLITS = {
 }
 
 
+class _Namesakes(dict[str, object]):
+    """The values of fields whose names differ only in case or spacing, by their exact names."""
+
+
 @dataclass(frozen=True)
 class Record:
     """One row or object. Field names are matched whatever their case and spacing."""
@@ -38,7 +43,15 @@ class Record:
         return canonical(name) in self.fields
 
     def get(self, name: str) -> object:
-        return self.fields.get(canonical(name))
+        """The field's value. Of namesakes that differ, only the exact name will do."""
+        value = self.fields.get(canonical(name))
+        if not isinstance(value, _Namesakes):
+            return value
+        first, *others = value.values()
+        if name not in value and any(other != first for other in others):
+            names = " and ".join(map(excerpt, value))
+            raise self.fault(f"both {names} could be '{name}'; rename one, or use --columns")
+        return value.get(name, first)
 
     def with_field(self, name: str, value: object) -> "Record":
         return replace(self, fields={**self.fields, canonical(name): value})
@@ -72,6 +85,22 @@ def canonical(name: str) -> str:
     return re.sub(r"[\s_@\ufeff-]+", "", name).lower()
 
 
+def by_canonical_name(fields: Mapping[str, object]) -> dict[str, object]:
+    """A Record's `fields`, from those of an object in a file."""
+    named = {canonical(name): value for name, value in fields.items()}
+    if len(named) < len(fields):
+        for key, count in Counter(map(canonical, fields)).items():
+            if count > 1:
+                named[key] = _Namesakes({n: v for n, v in fields.items() if canonical(n) == key})
+    return named
+
+
+def numbered_header(wanted: Wanted, width: int) -> list[str] | None:
+    """The names 1, 2, … for a table without a header, if its columns are wanted by their places."""
+    header = [str(place) for place in range(1, width + 1)]
+    return header if satisfies(header, wanted) else None
+
+
 def satisfies(names: Iterable[str], wanted: Wanted) -> bool:
     present = set(map(canonical, names))
     return any(present.issuperset(map(canonical, columns)) for columns in wanted)
@@ -93,10 +122,14 @@ def check_header(header: Sequence[str], where: str) -> None:
 def lacking(path: Path, wanted: Wanted, found: Iterable[str] = ()) -> MwpbenchError:
     """The error for a file that has none of the wanted sets of columns."""
     names = ", ".join(filter(None, found))
+    is_dataset = any("answer" in columns for columns in wanted)
+    example = "text=NAME,answer=NAME" if is_dataset else "id=NAME,response=NAME"
     return MwpbenchError(
         f"{path}: it needs the columns {', '.join(wanted[0])}"
-        + ", or those of a published layout" * (len(wanted) > 1)
+        + ", or those of a published layout" * is_dataset
         + (f", but has {excerpt(names, 120)}" if names else "")
+        + f". Name its columns with --columns {example}; in a file with no header, by their "
+        f"places: --columns {example.replace('NAME', '{}').format(1, 2)}"
     )
 
 

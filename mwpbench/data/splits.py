@@ -5,6 +5,7 @@ from pathlib import Path
 from mwpbench.data.dataset import Dataset
 from mwpbench.data.families import hold_out
 from mwpbench.data.problem import Problem
+from mwpbench.data.renaming import ColumnNames
 from mwpbench.data.store import Corpus
 from mwpbench.errors import MwpbenchError, unknown
 
@@ -14,13 +15,18 @@ _VALIDATION_SHARE = 0.1
 
 
 def load_problems(
-    dataset: str | Path, split: str = "test", fold: int = 0, *, train_file: str | Path | None = None
+    dataset: str | Path,
+    split: str = "test",
+    fold: int = 0,
+    *,
+    train_file: str | Path | None = None,
+    columns: ColumnNames = None,
 ) -> list[Problem]:
     """One split of a dataset, or `all` of it, downloaded and prepared if need be.
 
     Where none is published, `valid` is the tenth of `train` that `validate=true` holds out.
     """
-    parts = load_splits(Corpus.open(dataset, train_file), split, fold)
+    parts = load_splits(Corpus.open(dataset, train_file, columns), split, fold)
     return [problem for part in parts.values() for problem in part]
 
 

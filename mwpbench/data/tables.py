@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from mwpbench.data.catalog import DATASETS
 from mwpbench.data.knowledge_bases import BASES, KnowledgeSource
 from mwpbench.data.problem import Problem
+from mwpbench.data.renaming import ColumnNames
 from mwpbench.data.splits import ALL, load_splits
 from mwpbench.data.store import Corpus
 from mwpbench.errors import MwpbenchError
@@ -31,7 +32,9 @@ def dataset_rows() -> list[dict[str, Any]]:
     ]
 
 
-def fetch_dataset(dataset: str | Path, *, train_file: str | Path | None = None) -> list[str]:
+def fetch_dataset(
+    dataset: str | Path, *, train_file: str | Path | None = None, columns: ColumnNames = None
+) -> list[str]:
     """Download and prepare a dataset or a knowledge base, and say what there is, a line a part.
 
     Each part that can be had is prepared, even if another cannot and an error follows.
@@ -39,7 +42,7 @@ def fetch_dataset(dataset: str | Path, *, train_file: str | Path | None = None) 
     if (name := str(dataset).lower()) in BASES and name not in DATASETS:
         base = KnowledgeSource(name).load()
         return [f"{base.title}: {len(base.pairs):,} pairs of words"]
-    corpus, errors = Corpus.open(dataset, train_file), []
+    corpus, errors = Corpus.open(dataset, train_file, columns), []
     lines = list(corpus.dataset.notes)
     for part in corpus.dataset.all_parts:
         try:
@@ -63,10 +66,15 @@ class Incomplete(MwpbenchError):
 
 
 def export_dataset(
-    dataset: str | Path, split: str = "test", fold: int = 0, *, train_file: str | Path | None = None
+    dataset: str | Path,
+    split: str = "test",
+    fold: int = 0,
+    *,
+    train_file: str | Path | None = None,
+    columns: ColumnNames = None,
 ) -> "pd.DataFrame":
     """A split in the columns of a user's dataset. With `all`, there is a `split` column too."""
-    return frame(problem_rows(Corpus.open(dataset, train_file), split, fold))
+    return frame(problem_rows(Corpus.open(dataset, train_file, columns), split, fold))
 
 
 def problem_rows(corpus: Corpus, split: str, fold: int) -> list[dict[str, Any]]:

@@ -4,15 +4,15 @@ import re
 from dataclasses import dataclass
 
 from mwpbench.data.problem import Question
-from mwpbench.expr.answers import IN_WORDS, numbers_in_words
 from mwpbench.expr.numerals import (
     BRACKETED_FRACTION,
     DECIMAL,
     EXPONENT,
-    SIGN,
+    SPACED_THOUSANDS,
     normalise,
     numeral_value,
 )
+from mwpbench.expr.words import WHOLE_IN_ENGLISH, english_value
 
 
 @dataclass(frozen=True)
@@ -37,12 +37,16 @@ MATHQA = Convention(re.compile(rf"{_TOKEN_START}[0-9]+(?:,[0-9]+)*(?:\.[0-9]+)?"
 # SVAMP's slots, once they are filled in.
 SLOTTED = Convention(re.compile(rf"{_TOKEN_START}-?{DECIMAL}{EXPONENT}?(?!\S)"))
 
+# The 2 of `12 m2`.
+_UNIT_POWER = r"(?:(?<=\bm)|(?<=[0-9]m)|(?<=[0-9\ ][cdkm]m)|(?<=m\^))[23](?![0-9]|[.,][0-9])"
+
 
 def _typed(percent: str = "", words: str = "") -> Convention:
-    number = rf"""{SIGN}?(?:
-        [0-9]*{BRACKETED_FRACTION}
+    # A dash is a sign only where it cannot be a hyphen, a range or a subtraction.
+    number = rf"""(?:(?<![0-9A-Za-z)%.月日年号时点])-[$€£¥]?)?(?:
+        (?:[0-9]+\ ?)?{BRACKETED_FRACTION}
       | (?<![/0-9])(?:[0-9]+\ )?[0-9]+/[0-9]+(?![/0-9])
-      | {DECIMAL}{percent}
+      | (?!{_UNIT_POWER})(?:(?-x:{SPACED_THOUSANDS})|{DECIMAL}){percent}
     )"""
     word = re.compile(r"[\u4e00-\u9fff]+|'s\b|[^\W\u4e00-\u9fff]+|\S")
     return Convention(re.compile(f"(?x:{number}){words}"), word, as_typed=True)
@@ -53,7 +57,7 @@ RAW = _typed("%?")
 TYPED = {
     "raw": RAW,
     "percent-apart": _typed(),
-    "spelled": _typed(words=f"|(?i:{IN_WORDS.pattern})"),
+    "spelled": _typed(words=f"|(?i:{WHOLE_IN_ENGLISH.pattern})"),
 }
 
 
@@ -68,8 +72,8 @@ def read_question(
     cursor = 0
     for found in convention.number.finditer(plain):
         spelling = found[0].replace(",", "") if convention is MATHQA else found[0]
-        spelled = spelling[0].isalpha()
-        value = numbers_in_words(spelling.lower())[0] if spelled else numeral_value(spelling)
+        in_words = spelling[0].isalpha()
+        value = english_value(spelling.lower()) if in_words else numeral_value(spelling)
         if value is None:
             continue
         tokens += convention.word.findall(plain[cursor : found.start()])

@@ -9,11 +9,13 @@ Kind = Literal["plain", "percent", "fraction"]
 
 INTEGER = r"[0-9]{1,3}(?:,[0-9]{3})+(?![0-9])|[0-9]+"
 DECIMAL = rf"(?:(?:{INTEGER})(?:\.[0-9]+)?|(?<![\w.])\.[0-9]+)"
+# `10 000`, but not the two numbers of "3 200-page books".
+SPACED_THOUSANDS = (
+    r"(?<![0-9.,/])[1-9][0-9]{0,2}(?: [0-9]{3})+(?![0-9/]|,[0-9]|-[a-z])(?:\.[0-9]+)?"
+)
 EXPONENT = r"(?:[eE][-+]?[0-9]+)"
 # Math23K writes (3/4) in texts and ((3)/(4)) in answers; digits in front make a mixed number.
 BRACKETED_FRACTION = r"(?:\([0-9]+/[0-9]+\)|\(\([0-9]+\)/\([0-9]+\)\))"
-# A dash is a sign only where it cannot be a hyphen, a range or a subtraction.
-SIGN = r"(?:(?<![0-9A-Za-z)%.])-)"
 
 _VULGAR = {"½": "1/2", "⅓": "1/3", "⅔": "2/3", "¼": "1/4", "¾": "3/4", "⅕": "1/5", "⅖": "2/5"}
 _VULGAR |= {"⅗": "3/5", "⅘": "4/5", "⅙": "1/6", "⅚": "5/6", "⅛": "1/8", "⅜": "3/8", "⅝": "5/8"}
@@ -23,6 +25,10 @@ _PLAIN_FORMS = str.maketrans(
     dict(zip("０１２３４５６７８９％（）＋－＊／＝−–⁄", "0123456789%()+-*/=--/", strict=True))
     | {character: f"({fraction})" for character, fraction in _VULGAR.items()}
     | dict.fromkeys("\u00a0\u2009\u202f", " ")
+)
+# Between narrow digits ， usually separates the items of a list, and no item starts with 0.
+_WIDE_THOUSANDS = re.compile(
+    r"(?<=[０-９])(?<![０-９]{3})，(?=[０-９]{3}(?![０-９]))|(?<=\d)，(?=[0０]\d\d(?!\d))"
 )
 
 
@@ -42,6 +48,7 @@ class Numeral:
 
 def normalise(text: str) -> str:
     """Rewrite full-width digits, typographic signs and ½ in the forms that the patterns know."""
+    text = _WIDE_THOUSANDS.sub(",", text)
     return re.sub(r"(?<=[0-9])．(?=[0-9])", ".", text.translate(_PLAIN_FORMS))
 
 
@@ -50,6 +57,8 @@ def numeral_value(spelling: str, *, percent: float = 0.01) -> float | None:
 
     `percent` is what a trailing % multiplies by.
     """
+    if "/" not in spelling:
+        spelling = spelling.replace(" ", "")  # as in `10 000`
     parts = [float(part.replace(",", "")) for part in re.findall(f"{DECIMAL}{EXPONENT}?", spelling)]
     match parts:
         case [value]:

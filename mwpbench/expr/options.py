@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 from string import ascii_lowercase
 
-from mwpbench.expr.answers import numbers_in_words
 from mwpbench.expr.numerals import DECIMAL, normalise, numeral_value
+from mwpbench.expr.words import WHOLE_IN_ENGLISH, english_value
 
 LETTERS = ascii_lowercase
 
@@ -20,12 +20,6 @@ _NUMBER = re.compile(
       | {DECIMAL}\ ?[/:]\ ?{DECIMAL}
       | {DECIMAL}
     )""",
-    re.VERBOSE,
-)
-_LETTER = re.compile(
-    r"""^\(?([A-Za-z])(?:\ ?\)|[.:]\ |\.?$)
-      | (?:(?i:\b(?:answer|option|choice)(?:\ is)?:?\ (?:option\ )?)|\\boxed\{(?:\\text\{)?)
-        \(?([B-H](?![\w'])|[A-Za-z](?=\ ?[).,}]|\ *$))""",
     re.VERBOSE,
 )
 
@@ -56,13 +50,8 @@ def option_value(option: str) -> float | None:
     found = _NUMBER.search(text)
     if found:
         return numeral_value(found[0])
-    return next(iter(numbers_in_words(text)), None)
-
-
-def read_letter(text: str, count: int) -> str | None:
-    """The one of `count` options that a text names: `b`, `(B)`, `B) 12` or `The answer is B.`"""
-    named = [found[0] or found[1] for found in _LETTER.findall(text.replace("*", "").strip())]
-    return named[-1].lower() if named and named[-1].lower() in LETTERS[:count] else None
+    spelled = WHOLE_IN_ENGLISH.search(text)
+    return english_value(spelled[0]) if spelled else None
 
 
 def choose_option(value: float | None, options: Sequence[str], key: str) -> str:

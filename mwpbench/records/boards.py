@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from mwpbench.metrics import METRIC_FIELDS
 from mwpbench.records.record import Record, Scored
 from mwpbench.runs.format import EXTERNAL
+from mwpbench.scoring.judge import METRIC_FIELDS
 from mwpbench.stats.variance import Groups, Outcomes, numbered_groups
 
 
@@ -21,6 +21,7 @@ class CellRuns:
 
     records: dict[tuple[int, int], Record] = field(default_factory=dict)
     variant: str = ""
+    method: str = ""  # its name, or an external system's own if another's is spelled alike
 
     @cached_property
     def about(self) -> dict[str, Any]:
@@ -45,6 +46,12 @@ class CellRuns:
     def is_external(self) -> bool:
         return self.about["preset"] == EXTERNAL
 
+    @property
+    def given_name(self) -> str:
+        """The method's name, or an external system's as the user gave it."""
+        title: str = self.about["titles"]["method"]
+        return title.removesuffix(" (external)") if self.is_external else self.about["method"]
+
     def has(self, metric: str) -> bool:
         return all(metric in record.outcomes for record in self.finished.values())
 
@@ -52,7 +59,7 @@ class CellRuns:
     def name(self) -> str:
         """As `compare` takes it."""
         backbone = "" if self.stands_alone else f"{self.about['backbone']}+"
-        return f"{backbone}{self.about['method']} {self.variant}".strip()
+        return f"{backbone}{self.method} {self.variant}".strip()
 
     @cached_property
     def changes(self) -> set[str]:

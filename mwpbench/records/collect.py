@@ -82,7 +82,7 @@ def _boards(entries: Iterable[_Entry]) -> list[Board]:
             if not known.facts:
                 board.problems[run["fold"]] = scored
     for board in boards.values():
-        _settle_names(board)
+        _name_cells(board)
     return [boards[key] for key in sorted(boards)]
 
 
@@ -116,12 +116,20 @@ def _placed(entries: list[_Entry]) -> Iterator[tuple[tuple[Any, ...], Record, Sc
             yield (names[data], run["split"], bool(run["train_file"]), preset, data), record, scored
 
 
-def _settle_names(board: Board) -> None:
-    """Two releases may define a preset or a component differently. Their runs stay two cells."""
-    for cell in board.cells.values():
+def _name_cells(board: Board) -> None:
+    """Give every cell a name and a title of its own.
+
+    The external systems `GPT-4` and `GPT 4` share a short name, and two releases may define a
+    preset or a component differently.
+    """
+    cells = board.cells.values()
+    spellings = Counter(short for short, _ in {(c.about["method"], c.given_name) for c in cells})
+    for cell in cells:
+        short = cell.about["method"]
+        cell.method = cell.given_name if spellings[short] > 1 else short
         cell.variant = cell.about["variant"]
-    uses = Counter(cell.title for cell in board.cells.values())
+    titles, names = Counter(cell.title for cell in cells), Counter(cell.name for cell in cells)
     for key, cell in board.cells.items():
-        if uses[cell.title] > 1:
+        if titles[cell.title] > 1 or names[cell.name] > 1:
             cell.variant = f"{cell.variant} config={key}".strip()
     board.cells = dict(sorted(board.cells.items(), key=lambda entry: entry[1].name))

@@ -14,7 +14,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from mwpbench.files import write_text
-from mwpbench.records.record import Record, Scored
+from mwpbench.records.record import DIVERGED, FAILED, Record, Scored
 from mwpbench.runs import format as shapes
 from mwpbench.runs.folder import RECORDS, compact_files, is_finished_record
 from mwpbench.runs.format import FORMAT, checked, checked_search, damaged, read_checked
@@ -35,6 +35,8 @@ def run_document(record: Record) -> tuple[str, dict[str, Any]]:
             "outcomes": {name: base64.b64encode(own).decode() for name, own in bits.items()},
             "losses": record.losses,
         }
+    if record.fault:
+        document["fault"] = record.fault
     if record.knowledge:
         tops = {
             key: record.knowledge[key][:_PAIRS_KEPT] for key in ("word_pairs", "operator_pairs")
@@ -96,8 +98,9 @@ def _read(
 
     for path, document in map(read, names):
         run = checked(path, document, shapes.CONFIG)["run"]
+        fault = document.get("fault") if document.get("fault") in (FAILED, DIVERGED) else None
         if "result" not in document:
-            yield Record(run), None
+            yield Record(run, fault=fault), None
             continue
         checked(path, document, _DONE)
         result = {"format": document["format"], "run": run, **document["result"]}
@@ -108,7 +111,10 @@ def _read(
             path, document["knowledge"], shapes.KNOWLEDGE
         )
         search = document.get("search") and checked_search(path, document["search"])
-        yield Record(run, result, outcomes, document["losses"], learned, search), scored
+        yield (
+            Record(run, result, outcomes, document["losses"], learned, search, fault=fault),
+            scored,
+        )
 
 
 def _outcomes(

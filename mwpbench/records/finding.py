@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from mwpbench.errors import MwpbenchError, excerpt, unknown
@@ -10,9 +10,6 @@ from mwpbench.records.boards import Board, CellRuns
 from mwpbench.records.collect import collect, collect_runs
 from mwpbench.runs.folder import RunFolder
 
-_CELL = re.compile(
-    r"(?:(?P<sweep>.+):|(?=\S+\+))(?P<names>[^:+ ]+(?:\+[^:+ ]+)?)(?: (?P<variant>[\w.]+=.*))?"
-)
 _CELLS_LISTED = 12
 
 
@@ -29,34 +26,31 @@ class Scope:
 
 def find_cell(name: str, scope: Scope) -> tuple[Board, CellRuns]:
     """A run's folder, a sweep with one cell, or `[SWEEP:]backbone+method[ key=value…]`."""
-    path = Path(name)
-    named = None if os.access(path, os.F_OK) else _CELL.fullmatch(name)
-    if not (named or os.access(path, os.F_OK)):
-        raise MwpbenchError(
-            f"{excerpt(name, 200)} is no file or folder, nor a cell such as results:gts+ori"
-        )
-    sweep = Path(named["sweep"] or "results") if named else path
+    sweep, cell_name = _sweep_and_cell(name)
     run = RunFolder(sweep)
+    boards = collect_runs([run]) if run.is_run else collect([sweep])
     wanted = {"dataset": scope.dataset, "preset": scope.preset, "split": scope.split}
-    found = [
-        (board, cell)
-        for board in (collect_runs([run]) if run.is_run else collect([sweep]))
-        if all(value is None or _names(value, board.about[key]) for key, value in wanted.items())
-        for cell in board.cells.values()
-        if cell.finished
-    ]
+    for key, value in wanted.items():
+        if value is not None:
+            spellings = {value, Path(value).name}
+            boards = [b for b in boards if b.about[key].strip("./") in spellings] or [
+                b for b in boards if b.about[key].strip("./").lower() in map(str.lower, spellings)
+            ]
+    found = [(board, cell) for board in boards for cell in board.cells.values() if cell.finished]
     if not found:
         narrowed = "".join(f" of {key} {value}" for key, value in wanted.items() if value)
         raise MwpbenchError(f"{sweep} has no finished run{narrowed}")
-    if named:
-        key = _key(named["names"], named["variant"] or "")
-        known = {cell.name for _, cell in found}
-        exact = [pair for pair in found if key in _keys(pair[1])]
-        # Without settings, a name that has no plain cell stands for its variants.
-        alike = [pair for pair in found if key in _keys(replace(pair[1], variant=""))]
-        found = exact or alike
+    if cell_name is not None:
+        known, loose = {cell.name for _, cell in found}, _key(cell_name)
+        found = (
+            [pair for pair in found if cell_name == pair[1].name]
+            or [pair for pair in found if cell_name == pair[1].given_name and pair[1].is_external]
+            or [pair for pair in found if loose in _keys(pair[1], pair[1].variant)]
+            # Without settings, a name that has no plain cell stands for its variants.
+            or [pair for pair in found if loose in _keys(pair[1], "")]
+        )
         if not found:
-            raise unknown(f"cell in {sweep}", name.removeprefix(f"{named['sweep']}:"), known)
+            raise unknown(f"cell in {sweep}", cell_name, known)
     if scope.models_only:
         found = [pair for pair in found if not pair[1].is_external] or found
     found = list({cell.about["cell_key"]: (board, cell) for board, cell in found}.values())
@@ -83,18 +77,29 @@ def finished_run(name: str | Path) -> RunFolder:
     raise MwpbenchError(f"{name} has compact records only, not the runs' own folders")
 
 
-def _names(given: str, stored: str) -> bool:
-    """A user's dataset is stored under its file's name."""
-    return stored.strip("./").lower() in (given.lower(), Path(given).name.lower())
+def _sweep_and_cell(name: str) -> tuple[Path, str | None]:
+    """Split a name after the first folder that it starts with. A path alone names no cell."""
+    if os.access(name, os.F_OK):
+        return Path(name), None
+    colons = [at for at, character in enumerate(name) if character == ":" and at]
+    if colons:
+        at = next((at for at in colons if os.access(name[:at], os.F_OK)), colons[0])
+        return Path(name[:at]), name[at + 1 :]
+    if re.match(r"[^+ ]+\+[^+ ]", name):
+        return Path("results"), name
+    raise MwpbenchError(
+        f"{excerpt(name, 200)} is no file or folder, nor a cell such as results:gts+ori"
+    )
 
 
-def _keys(cell: CellRuns) -> list[tuple[str, set[str]]]:
+def _keys(cell: CellRuns, variant: str) -> list[tuple[str, set[str]]]:
     backbone, method = cell.about["backbone"], cell.about["method"]
-    alone = [_key(method, cell.variant)] if cell.stands_alone else []
-    return [_key(f"{backbone}+{method}", cell.variant), *alone]
+    names = [f"{backbone}+{method}", *[method] * cell.stands_alone]
+    return [_key(f"{name} {variant}") for name in names]
 
 
-def _key(names: str, variant: str) -> tuple[str, set[str]]:
-    """Spellings that differ in case, punctuation or order name the same cell."""
-    settings = {re.sub(r"(?<==)(-?[0-9]+)\.0$", r"\1", word) for word in variant.lower().split()}
-    return re.sub(r"[^a-z0-9+]", "", names.lower()), settings
+def _key(name: str) -> tuple[str, set[str]]:
+    """What spellings share that differ in case, punctuation or the order of their settings."""
+    names, *words = re.split(r" (?=[\w.]+=)", name.strip().lower())
+    settings = {re.sub(r"(?<==)(-?[0-9]+)\.0$", r"\1", word) for word in words}
+    return re.sub(r"[^\w+]|_", "", names), settings

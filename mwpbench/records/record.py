@@ -1,6 +1,7 @@
 """All that a report takes from one run."""
 
 import math
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -8,10 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from mwpbench.metrics import METRIC_FIELDS
 from mwpbench.runs.folder import RunFolder
 from mwpbench.runs.format import FACTS, KNOWLEDGE, checked_search, damaged, read_checked
+from mwpbench.scoring.judge import METRIC_FIELDS
 from mwpbench.stats.variance import Outcomes
+
+FAILED, DIVERGED = "failed", "diverged"
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,7 @@ class Record:
     knowledge: dict[str, Any] | None = None
     search: dict[str, Any] | None = None  # without the annotations that it corrected
     folder: RunFolder | None = None
+    fault: str | None = None  # FAILED or DIVERGED
 
     @property
     def done(self) -> bool:
@@ -53,7 +57,10 @@ class Record:
 
 def read_run(folder: RunFolder) -> tuple[Record, Scored | None]:
     if not folder.done:
-        return Record(folder.read_config()["run"], folder=folder), None
+        fault = None
+        if (cause := folder.read_failure()) is not None:
+            fault = DIVERGED if re.search(r"loss is -?(?:nan|inf)|diverged", cause) else FAILED
+        return Record(folder.read_config()["run"], folder=folder, fault=fault), None
     result, rows = folder.read_result(), folder.read_predictions()
     if len(rows) != result["problems"]["scored"]:
         cause = f"it has {len(rows)} of {result['problems']['scored']} lines"
@@ -67,12 +74,14 @@ def read_run(folder: RunFolder) -> tuple[Record, Scored | None]:
     search = None
     if folder.search.exists():
         search = checked_search(folder.search, read_checked(folder.search, {}))
-    record = Record(result["run"], result, outcomes, _losses(folder), learned, search, folder)
+    losses = _losses(folder)
+    finite = [float(f"{x:.4g}") for x in losses if isinstance(x, float) and math.isfinite(x)]
+    fault = DIVERGED if losses and losses[-1] is None else None
+    record = Record(result["run"], result, outcomes, finite, learned, search, folder, fault)
     return record, Scored([(row["id"], row.get("group")) for row in rows], folder.predictions)
 
 
-def _losses(folder: RunFolder) -> list[float]:
-    """A solver logs what it likes. A line with a `model` is about, say, its teacher."""
+def _losses(folder: RunFolder) -> list[object]:
+    """The logged loss by epoch, with None for NaN. Lines with a `model` are a teacher's."""
     lines = (line for line in folder.read_history() if "epoch" in line and "model" not in line)
-    losses = (line.get("loss") for line in lines)
-    return [float(f"{x:.4g}") for x in losses if isinstance(x, float) and math.isfinite(x)]
+    return [line["loss"] for line in lines if "loss" in line]

@@ -14,13 +14,14 @@ _NAMES = ("id", "dataset", "preset", "backbone", "method", "variant", "fold", "s
 def read_runs(sweep: str | Path = "results") -> pd.DataFrame:
     """A row for each finished run: its names, metrics, `seconds` and `folder`."""
     cells = (cell for board in collect([Path(sweep)]) for cell in board.cells.values())
-    records = {record.run["id"]: record for cell in cells for record in cell.finished.values()}
+    records = {r.run["id"]: (r, cell) for cell in cells for r in cell.finished.values()}
     return frame(
         {name: record.run[name] for name in _NAMES}
+        | {"method": cell.method}
         | record.result["metrics"]
         | {"seconds": record.result["seconds"]["total"]}
         | {"folder": record.folder and str(record.folder.path)}
-        for record in records.values()
+        for record, cell in records.values()
     )
 
 

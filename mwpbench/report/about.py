@@ -20,7 +20,9 @@ def method_statement(board: Board) -> str:
     if seeds:
         span = len(seeds) > 3 and seeds[-1] - seeds[0] == len(seeds) - 1
         sentences.append(
-            f"Seeds: {seeds[0]} to {seeds[-1]}." if span else f"Seeds: {str(seeds)[1:-1]}."
+            f"Seeds {seeds[0]} to {seeds[-1]}."
+            if span
+            else f"Seed{'s' * (len(seeds) > 1)} {str(seeds)[1:-1]}."
         )
     ours = (cell for cell in board.cells.values() if not cell.is_external)
     made = [result["provenance"] for cell in ours for result in cell.results]

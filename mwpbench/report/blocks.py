@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TypeAlias
 
 NOTHING = "–"
-_FIGURE = re.compile(rf"[-+<]?[0-9][0-9.,%]*(?: .*)?|{NOTHING}|…|")
+_FIGURE = re.compile(rf"[-+<]?[0-9][0-9.,%]*(?: .*)?|{NOTHING}|…|needs 2 seeds|")
 
 
 class Text(str):
@@ -62,3 +62,8 @@ Block: TypeAlias = str | tuple[str, ...] | Heading | Table | Picture
 
 def percent(share: float | None, decimals: int = 1) -> str:
     return NOTHING if share is None else f"{100 * share:.{decimals}f}"
+
+
+def shown_difference(first: float, second: float) -> str:
+    """The difference in points of two accuracies, rounded as `percent` shows them."""
+    return f"{float(percent(first)) - float(percent(second)):+.1f}"

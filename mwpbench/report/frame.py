@@ -26,6 +26,8 @@ _COLUMNS = {
     "substitutes": "object",
     **dict.fromkeys(["floor", "published"], "float64"),
     **dict.fromkeys(["published_source", "published_differs"], "object"),
+    "behind_best": "boolean",
+    "caveats": "object",
 }
 
 
@@ -51,6 +53,7 @@ def _rows(chapter: Chapter, *, has_namesake: bool) -> Iterator[dict[str, Any]]:
                 yield {
                     **cell.about,
                     "preset": board.about["preset"],
+                    "method": cell.method,
                     "variant": " ".join([cell.variant, *protocol]).strip(),
                     "metric": metric,
                     "value": row.value,
@@ -59,6 +62,8 @@ def _rows(chapter: Chapter, *, has_namesake: bool) -> Iterator[dict[str, Any]]:
                     "seeds": len(cell.seeds),
                     "seed_sd": row.seed_sd,
                     "rank": row.rank,
+                    "behind_best": row.behind_best,
+                    "caveats": "; ".join(row.caveats),
                     **_test(row),
                     "folds": len(cell.folds),
                     "folds_total": cell.about["folds"],
@@ -81,12 +86,13 @@ def _published(row: Standing, metric: str) -> dict[str, Any]:
 
 
 def _test(row: Standing) -> dict[str, Any]:
-    if not (row.baseline and row.comparison):
+    if not row.baseline:
         return {}
-    return {
-        "baseline": row.baseline.name,
+    difference = {"baseline": row.baseline.name, "delta": row.value - row.baseline_value}
+    if not row.comparison:
+        return difference
+    return difference | {
         "test": row.comparison.test,
-        "delta": row.comparison.delta,
         "delta_ci_low": row.comparison.ci[0],
         "delta_ci_high": row.comparison.ci[1],
         "p": row.comparison.p,

@@ -17,6 +17,7 @@ _SPELLINGS = {
     **{sign: f"{{{sign}}}" for sign in "[]*-`"},  # else an option of \\, or part of a ligature
     **{"\\": r"$\backslash$", "^": r"\^{}", "~": r"\~{}", '"': "''", "–": "--", "…": r"\ldots{}"},
     **{"Δ": r"$\Delta$", "α": r"$\alpha$", "†": r"$\dagger$", "≠": r"$\neq$", "≤": r"$\leq$"},
+    **{"‡": r"$\ddagger$", "−": "$-$"},
 }
 _WRAP_PAST = 32  # characters
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import groupby
 
-from mwpbench.metrics import WITHOUT_QUESTION
 from mwpbench.records.boards import Board, CellRuns
 from mwpbench.report.about import cell_blocks, holes, method_statement
 from mwpbench.report.blocks import Block, Heading, Picture, Table, Text
@@ -16,13 +15,15 @@ from mwpbench.report.knowledge.study import Learned, learned_cells
 from mwpbench.report.slices import slice_tables
 from mwpbench.report.standings import Standing, standings
 from mwpbench.report.tables import cell_page, matrix, page_stem, ranked_table
+from mwpbench.scoring.judge import WITHOUT_QUESTION
 
 HOW_TO_READ = (
-    "A rank is 1 plus the number of solvers that are significantly better; a shared rank does not "
-    "show that two are equal. Rank 1 is in bold. Δ is the score less that of the solver under "
-    '"Against", and the stars are for that difference: * p ≤ 0.05, ** p ≤ 0.01, *** p ≤ 0.001. '
-    "Holm's correction is over a table's comparisons; intervals are not adjusted. Scores are from "
-    "the last epoch unless a solver is marked select=validation."
+    "Rows are ranked by score, and the highest is in bold. A rank alone shows no real difference: "
+    '"Behind the best" says whether a row is significantly below the first, after correction over '
+    'all pairs. Δ = score − the score of the baseline under "Against", and the stars are for that '
+    "difference: * p ≤ 0.05, ** p ≤ 0.01, *** p ≤ 0.001. Holm's correction is over a table's "
+    "comparisons; intervals are not adjusted. Scores are from the last epoch unless a solver is "
+    "marked select=validation."
 )
 
 

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mwpbench.metrics import WITHOUT_QUESTION
 from mwpbench.records.boards import Board, CellRuns
 from mwpbench.report.blocks import NOTHING, Table, percent
 from mwpbench.report.tables import FLOOR, caption
+from mwpbench.scoring.judge import WITHOUT_QUESTION
 
 _MANY_OPERATORS = 5
 _MAX_CATEGORIES = 12

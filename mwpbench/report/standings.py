@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 from mwpbench.config.components import SUPERVISIONS
 from mwpbench.records.boards import Board, CellRuns
-from mwpbench.stats.alternatives import PAIRED_T, nadeau_bengio
-from mwpbench.stats.choice import Side, run_test
+from mwpbench.records.caveats import caveats
+from mwpbench.stats.alternatives import PAIRED_T, PAIRED_T_SEEDS, nadeau_bengio
+from mwpbench.stats.choice import AUTO, Side, run_test, usable_seeds
 from mwpbench.stats.intervals import accuracy_interval
-from mwpbench.stats.multiple import holm, rank_groups
-from mwpbench.stats.paired import Comparison
+from mwpbench.stats.multiple import holm, is_behind_best
+from mwpbench.stats.paired import CROSSED_T, Comparison
 
 _REFERENCE_BACKBONE = "gts"
 _REFERENCE_METHODS = {"equations": "ori", "answers": "lbf", "annotations": "reinforce"}
@@ -16,23 +17,36 @@ _REFERENCE_METHODS = {"equations": "ori", "answers": "lbf", "annotations": "rein
 
 @dataclass
 class Standing:
-    """A cell with folds missing has no rank and takes part in no test."""
+    """A cell's row in a table. One with folds missing has no rank and takes part in no test.
+
+    Attributes:
+        rank: 1 plus the number of higher scores.
+        behind_best: Whether it is significantly below rank 1; None where that is not tested.
+        comparison: The test against the baseline, which by default needs two seeds on each side.
+        lacks_seeds: Whether it or its baseline is a trained method with one seed.
+        p_adjusted: By Holm's method, over the table's comparisons that do not lack seeds.
+    """
 
     cell: CellRuns
     value: float
     ci: tuple[float, float]
     seed_sd: float | None
+    caveats: list[str]
     rank: int | None = None
+    behind_best: bool | None = None
     baseline: CellRuns | None = None
+    baseline_value: float = 0.0
     comparison: Comparison | None = None
+    lacks_seeds: bool = False
     p_adjusted: float | None = None
     p_nadeau_bengio: float | None = None
 
     @property
-    def p_shown(self) -> float | None:
+    def p_for_stars(self) -> float | None:
         """Papers do not correct their paired t-test, so its stars are as they would print them."""
-        uncorrected = self.comparison and self.comparison.test == PAIRED_T
-        return self.comparison.p if self.comparison and uncorrected else self.p_adjusted
+        if self.comparison and self.comparison.test == PAIRED_T and not self.lacks_seeds:
+            return self.comparison.p
+        return self.p_adjusted
 
 
 def standings(board: Board, metric: str, test: str) -> dict[str, list[Standing]]:
@@ -45,7 +59,8 @@ def standings(board: Board, metric: str, test: str) -> dict[str, list[Standing]]
         ]
         table.sort(key=lambda row: (not row.cell.complete, -row.value, row.cell.title))
         if ranked := [row for row in table if row.cell.complete]:
-            _test_and_rank(board, ranked, metric, test)
+            _rank(board, ranked, metric)
+            _test(board, ranked, metric, test)
         if table:
             tables[supervision] = table
     return tables
@@ -55,24 +70,46 @@ def measure(board: Board, cell: CellRuns, metric: str) -> Standing:
     outcomes = cell.outcomes(metric)
     interval = accuracy_interval(outcomes, board.groups(cell.folds))
     seed_sd = float(outcomes.mean(1).std(ddof=1)) if len(outcomes) > 1 else None
-    return Standing(cell, float(outcomes.mean()), interval, seed_sd)
+    return Standing(cell, float(outcomes.mean()), interval, seed_sd, caveats(board, cell))
 
 
-def _test_and_rank(board: Board, table: list[Standing], metric: str, test: str) -> None:
-    """Ranks always rest on the default test."""
+def _side(cell: CellRuns, metric: str) -> Side:
+    return Side(cell.outcomes(metric), cell.seeds, cell.is_external)
+
+
+def _rank(board: Board, table: list[Standing], metric: str) -> None:
+    """Rank the rows, which are sorted by score, and test each against the first."""
+    groups, best = board.groups(range(board.about["folds"])), _side(table[0].cell, metric)
+    for row in table:
+        row.rank = 1 + sum(other.value > row.value + 1e-12 for other in table)
+        side = _side(row.cell, metric)
+        if row.rank > 1 and not (side.lacks_seeds or best.lacks_seeds):
+            row.behind_best = is_behind_best(side.outcomes, best.outcomes, len(table), groups)
+
+
+def _test(board: Board, table: list[Standing], metric: str, test: str) -> None:
+    """Test each row against its baseline."""
     groups, folds = board.groups(range(board.about["folds"])), board.fold_numbers()
     cells = [row.cell for row in table]
-    outcomes = [cell.outcomes(metric) for cell in cells]
-    for row, own, rank in zip(table, outcomes, rank_groups(outcomes, groups), strict=True):
-        row.rank, row.baseline = rank, _baseline(row.cell, cells)
+    for row in table:
+        row.baseline = _baseline(row.cell, cells)
         if row.baseline:
-            rival = Side(row.baseline.outcomes(metric), row.baseline.seeds)
-            row.comparison = run_test(test, Side(own, row.cell.seeds), rival, groups, folds)
-            if folds is not None:
-                row.p_nadeau_bengio = nadeau_bengio(own, rival.outcomes, folds).p
-    tested = [(row, row.comparison.p) for row in table if row.comparison]
+            sides = _side(row.cell, metric), _side(row.baseline, metric)
+            row.baseline_value = float(sides[1].outcomes.mean())
+            row.lacks_seeds = any(side.lacks_seeds for side in sides)
+            row.comparison = run_test(_suitable(test, *sides), *sides, groups, folds)
+            if folds is not None and not row.lacks_seeds:
+                row.p_nadeau_bengio = nadeau_bengio(sides[0].outcomes, sides[1].outcomes, folds).p
+    tested = [(row, row.comparison.p) for row in table if row.comparison and not row.lacks_seeds]
     for (row, _), adjusted in zip(tested, holm([p for _, p in tested]), strict=True):
         row.p_adjusted = adjusted
+
+
+def _suitable(test: str, first: Side, second: Side) -> str:
+    """The test that was asked for, or the default if that could not use every seed."""
+    used = [side.seeds for side in usable_seeds(test, first, second)]
+    unpaired = test == PAIRED_T_SEEDS and (len(first.seeds) < 2 or first.seeds != second.seeds)
+    return AUTO if test == CROSSED_T or unpaired or used != [first.seeds, second.seeds] else test
 
 
 def nearest_cell(

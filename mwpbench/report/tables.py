@@ -5,12 +5,11 @@ from collections.abc import Iterable
 
 from mwpbench.files import digest
 from mwpbench.records.boards import Board, CellRuns
-from mwpbench.report.blocks import NOTHING, Table, Text, percent
+from mwpbench.report.blocks import NOTHING, Table, Text, percent, shown_difference
 from mwpbench.report.published import PublishedColumn
 from mwpbench.report.standings import Standing
 from mwpbench.stats.alternatives import PAIRED_T
-from mwpbench.stats.choice import NOTES
-from mwpbench.stats.paired import MCNEMAR
+from mwpbench.stats.choice import NEEDS_SEEDS, NOTES, ONE_ROW
 
 FLOOR = "Floor"
 _SUPERVISION = {
@@ -21,6 +20,7 @@ _SUPERVISION = {
 # The papers' order. Any other name follows these.
 _ORDER = "seq2seq gts graph2tree hms tsn-md multi-ed ori leap leap-ek wsfl reinforce mapo lbf enum"
 _OUR_METHOD = "ENUM is this project's own method, not a published one."
+_ONE_SEED = "One seed or one file: the figure leaves out how much another run would differ."
 _EXTERNAL = (
     "An external system's predictions were made elsewhere, at no preset of ours. What it was "
     "trained on is as declared, and was not checked."
@@ -57,8 +57,9 @@ def floor(board: Board, metric: str) -> float | None:
 def ranked_table(board: Board, metric: str, table: list[Standing]) -> Table:
     published = PublishedColumn(metric)
     uncorrected = any(row.comparison and row.comparison.test == PAIRED_T for row in table)
-    rows = [_row(row, published, "p (uncorrected)" if uncorrected else "p (Holm)") for row in table]
-    notes = _doubtful_firsts(table, [row.cell for row in table]) + _notes(table)
+    p_column = "p (uncorrected)" if uncorrected else "p (Holm)"
+    rows = [_row(row, published, p_column) for row in table]
+    notes = _notes(table)
     if (score := floor(board, metric)) is not None:
         name = FLOOR + _folds(len(board.most_folds), board.about["folds"])
         rows.append(dict.fromkeys(rows[0], NOTHING) | {"Solver": name, "Score": percent(score)})
@@ -81,74 +82,88 @@ def matrix(board: Board, metric: str, table: list[Standing]) -> Table | None:
         for backbone, title in backbones.items()
     ]
     holes = ["… marks a cell that has no finished run yet."] * ("…" in entries.values())
-    marked = ["Marks are the ranking's: stars mean a difference from the baseline, either way."]
+    shown = [standing[cell] for cell in cells if cell in standing]
+    notes = ["Stars mean a difference from the baseline, either way."] * any(map(_stars, shown))
+    notes += [f"† {_ONE_SEED}"] * any(map(_has_one_seed, shown))
+    notes += (f"‡ {row.cell.title}: {'; '.join(row.caveats)}." for row in shown if row.caveats)
     shared = f" ({cells[0].variant})" if cells[0].variant else ""
     title = f"{caption(metric, supervision)}, by backbone and method{shared}"
-    doubts = _doubtful_firsts(table, cells)
-    return Table(rows, title, marked * any(_marks(row) for row in table) + holes + doubts)
+    return Table(rows, title, notes + holes)
 
 
 def _entry(cell: CellRuns, row: Standing | None) -> str:
     if row is None:
         return Text("…", cell_page(cell))
-    text = f"{percent(row.value)} {_marks(row)}".strip()
+    marks = _stars(row) + "†" * _has_one_seed(row) + "‡" * bool(row.caveats)
+    text = f"{percent(row.value)} {marks}".strip()
     if not cell.complete:
         text += f" ({len(cell.folds)} of {cell.about['folds']} folds)"
     return Text(text, cell_page(cell), bold=row.rank == 1)
 
 
-def _row(row: Standing, published: PublishedColumn, tested: str) -> dict[str, str]:
+def _row(row: Standing, published: PublishedColumn, p_column: str) -> dict[str, str]:
     cell, comparison = row.cell, row.comparison
     title = cell.title + _folds(len(cell.folds), cell.about["folds"])
     shown = {
         "Rank": str(row.rank or NOTHING),
         "Solver": Text(title, cell_page(cell), bold=row.rank == 1),
         "Score": Text(percent(row.value), bold=row.rank == 1),
-        "95% CI": f"{percent(row.ci[0])} to {percent(row.ci[1])}",
+        "95% CI": f"{percent(row.ci[0])} to {percent(row.ci[1])}" + " †" * (len(cell.seeds) == 1),
         "Seeds": str(len(cell.seeds)),
         "Seed s.d.": percent(row.seed_sd),
-        **dict.fromkeys(["Against", "Δ", "Δ 95% CI", tested, "p (N–B)"], NOTHING),
-        "Minutes a run": NOTHING if cell.is_external else f"{cell.seconds_per_run / 60:.1f}",
+        "Behind the best": _behind_best(row),
+        **dict.fromkeys(["Against", "Δ", "Δ 95% CI", p_column, "p (N–B)"], NOTHING),
+        "Minutes per run": NOTHING if cell.is_external else f"{cell.seconds_per_run / 60:.1f}",
         "Published": published.entry(cell),
+        "Caveats": "; ".join(row.caveats) or NOTHING,
     }
-    if row.baseline and comparison and row.p_shown is not None:
+    if row.baseline:
         shown["Against"] = row.baseline.title
-        shown["Δ"] = f"{100 * comparison.delta:+.1f}"
+        shown["Δ"] = shown_difference(row.value, row.baseline_value)
+        shown[p_column] = "needs 2 seeds"
+    if comparison:
         shown["Δ 95% CI"] = f"{100 * comparison.ci[0]:+.1f} to {100 * comparison.ci[1]:+.1f}"
-        shown[tested] = f"{_p_value(row.p_shown)} {_marks(row)}".strip()
+        p = comparison.p if row.p_for_stars is None else row.p_for_stars
+        shown[p_column] = f"{_p_value(p)} {_stars(row)}{'†' * _rests_on_one_row(row)}".strip()
     if row.p_nadeau_bengio is not None:
         shown["p (N–B)"] = _p_value(row.p_nadeau_bengio)
     return shown
+
+
+def _behind_best(row: Standing) -> str:
+    if row.rank in (None, 1):
+        return NOTHING
+    return {True: "yes", False: "not shown", None: "untested"}[row.behind_best]
 
 
 def _folds(counted: int, total: int) -> str:
     return f", {counted} of {total} folds" if counted < total else ""
 
 
-def _marks(row: Standing) -> str:
-    if not row.comparison or row.p_shown is None:
-        return ""
-    stars = "*" * sum(row.p_shown <= level for level in (0.05, 0.01, 0.001))
-    return f"{stars} †".strip() if row.comparison.test == MCNEMAR else stars
+def _stars(row: Standing) -> str:
+    p = row.p_for_stars
+    return "" if p is None else "*" * sum(p <= level for level in (0.05, 0.01, 0.001))
+
+
+def _has_one_seed(row: Standing) -> bool:
+    return len(row.cell.seeds) == 1
+
+
+def _rests_on_one_row(row: Standing) -> bool:
+    return _has_one_seed(row) or bool(row.baseline and len(row.baseline.seeds) == 1)
 
 
 def _p_value(p: float) -> str:
     return "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
-def _doubtful_firsts(table: list[Standing], shown: list[CellRuns]) -> list[str]:
-    """Nothing is significantly better than a cell whose seeds are far apart, however low it is."""
-    beaten = max((row.value for row in table if row.rank and row.rank > 1), default=0)
-    firsts = [row.cell for row in table if row.rank == 1 and row.value < beaten]
-    if names := ", ".join(cell.title for cell in firsts if cell in shown):
-        return [f"In bold only for want of evidence, since a higher score ranks lower: {names}."]
-    return []
-
-
 def _notes(table: list[Standing]) -> list[str]:
     comparisons = [row.comparison for row in table if row.comparison]
     used = [test for test in NOTES if any(c.test == test for c in comparisons)]
-    notes = ["† " * (test == MCNEMAR) + NOTES[test] for test in used]
+    notes = [NOTES[test] for test in used]
+    notes += [f"† {_ONE_SEED}"] * any(map(_has_one_seed, table))
+    notes += [ONE_ROW] * any(row.comparison and _rests_on_one_row(row) for row in table)
+    notes += [NEEDS_SEEDS] * any(row.lacks_seeds and not row.comparison for row in table)
     if any(row.p_nadeau_bengio is not None for row in table):
         notes.append("N–B is Nadeau and Bengio's test over folds, uncorrected.")
     if sizes := sorted(filter(None, (comparison.detectable for comparison in comparisons))):

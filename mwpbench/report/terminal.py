@@ -6,7 +6,7 @@ from mwpbench.report.about import holes, substitutes
 from mwpbench.report.blocks import Block, Heading, Table
 from mwpbench.report.pages import Chapter
 
-_LEFT_OUT = ("Seed s.d.", "Δ 95% CI", "Minutes a run")
+_LEFT_OUT = ("Seed s.d.", "Δ 95% CI", "Minutes per run")
 
 
 def plain_leaderboards(chapters: list[Chapter]) -> str:

@@ -2,25 +2,26 @@
 
 import traceback
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from mwpbench.config.search import import_target
 from mwpbench.data.dataset import WITHOUT_QUESTIONS
+from mwpbench.data.duplicates import occur_in
 from mwpbench.data.parses import require_parser
 from mwpbench.data.problem import Example, Problem, WorkedExample
-from mwpbench.data.slices import describe_problems
 from mwpbench.data.splits import published_split, training_and_validation
 from mwpbench.errors import MwpbenchError, excerpt
 from mwpbench.locks import holding
-from mwpbench.metrics import Outcome, judge, summarise
 from mwpbench.runs.efficiency import measure_search, settled_labels
 from mwpbench.runs.folder import RunFolder, StageFolder
 from mwpbench.runs.provenance import peak_memory_mb, provenance
 from mwpbench.runs.spec import PARSER, RunSpec
 from mwpbench.runs.workspace import RunWorkspace, stop_if
+from mwpbench.scoring.judge import Outcome, judge, summarise
+from mwpbench.scoring.slices import describe_problems
 from mwpbench.solver import Prediction, RunContext, Solver
 
 
@@ -113,7 +114,7 @@ def _train_and_test(spec: RunSpec, folder: RunFolder, workspace: RunWorkspace, d
     # A run that selects an epoch trains on less than the others, but all must slice alike.
     whole = train if spec.split == "valid" or "valid" in dataset.parts else train + validation
     folder.write_problems(describe_problems(sorted(whole, key=lambda p: p.question.id), scored))
-    folder.publish(map(asdict, outcomes), result)
+    folder.publish(map(Outcome.as_row, outcomes), result)
 
 
 def _test(spec: RunSpec, solver: Solver[Any], scored: list[Problem]) -> list[Outcome]:
@@ -147,7 +148,7 @@ def new_context(
         folder=folder,
         log=log,
         validation_accuracy=validation_accuracy,
-        knowledge=spec.knowledge.load(dataset.legacy_encoding) if spec.knowledge else None,
+        knowledge=spec.knowledge.load() if spec.knowledge else None,
     )
     _record_side_inputs(spec, context)
     return context
@@ -189,6 +190,5 @@ def _judged(
 
 
 def _overlap(train: list[Problem], scored: list[Problem]) -> str:
-    seen = {problem.question.text for problem in train}
-    leaked = sum(problem.question.text in seen for problem in scored)
+    leaked = sum(occur_in(scored, train, "exact"))
     return f", which holds {leaked} of the scored problems word for word" if leaked else ""

@@ -2,20 +2,20 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from mwpbench.config.components import NO_BACKBONE, SUPERVISIONS
+from mwpbench.data.renaming import ColumnNames
 from mwpbench.errors import MwpbenchError, excerpt, unknown
 from mwpbench.files import digest
-from mwpbench.metrics import Outcome, summarise
 from mwpbench.report.write import write_report
 from mwpbench.runs.folder import RunFolder
 from mwpbench.runs.format import EXTERNAL
 from mwpbench.runs.provenance import provenance
 from mwpbench.runs.spec import describe_data
-from mwpbench.scoring import JudgedFile, judge_file
+from mwpbench.scoring.judge import Outcome, summarise
+from mwpbench.scoring.predictions_file import JudgedFile, is_unparsed, judge_and_save
 
 _LONGEST_NAME = 80
 
@@ -29,6 +29,8 @@ def add_system(
     supervision: str = "equations",
     split: str = "test",
     fold: int | None = None,
+    columns: ColumnNames = None,
+    save: str | Path | None = None,
 ) -> dict[str, Any]:
     """Score a file as `score_file` does, add it to the sweep `out`, and write the report there.
 
@@ -46,13 +48,13 @@ def add_system(
         raise unknown("supervision", supervision, SUPERVISIONS)
     if split not in ("test", "valid"):
         raise MwpbenchError(f"leaderboards are of the test or valid split, not {excerpt(split)}")
-    judged = judge_file(Path(path), dataset, split, fold)
+    judged = judge_and_save(Path(path), dataset, split, fold, columns, save)
     runs = [
         (RunFolder.of(Path(out), result["run"]["id"]), result, rows)
         for result, rows in _runs(judged, title, supervision)
     ]
     for folder, _, rows in runs:
-        if folder.done and folder.read_predictions() != rows:
+        if folder.done and not _same_outcomes(folder.read_predictions(), rows):
             raise MwpbenchError(
                 f"{out} has other predictions for {excerpt(title)} already: "
                 f"choose another name or seed, or delete {folder.path}"
@@ -61,6 +63,13 @@ def add_system(
         folder.publish(rows, result)
     report = write_report(out, out=Path(out) / "report")
     return judged.scores() | {"report": str(report.folder)}
+
+
+def _same_outcomes(stored: list[dict[str, Any]], new: list[dict[str, Any]]) -> bool:
+    """Whether they agree in what is stored, which may lack the responses."""
+    return len(stored) == len(new) and all(
+        old == {key: row.get(key) for key in old} for old, row in zip(stored, new, strict=True)
+    )
 
 
 def _runs(
@@ -82,6 +91,7 @@ def _runs(
                 or Outcome(p.question.id, None, None, False, False, None, blank, p.group)
                 for p in problems
             ]
+            answered = [outcome for outcome in outcomes if outcome.id in by_id]
             metrics = summarise(outcomes)
             if not has_expressions:
                 del metrics["equation_accuracy"]
@@ -101,8 +111,12 @@ def _runs(
             result = {
                 "run": run,
                 "metrics": metrics,
-                "problems": {"scored": len(problems)},
+                "problems": {
+                    "scored": len(problems),
+                    "missing": len(problems) - len(answered),
+                    "unparsed": sum(map(is_unparsed, answered)),
+                },
                 "seconds": {"total": 0},
                 "provenance": made_with | {"substitutes": {}},
             }
-            yield result, list(map(asdict, outcomes))
+            yield result, list(map(Outcome.as_row, outcomes))

@@ -8,7 +8,6 @@ from mwpbench.config.cell import Cell
 from mwpbench.config.search import import_target
 from mwpbench.data.catalog import DATASETS
 from mwpbench.data.chinese import segmented
-from mwpbench.data.decoding import legacy_encoding
 from mwpbench.data.knowledge_bases import KnowledgeSource
 from mwpbench.data.own.fields import MAX_CHARACTERS
 from mwpbench.data.parses import installed_parser, parse_questions
@@ -16,11 +15,11 @@ from mwpbench.data.problem import Problem
 from mwpbench.data.readers.common import check_size
 from mwpbench.data.text import TYPED, read_question
 from mwpbench.errors import MwpbenchError, excerpt
-from mwpbench.metrics import judge
 from mwpbench.records.finding import finished_run
 from mwpbench.runs.folder import RunFolder
 from mwpbench.runs.format import EXTERNAL, damaged
 from mwpbench.runs.spec import KNOWLEDGE
+from mwpbench.scoring.judge import judge
 from mwpbench.solver import KnowledgeBase, RunContext
 
 
@@ -62,6 +61,7 @@ class TrainedRun:
             raise MwpbenchError(
                 f"{run} needs the parser that it had: {result['provenance']['parser']}"
             )
+        self._percent = built_in.percent if built_in else 0.01
         cell = Cell.named(*(about[axis] for axis in ("dataset", "preset", "backbone", "method")))
         stored = result.get("settings", {})
         context = RunContext(
@@ -100,7 +100,7 @@ class TrainedRun:
         if self._parsed:
             question = replace(question, parse=parse_questions([question], self._language)[0])
         (prediction,) = self._solver.predict([question])
-        outcome = judge(Problem(question, None), prediction)
+        outcome = judge(Problem(question, None), prediction, percent=self._percent)
         return Solution(text=question.text, expression=outcome.expression, answer=outcome.answer)
 
 
@@ -123,4 +123,4 @@ def _knowledge(folder: RunFolder, result: dict[str, Any], language: str) -> Know
     source = KnowledgeSource.open(choice, result["run"]["dataset"], language)
     if source and source.title != (used := result["provenance"].get("knowledge_base")):
         raise MwpbenchError(f"the run used the knowledge base {used}, not {source.title}")
-    return source.load(legacy_encoding(language)) if source else None
+    return source.load() if source else None

@@ -71,7 +71,10 @@ def _resampled(rng: np.random.Generator, count: int, size: int) -> NDArray[np.fl
 
 
 def _by_fold(first: Outcomes, second: Outcomes, folds: Groups) -> NDArray[Any]:
-    return np.bincount(folds, first.mean(0) - second.mean(0)) / np.bincount(folds)
+    """Each fold's difference, weighted by its size so that their mean is the overall one."""
+    differences = first.mean(0) - second.mean(0)
+    deviations = np.bincount(folds, differences - differences.mean())
+    return differences.mean() + deviations / np.bincount(folds).mean()
 
 
 def _on_differences(test: str, differences: NDArray[Any], overlap: float = 0.0) -> Comparison:

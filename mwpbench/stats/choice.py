@@ -1,18 +1,25 @@
 """The tests by name, with what each needs and what to keep in mind about it."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mwpbench.errors import MwpbenchError, unknown
 from mwpbench.stats import alternatives as other
-from mwpbench.stats.paired import CROSSED_T, MCNEMAR, Comparison, compare, crossed_t, mcnemar
+from mwpbench.stats.paired import CROSSED_T, MCNEMAR, Comparison, compare
 from mwpbench.stats.variance import Groups, Outcomes
 
 AUTO = "auto"
+NEEDS_SEEDS = (
+    "One seed says nothing about a trained method, so there is no test: it needs at least 2 seeds "
+    "on each side, and 3 or more to find small differences."
+)
+ONE_ROW = (
+    "A side with one seed or one file is taken as it is, so the test is about those predictions, "
+    "not about the method behind them."
+)
 NOTES = {
     CROSSED_T: "Differences are tested by the crossed t-test over seeds and problems.",
-    MCNEMAR: "This is the exact McNemar test on each side's first seed. "
-    "It compares two trained models, not the methods.",
+    MCNEMAR: "This is the exact McNemar test, which takes the problems as independent.",
     other.PAIRED_T: "This is the paired t-test over problems, as papers use it. It ignores seeds "
     "and related problems, and can call a fifth of null differences significant.",
     other.PAIRED_T_SEEDS: "This is the paired t-test over seeds. It ignores the choice of "
@@ -22,19 +29,30 @@ NOTES = {
     other.NADEAU_BENGIO: "This is Nadeau and Bengio's t-test over folds, which allows for the "
     "overlap of their training sets.",
     other.MULTI_BOOTSTRAP: "This is the multi-bootstrap over seeds and problems. It is "
-    "conservative with several seeds, and with one it compares only two trained models.",
+    "conservative with several seeds.",
 }
 
 
 @dataclass(frozen=True)
 class Side:
-    """One system's outcomes, with the seed of each row."""
+    """One system's outcomes, with the seed of each row.
+
+    Attributes:
+        is_file: Whether they are predictions made elsewhere, which may be compared as they are.
+    """
 
     outcomes: Outcomes
     seeds: Sequence[Hashable]
+    is_file: bool = False
 
-    def of_seeds(self, seeds: Sequence[Hashable]) -> Outcomes:
-        return self.outcomes[[self.seeds.index(seed) for seed in seeds]]
+    @property
+    def lacks_seeds(self) -> bool:
+        """Whether it is a trained method whose spread over seeds is unknown."""
+        return len(self.seeds) == 1 and not self.is_file
+
+    def of_seeds(self, seeds: Sequence[Hashable]) -> "Side":
+        rows = [self.seeds.index(seed) for seed in seeds]
+        return replace(self, outcomes=self.outcomes[rows], seeds=seeds)
 
 
 def check_test(test: str) -> None:
@@ -42,27 +60,41 @@ def check_test(test: str) -> None:
         raise unknown("test", test, [AUTO, *NOTES])
 
 
+def usable_seeds(test: str, first: Side, second: Side) -> tuple[Side, Side]:
+    """The two sides, cut to the seeds that the test can use."""
+    if test == MCNEMAR:
+        return first.of_seeds(first.seeds[:1]), second.of_seeds(second.seeds[:1])
+    shared = [seed for seed in first.seeds if seed in second.seeds]
+    if test == other.PAIRED_T_SEEDS and len(shared) > 1:
+        return first.of_seeds(shared), second.of_seeds(shared)
+    return first, second
+
+
 def run_test(
     test: str, first: Side, second: Side, groups: Groups | None, folds: Groups | None
-) -> Comparison:
-    """`folds` gives each problem's fold, if the problems are a whole cross-validation."""
+) -> Comparison | None:
+    """Test the difference of two accuracies; by default, None if a trained side has one seed.
+
+    Args:
+        first, second: As `usable_seeds` gives them.
+        folds: Each problem's fold, if the problems are a whole cross-validation.
+    """
     check_test(test)
     one, two = first.outcomes, second.outcomes
+    lacks_seeds = first.lacks_seeds or second.lacks_seeds
     if test in (other.PAIRED_T_FOLDS, other.NADEAU_BENGIO):
         if folds is None:
             raise MwpbenchError(f"the test {test} needs all the folds of a cross-validation")
         by_fold = other.nadeau_bengio if test == other.NADEAU_BENGIO else other.paired_t_folds
         return by_fold(one, two, folds)
     if test == other.PAIRED_T_SEEDS:
-        shared = [seed for seed in first.seeds if seed in second.seeds]
-        if len(shared) < 2:
+        if len(one) < 2 or first.seeds != second.seeds:
             raise MwpbenchError(f"the test {test} needs two seeds that both sides have")
-        return other.paired_t_seeds(first.of_seeds(shared), second.of_seeds(shared))
-    if test == CROSSED_T and min(len(one), len(two)) < 2:
+        return other.paired_t_seeds(one, two)
+    if test == CROSSED_T and (lacks_seeds or len(one) == len(two) == 1):
         raise MwpbenchError(f"the test {test} needs two seeds on each side")
-    if test == MCNEMAR:
-        return mcnemar(one[:1], two[:1], groups)
     if test == other.PAIRED_T:
         return other.paired_t(one, two)
-    grouped = {AUTO: compare, CROSSED_T: crossed_t, other.MULTI_BOOTSTRAP: other.multi_bootstrap}
-    return grouped[test](one, two, groups)
+    if test == other.MULTI_BOOTSTRAP:
+        return other.multi_bootstrap(one, two, groups)
+    return None if test == AUTO and lacks_seeds else compare(one, two, groups)

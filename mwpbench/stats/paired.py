@@ -1,7 +1,6 @@
-"""Two systems on the same problems. All tests are two-sided."""
+"""Tests of two systems on the same problems. All are two-sided."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy import special
@@ -14,9 +13,11 @@ _ROUNDING = 1e-14
 
 @dataclass(frozen=True)
 class Comparison:
-    """`delta` is the first system's accuracy less the second's. Nothing here is adjusted.
+    """A test's result. Nothing here is adjusted for other comparisons.
 
-    `detectable` is the smallest true difference that would be found 80% of the time.
+    Attributes:
+        delta: The first system's accuracy less the second's, over all their outcomes.
+        detectable: The smallest true difference that would be found 80% of the time.
     """
 
     test: str
@@ -27,42 +28,31 @@ class Comparison:
 
 
 def compare(first: Outcomes, second: Outcomes, groups: Groups | None = None) -> Comparison:
-    """The crossed t-test; or, if either has one seed, McNemar's test on their first seeds."""
-    if min(len(first), len(second)) > 1:
-        return crossed_t(first, second, groups)
-    return mcnemar(first[:1], second[:1], groups)
+    """The crossed t-test, or McNemar's if each has one row. One row is taken as not random."""
+    return (mcnemar if len(first) == len(second) == 1 else crossed_t)(first, second, groups)
 
 
 def crossed_t(first: Outcomes, second: Outcomes, groups: Groups | None = None) -> Comparison:
+    """The t-test that takes both the problems and the seeds as samples."""
     delta = float(first.mean() - second.mean())
-    uncertainty = crossed_uncertainty(first.mean(0) - second.mean(0), [first, second], groups)
+    seeded = [system for system in (first, second) if len(system) > 1]
+    uncertainty = crossed_uncertainty(first.mean(0) - second.mean(0), seeded, groups)
     return t_test(CROSSED_T, delta, uncertainty)
 
 
 def t_test(test: str, delta: float, uncertainty: Uncertainty) -> Comparison:
-    p = float(t_p(delta, uncertainty.standard_error, uncertainty.degrees_of_freedom))
-    return _comparison(test, delta, p, uncertainty)
+    """No difference gives p = 1, and a difference without any variance gives 0."""
+    t = abs(delta) / max(uncertainty.standard_error, 1e-300)
+    p = 1.0 if abs(delta) < _ROUNDING else 2 * special.stdtr(uncertainty.degrees_of_freedom, -t)
+    return _comparison(test, delta, float(p), uncertainty)
 
 
 def mcnemar(first: Outcomes, second: Outcomes, groups: Groups | None = None) -> Comparison:
-    """Exact, for one seed each. It compares two trained models, not the methods behind them."""
-    wins, losses = int((first & ~second).sum()), int((second & ~first).sum())
+    """McNemar's exact test of one row each. It compares two sets of predictions, not methods."""
+    wins, losses = int(np.sum(first & ~second)), int(np.sum(second & ~first))
+    p = min(1.0, 2 * float(special.bdtr(min(wins, losses), wins + losses, 0.5)))
     uncertainty = crossed_uncertainty(first.mean(0) - second.mean(0), [], groups)
-    return _comparison(
-        MCNEMAR, (wins - losses) / first.size, float(sign_p(wins, losses)), uncertainty
-    )
-
-
-def t_p(delta: Any, standard_error: Any, freedom: Any) -> Any:
-    """For numbers or arrays. No difference gives 1, and one without any variance gives 0."""
-    t = np.abs(delta) / np.maximum(standard_error, 1e-300)
-    return np.where(np.abs(delta) < _ROUNDING, 1.0, 2 * special.stdtr(freedom, -t))
-
-
-def sign_p(wins: Any, losses: Any) -> Any:
-    """The exact binomial test, for counts or arrays of them."""
-    trials = np.asarray(wins + losses, dtype=np.int64)
-    return np.minimum(1.0, 2 * special.bdtr(np.minimum(wins, losses), trials, 0.5))
+    return _comparison(MCNEMAR, (wins - losses) / first.size, p, uncertainty)
 
 
 def _comparison(test: str, delta: float, p: float, uncertainty: Uncertainty) -> Comparison:

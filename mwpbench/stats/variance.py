@@ -41,43 +41,22 @@ def crossed_uncertainty(
     per_problem: NDArray[Any], systems: Sequence[Outcomes], groups: Groups | None
 ) -> Uncertainty:
     """For the mean of `per_problem`, which is made from the seed means of `systems`."""
-    totals = unit_totals(per_problem, groups)
-    seeded = [(*seed_variances(system), len(system)) for system in systems]
-    variance, freedom = crossed_variance(
-        problem_variance((totals**2).sum(), len(totals), len(per_problem)),
-        len(totals),
-        sum(between - residual for between, residual, _ in seeded),
-        sum(between**2 / (seeds - 1) for between, _, seeds in seeded),
-    )
-    return Uncertainty(math.sqrt(variance), float(freedom))
+    deviations = per_problem - per_problem.mean()
+    totals = deviations if groups is None else np.bincount(groups, deviations)
+    units = len(totals)
+    problems = 1.0  # one unit tells nothing, and no such mean varies more
+    if units > 1:
+        problems = units / (units - 1) * float((totals**2).sum()) / len(per_problem) ** 2
+    seeded = [(*_seed_variances(system), len(system)) for system in systems]
+    # The noise of single outcomes is in both the problems' and the seeds' variance.
+    variance = problems + max(0.0, sum(between - residual for between, residual, _ in seeded))
+    spread = problems**2 / max(1, units - 1)
+    spread += sum(between**2 / (seeds - 1) for between, _, seeds in seeded)
+    return Uncertainty(math.sqrt(variance), max(1.0, variance**2 / spread if spread else 0.0))
 
 
-def crossed_variance(problems: Any, units: int, excess: Any, spread: Any) -> tuple[Any, Any]:
-    """The variance and its degrees of freedom, for numbers or for arrays of them.
-
-    `excess` sums the systems' seed variances less their residual ones, which `problems` holds too.
-    `spread` sums each squared seed variance over its degrees of freedom.
-    """
-    variance = problems + np.maximum(0.0, excess)
-    spread = problems**2 / max(1, units - 1) + spread
-    return variance, np.maximum(1.0, variance**2 / np.where(spread > 0, spread, np.inf))
-
-
-def unit_totals(values: NDArray[Any], groups: Groups | None) -> NDArray[Any]:
-    """Deviations from the mean, summed over each independent unit."""
-    deviations = values - values.mean()
-    return deviations if groups is None else np.bincount(groups, deviations)
-
-
-def problem_variance(squares: Any, units: int, problems: int) -> Any:
-    """Of a mean over problems, from the sum of the squared `unit_totals`."""
-    if units < 2:
-        return np.ones_like(squares)  # one unit tells nothing, and no such mean varies more
-    return units / (units - 1) * squares / problems**2
-
-
-def seed_variances(system: Outcomes) -> tuple[float, float]:
-    """Of its mean: from the spread of its seeds, and from the noise of single outcomes."""
+def _seed_variances(system: Outcomes) -> tuple[float, float]:
+    """The variance of its mean from the spread of seeds, and from the noise of single outcomes."""
     seeds, problems = system.shape
     by_seed = system.mean(1)
     residuals = system - by_seed[:, None] - system.mean(0) + system.mean()

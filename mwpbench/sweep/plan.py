@@ -16,6 +16,7 @@ from mwpbench.data.catalog import DATASETS, find_dataset
 from mwpbench.data.dataset import Dataset
 from mwpbench.data.knowledge_bases import KnowledgeSource
 from mwpbench.data.parses import installed_parser
+from mwpbench.data.renaming import Renaming
 from mwpbench.data.splits import check_fold
 from mwpbench.data.store import Corpus
 from mwpbench.errors import MwpbenchError, excerpt, unknown
@@ -24,6 +25,8 @@ from mwpbench.sweep.grid import Axes, read_grid
 
 _Cells = list[tuple[Cell, Dataset]]
 
+# It is no setting of a run, whose id has the problems that were read rather than how they were.
+COLUMNS = "dataset.columns"
 _CELL_AXES = ("dataset", "preset", "backbone", "method")
 _DEFAULTS: Axes = {
     "dataset": ["toy"],
@@ -32,6 +35,7 @@ _DEFAULTS: Axes = {
     "method": ["ori"],
     "fold": ["all"],
     "seed": [0],
+    COLUMNS: [None],
 }
 
 
@@ -60,16 +64,27 @@ def plan(grid: str | Path | None, overrides: Mapping[str, Any]) -> list[RunSpec]
     return sorted(specs.values(), key=lambda spec: spec.seed)
 
 
-def _cells(axes: Axes, find: Callable[[str], Dataset]) -> _Cells:
+def _cells(axes: Axes, find: Callable[[str, Renaming], Dataset]) -> _Cells:
     for key, values in axes.items():
         if not values:
             raise MwpbenchError(f"{key} has no values")
     datasets, *others = (_names(key, axes[key]) for key in _CELL_AXES)
+    renaming = _renaming(axes)
+    found = [find(name, renaming) for name in datasets]
+    if not any(axes.get(TRAIN_FILE, [])):  # else it is checked when that file is read
+        renamed = {role for own in found if own.contents for role in own.contents.renamed}
+        renaming.check_found(renamed, ", ".join(datasets))
     return [
         (replace(Cell.named(dataset.key, *names), kind=dataset.kind), dataset)
-        for dataset in map(find, datasets)
+        for dataset in found
         for names in itertools.product(*others)
     ]
+
+
+def _renaming(axes: Axes) -> Renaming:
+    """The commas in `text=input,answer=target` make a list, but not an axis."""
+    entries = axes[COLUMNS]
+    return Renaming.parse(entries[0] if len(entries) == 1 else ",".join(map(str, entries)))
 
 
 def _names(key: str, values: list[Any]) -> list[str]:
@@ -87,13 +102,13 @@ def _check_keys(blocks: list[Axes], cells: list[Cell]) -> None:
 
 
 def _size(axes: Axes, cells: _Cells) -> int:
-    others = math.prod(len(axes[key]) for key in axes if key not in _CELL_AXES)
+    others = math.prod(len(axes[key]) for key in axes if key not in (*_CELL_AXES, COLUMNS))
     every_fold = axes["fold"] == ["all"]
     return others * sum(dataset.folds if every_fold else 1 for _, dataset in cells)
 
 
 def _runs(axes: Axes, cells: _Cells) -> Iterator[RunSpec]:
-    open_corpus = cache(Corpus.open)  # so that a user's file is hashed once
+    open_corpus = cache(Corpus.of)  # so that a user's file is hashed once
     open_knowledge = cache(KnowledgeSource.open)
     seeds = [_count("seed", value) for value in axes["seed"]]
     for cell, dataset in cells:
@@ -104,7 +119,7 @@ def _runs(axes: Axes, cells: _Cells) -> Iterator[RunSpec]:
                 raise MwpbenchError(
                     f"{TRAIN_FILE} should be a path, not {excerpt(settings[TRAIN_FILE])}"
                 )
-            corpus = open_corpus(dataset, settings[TRAIN_FILE])
+            corpus = open_corpus(dataset, settings[TRAIN_FILE], _renaming(axes))
             settings[TRAIN_FILE] = corpus.train_file and str(corpus.train_file.path)
             corpus = replace(corpus, parsed=_wants_parses(settings, corpus))
             knowledge = open_knowledge(

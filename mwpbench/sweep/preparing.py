@@ -43,8 +43,7 @@ def prepare_data(specs: list[RunSpec], console: Console) -> None:
             console.print(note)
     for language in {spec.corpus.dataset.language for spec in specs if spec.corpus.parsed}:
         require_parser(language)
-    for knowledge, legacy in {(s.knowledge, s.corpus.dataset.legacy_encoding) for s in specs}:
-        if knowledge:
-            knowledge.load(legacy)
+    for knowledge in {spec.knowledge for spec in specs if spec.knowledge}:
+        knowledge.load()
     for corpus, part in dict.fromkeys((spec.corpus, part) for spec in specs for part in spec.parts):
         corpus.prepare(part)

@@ -25,8 +25,8 @@ def lines(template, head=""):
     return head + "".join(template.format(*edge) + "\n" for edge in EDGES)
 
 
-def load(path, legacy="cp1252"):
-    return KnowledgeSource.open(str(path), "toy", "en").load(legacy)
+def load(path):
+    return KnowledgeSource.open(str(path), "toy", "en").load()
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -54,7 +54,7 @@ def test_an_array_and_chinese_in_its_legacy_encoding(tmp_path):
     np.save(tmp_path / "mine.npy", [[*edge, "IsA"] for edge in EDGES])
     assert load(tmp_path / "mine.npy").pairs == PAIRS
     (tmp_path / "zh.csv").write_bytes("水果,苹果\n".encode("gb18030"))
-    assert load(tmp_path / "zh.csv", "gb18030").pairs == (("水果", "苹果"),)
+    assert load(tmp_path / "zh.csv").pairs == (("水果", "苹果"),)
 
 
 WORDS = st.text("abc米,;\t|\"' ", min_size=1, max_size=5).map(str.strip).filter(bool)

@@ -93,8 +93,9 @@ def test_parses_are_cached_and_a_damaged_cache_is_made_again(monkeypatch):
     with monkeypatch.context() as patch:
         patch.delattr(parses, "parse_questions")
         assert corpus.load("test") == problems
-    file.write_bytes(file.read_bytes()[:5000])
-    assert corpus.load("test") == problems
+    for damage in lambda text: text[:5000], lambda text: text.replace("NOUN", "VERB"):
+        file.write_text(damage(file.read_text()))
+        assert corpus.load("test") == problems
 
 
 @needs("en")

@@ -1,4 +1,5 @@
 import hashlib
+import struct
 import threading
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -103,6 +104,16 @@ def test_prepared_data_is_a_datasets_folder_and_mends_itself(cache):
     (arrow,) = folder.glob("*.arrow")
     arrow.write_bytes(arrow.read_bytes()[:5000])
     assert load_problems("toy") == whole
+
+
+def test_a_cache_that_still_opens_but_has_changed_is_made_again(cache, caplog):
+    whole = load_problems("toy")
+    (arrow,) = Corpus.open("toy").prepare("test").glob("*.arrow")
+    answer, other = (struct.pack("<d", whole[0].answer + step) for step in (0, 1))
+    assert answer in arrow.read_bytes()
+    arrow.write_bytes(arrow.read_bytes().replace(answer, other))
+    assert load_problems("toy") == whole
+    assert "is damaged, so it is made again" in caplog.text
 
 
 def test_a_wrong_count_is_refused(cache, monkeypatch):

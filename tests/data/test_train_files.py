@@ -117,7 +117,7 @@ def test_a_flawed_formula_or_answer_keeps_its_problem(read):
         ("mathqa", json.dumps([CHOICE | {"Problem": "so " * 2001}]), "record 1: .* past the limit"),
         ("svamp", b"PK\x03\x04\0\0\x81", "not an .xlsx workbook"),
         ("svamp", b"\x89PNG\0\0\x81", "not a text file"),
-        ("svamp", "text,answer\nhello,1\n", "columns Question, Numbers, Answer"),
+        ("svamp", "story,result\nhello,1\n", "columns Question, Numbers, Answer"),
         ("svamp", TABLE.replace("6.5", "some"), "line 2: 'Answer' should hold a number"),
         ("svamp", TABLE.replace("6.5", "#DIV/0!"), "line 2: 'Answer' should hold a number"),
         ("svamp", TABLE.replace("6.5", "(6.5)"), "line 2: .* could be 6.5 or -6.5"),

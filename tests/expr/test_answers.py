@@ -5,74 +5,40 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mwpbench.expr.answers import read_answer, same_answer
-from mwpbench.expr.numerals import format_number
+from mwpbench.expr.answers import same_answer
 from mwpbench.expr.options import choose_option, option_value, split_options
 
 
+@given(st.text("0123456789/(), .-%e\\{}:", max_size=25) | st.text(max_size=25))
+def test_any_option_has_a_finite_value_or_none(text):
+    assert option_value(text) is None or math.isfinite(option_value(text))
+
+
 @pytest.mark.parametrize(
-    ("text", "value"),
+    ("value", "gold", "same"),
     [
-        ("$27.00", 27),
-        ("-$4", -4),
-        ("−8", -8),
-        (".25", 0.25),
-        ("7,250", 7250),
-        ("2,000,100.5", 2000100.5),
-        ("2.5e2", 250),
-        ("３５．５", 35.5),
-        ("5/8", 0.625),
-        ("((5)/(8))", 0.625),
-        ("2 1/4", 2.25),
-        ("-2(1/4)", -2.25),
-        ("2((1)/(4))", 2.25),
-        ("2¼", 2.25),
-        (r"\dfrac{5}{8}", 0.625),
-        (r"1\frac{1}{2}", 1.5),
-        ("35%", 0.35),
-        (r"7.5 \%", 0.075),
-        ("36 (plums)", 36),
-        ("40 cm^2", 40),
-        ("40 m²", 40),
-        ("40 cm2", 40),
-        ("y = 0", 0),
-        ("Eleven", 11),
-        ("two hundred and forty-one", 241),
-        ("17, all told", 17),
-        ("pages 10-25", 25),
-        ("He had 8 and lost 2, leaving 6.", 6),
-        ("The answer is 6, since 8 less 2 leaves that.", 6),
-        ("Answer: 8 - 2 = 6\nChecked in 2 ways.", 6),
-        ("8 - 2 = 6 kites #### 6", 6),
-        (r"Thus \boxed{\frac{1}{4}}, from 2 / 8.", 0.25),
-        (r"\boxed{1{,}200}", 1200),
-        ("答案是 45 元，共 3 步", 45),
-        *[(text, None) for text in ["", "no idea", "someone", "4/0", "nan", "inf", "1e999"]],
+        (0.33333, 1 / 3, True),
+        (0.3335, 1 / 3, False),
+        (0.1 + 0.2 - 0.3, 0, True),
+        (0.00001, 0, False),
+        (0, 0.00003, False),
+        (0.00004, 0.00003, False),
+        (1 / 33333, 0.00003, True),
+        (9e12 + 0.002, 9e12, True),  # as near as floats of that size come
+        (9e12 + 1, 9e12, False),
+        (None, None, False),
+        (math.nan, 1, False),
     ],
 )
-def test_reading(text, value):
-    assert read_answer(text) == value
+def test_the_tolerance_suits_the_answers_size(value, gold, same):
+    assert same_answer(value, gold) is same
 
 
-def test_percent_follows_the_convention():
-    assert read_answer("35 %", percent=1) == 35
-
-
-@given(st.floats(allow_nan=False, allow_infinity=False))
-def test_a_printed_number_reads_back(value):
-    assert read_answer(f"It comes to {format_number(value)}.") == value
-
-
-@given(st.text("0123456789/(), .-%e\\{}:", max_size=25) | st.text(max_size=25))
-def test_any_text_gives_a_finite_value_or_none(text):
-    for value in read_answer(text), option_value(text):
-        assert value is None or math.isfinite(value)
-
-
-def test_comparison():
-    assert same_answer(1 / 3, 0.33333) and same_answer(0, 0)
-    assert not same_answer(0.3335, 1 / 3)
-    assert not same_answer(None, None) and not same_answer(math.nan, 1)
+@given(st.floats(1e-11, 1e13), st.sampled_from([1, -1]))
+def test_an_answer_of_any_size_equals_itself_and_not_zero_or_its_double(size, sign):
+    gold = sign * size
+    assert same_answer(gold / 3 * 3, gold)
+    assert not any(same_answer(other, gold) for other in (0, -gold, 2 * gold))
 
 
 @pytest.mark.parametrize(

@@ -30,6 +30,18 @@ def test_two_cells(cli, tmp_path):
     assert f"{100 * expected.delta:+.1f} points" in cli("compare", *names)[1]
 
 
+def test_one_seed_of_a_trained_method_is_not_tested(cli, tmp_path):
+    leap, ori = record(tmp_path, 0.9, method="leap", seed=0), record(tmp_path, 0.1)
+    names = f"{tmp_path}:gts+leap", f"{tmp_path}:gts+ori"
+    found = mwpbench.compare(*names)
+    assert found["delta"] == pytest.approx(leap.mean() - ori.mean())
+    assert (found["test"], found["p"], found["ci"]) == (None, None, None)
+    assert "at least 2 seeds" in cli("compare", *names)[1]
+    asked = mwpbench.compare(*names, test="mcnemar")
+    assert asked["delta"] == pytest.approx(asked["first"]["value"] - asked["second"]["value"])
+    assert asked["p"] < 0.001 and "not about the method" in asked["note"]
+
+
 def test_two_files_and_a_file_against_a_run(tmp_path):
     problems = mwpbench.load_problems("toy")
     for name, rows in {"a": problems[:200], "b": problems[180:210]}.items():
@@ -41,7 +53,7 @@ def test_two_files_and_a_file_against_a_run(tmp_path):
     assert found["p"] == pytest.approx(stats.binomtest(10, 190).pvalue)
 
     run = tmp_path / "runs" / mwpbench.run_one({"preset": "smoke"}, out=tmp_path)["run"]["id"]
-    same = mwpbench.compare(run, run / "predictions.jsonl")
+    same = mwpbench.compare(run, run / "predictions.jsonl", test="mcnemar")
     assert (same["delta"], same["p"]) == (0, 1) and same["first"]["value"] > 0.05
 
 

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 
 import numpy as np
@@ -37,7 +38,7 @@ def test_the_figures_are_those_of_the_statistics(tmp_path):
         1,
     ]
     assert best["ci_low"] < gts.mean() < best["ci_high"] and np.isnan(best["p_adjusted"])
-    assert (worse["baseline"], third["baseline"], worse["rank"]) == ("gts+ori", "seq2seq+ori", 2)
+    assert (worse["baseline"], third["baseline"], worse["rank"]) == ("gts+ori", "seq2seq+ori", 3)
     assert [worse["p_adjusted"], third["p_adjusted"]] == pytest.approx(expected)
     for text in report.text, (report.folder / "mawps.md").read_text():
         assert f"{100 * gts.mean():.1f}" in text and "crossed t-test" in text
@@ -48,17 +49,51 @@ def test_the_figures_are_those_of_the_statistics(tmp_path):
     )
 
 
-def test_a_first_rank_that_is_owed_to_seeds_far_apart_is_pointed_out(tmp_path):
+def test_rank_and_bold_follow_the_score_however_far_apart_the_seeds_are(tmp_path):
     record(tmp_path, 0.95)
     record(tmp_path, 0.6, backbone="seq2seq")
     record(tmp_path, 0.05, method="scripted", seed=0)
-    assert "want of evidence" not in write_report(tmp_path).text
-
     record(tmp_path, 0.6, method="scripted", seed=1)
     report = write_report(tmp_path)
-    assert report.leaderboard["rank"].tolist() == [1, 2, 1]
+    assert report.leaderboard["rank"].tolist() == [1, 2, 3]
+    assert report.leaderboard["behind_best"].tolist()[1:] == [True, False]
+    assert report.leaderboard["caveats"][2].startswith("seeds diverge, from")
     page = (report.folder / "toy.md").read_text()
-    assert page.count("a higher score ranks lower: GTS + Scripted.") == 2  # matrix and ranking
+    assert set(re.findall(r"\[\*\*([A-Z].*?)\*\*\]", page)) == {"GTS + ORI"}
+    assert "‡ GTS + Scripted: seeds diverge" in page and "not shown" in page
+
+
+@pytest.mark.parametrize("test", ["auto", "crossed-t", "mcnemar", "paired-t", "paired-t-seeds"])
+def test_one_seed_gets_its_difference_but_no_star(tmp_path, test):
+    gts, seq2seq = (
+        record(tmp_path, 0.9, seed=[0, 1]),
+        record(tmp_path, 0.1, backbone="seq2seq", seed=0),
+    )
+    report = write_report(tmp_path, test=test)
+    row = report.leaderboard.iloc[1]
+    assert row["delta"] == pytest.approx(seq2seq.mean() - gts.mean())
+    assert row[["p_adjusted", "behind_best"]].isna().all() and "*" not in report.text
+    assert ("needs 2 seeds" in report.text) == (test != "paired-t") and "untested" in report.text
+
+
+def test_failed_diverged_and_missing_runs_and_the_best_of_several_variants_are_marked(tmp_path):
+    record(tmp_path, 0.9, epochs=2)
+    record(tmp_path, 0.5, **{"decode.beam": [1, 2]})
+    record(tmp_path, backbone="seq2seq", seed=[0, 1], epochs=2)
+    record(tmp_path, backbone="seq2seq", seed=[2, 3, 4], done=False)
+    for pattern, name, text in [
+        ("s1", "history.jsonl", '{"epoch": 1, "loss": null}'),
+        ("s2", "failure.txt", "the loss is nan in epoch 3"),
+        ("s3", "failure.txt", "out of memory"),
+    ]:
+        (next(tmp_path.glob(f"runs/*seq2seq*_{pattern}_*")) / name).write_text(text)
+    for source in tmp_path, tmp_path / "report":
+        assert rows_of(source)["caveats"].to_dict() == {
+            ("gts", "ori", ""): "best of 3 variants on this data",
+            ("gts", "ori", "decode.beam=1"): "",
+            ("gts", "ori", "decode.beam=2"): "",
+            ("seq2seq", "ori", ""): "2 of 5 runs diverged; 1 of 5 runs failed; 1 of 5 runs missing",
+        }
 
 
 def test_presets_splits_and_supervision_are_ranked_apart(tmp_path):

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from mwpbench.data.decoding import check_unpacked
-from mwpbench.data.records import Record, canonical, check_count
+from mwpbench.data.records import Record, by_canonical_name, check_count
 from mwpbench.errors import MwpbenchError
 
 _ROWS_A_BATCH = 256
@@ -23,7 +23,7 @@ def columnar_records(path: Path, *, parquet: bool) -> Iterator[Record]:
                 batch.validate(full=True)
                 for fields in batch.to_pylist():
                     row += 1
-                    named = {canonical(key): _plain(fields[key]) for key in reversed(fields)}
+                    named = by_canonical_name({key: _plain(value) for key, value in fields.items()})
                     yield Record(path, f"row {row}", named)
     except (OSError, OverflowError, ValueError, pyarrow.ArrowException) as error:
         kind = "Parquet" if parquet else "Arrow"

@@ -15,6 +15,7 @@ from mwpbench.data.records import (
     check_count,
     check_header,
     lacking,
+    numbered_header,
     satisfies,
 )
 from mwpbench.errors import MwpbenchError
@@ -30,7 +31,7 @@ def has_header(text: str, wanted: Wanted) -> bool:
 def delimited_records(path: Path, text: str, wanted: Wanted) -> Iterator[Record]:
     """The header is the first line that names the wanted columns."""
     lines = io.StringIO(text).readlines()
-    found = next(_headers(lines, wanted), None)
+    found = next(_headers(lines, wanted), None) or _without_header(lines, wanted)
     if found is None:
         raise lacking(path, wanted, [text.lstrip().partition("\n")[0]])
     start, delimiter, header = found
@@ -77,3 +78,15 @@ def _headers(lines: list[str], wanted: Wanted) -> Iterator[tuple[int, str, list[
             header = [canonical(cell.strip().strip('"')) for cell in line.split(delimiter)]
             if satisfies(header, wanted):
                 yield number, delimiter, header
+
+
+def _without_header(lines: list[str], wanted: Wanted) -> tuple[int, str, list[str]] | None:
+    """Number the columns. The delimiter is the first that the opening lines all have."""
+    opening = [line for line in lines[:LINES_ABOVE_HEADER] if line.strip()]
+    for delimiter in "\t;|,":
+        if all(delimiter in line for line in opening):
+            with suppress(csv.Error):
+                width = len(next(csv.reader(opening, delimiter=delimiter), []))
+                if header := numbered_header(wanted, width):
+                    return -1, delimiter, header
+    return None

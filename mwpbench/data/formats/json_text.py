@@ -7,7 +7,15 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from mwpbench.data.records import MAX_RECORDS, Record, Wanted, canonical, check_count, split_named
+from mwpbench.data.records import (
+    MAX_RECORDS,
+    Record,
+    Wanted,
+    by_canonical_name,
+    canonical,
+    check_count,
+    split_named,
+)
 from mwpbench.errors import MwpbenchError, excerpt
 
 _SPACE = re.compile(r"\s*")
@@ -27,8 +35,7 @@ def json_records(path: Path, text: str, wanted: Wanted) -> Iterator[Record]:
 def json_record(path: Path, number: int, item: object) -> Record:
     if not isinstance(item, dict):
         raise MwpbenchError(f"{path}, record {number}: {excerpt(item)} is not a JSON object")
-    # Of `Question` and `question`, the first counts.
-    return Record(path, f"record {number}", {canonical(key): item[key] for key in reversed(item)})
+    return Record(path, f"record {number}", by_canonical_name(item))
 
 
 def json_items(path: Path, text: str) -> Iterator[object]:

@@ -12,6 +12,7 @@ from mwpbench.data.formats.json_text import json_records
 from mwpbench.data.formats.workbooks import workbook_records
 from mwpbench.data.formats.xml_text import xml_records
 from mwpbench.data.records import MAX_RECORDS, Record, Wanted, check_count
+from mwpbench.data.renaming import Renaming
 from mwpbench.errors import MwpbenchError
 
 _NOT_READ = {
@@ -23,17 +24,18 @@ _NOT_READ = {
 
 
 def read_records(
-    path: Path, *wanted: Sequence[str], legacy: str | None = "cp1252", may_be_empty: bool = False
+    path: Path, *wanted: Sequence[str], renaming: Renaming | None = None, may_be_empty: bool = False
 ) -> list[Record]:
-    """A table's header is the first line that has all the columns of one of `wanted`."""
-    records = list(islice(_records(path, wanted, legacy), MAX_RECORDS + 1))
+    """Read a file's rows. A table's header is its first line with one set of `wanted`."""
+    renaming = renaming or Renaming()
+    records = list(islice(_records(path, renaming.headers(wanted)), MAX_RECORDS + 1))
     if not (records or may_be_empty):
         raise MwpbenchError(f"{path}: it holds no records")
     check_count(path, len(records))
-    return records
+    return renaming.apply(records)
 
 
-def _records(path: Path, wanted: Wanted, legacy: str | None) -> Iterator[Record]:
+def _records(path: Path, wanted: Wanted) -> Iterator[Record]:
     check_file(path)
     with path.open("rb") as file:
         start = file.read(4)
@@ -44,7 +46,7 @@ def _records(path: Path, wanted: Wanted, legacy: str | None) -> Iterator[Record]
     for mark, kind in _NOT_READ.items():
         if start.startswith(mark):
             raise MwpbenchError(f"{path}: it is {kind}")
-    text = read_text(path, legacy=legacy)
+    text = read_text(path)
     if fence := re.match(r"\s*```\w*", text):  # as copied from a chat
         text = text[fence.end() :].rstrip().removesuffix("```")
     if re.match(r"\s*[\[{]", text):

@@ -15,6 +15,7 @@ from mwpbench.data.records import (
     canonical,
     check_header,
     lacking,
+    numbered_header,
     satisfies,
     split_named,
 )
@@ -55,12 +56,14 @@ def _header(sheet: Any, wanted: Wanted) -> tuple[int, list[str]] | None:
         header = [canonical(cell) if isinstance(cell, str) else "" for cell in row]
         if satisfies(header, wanted):
             return line, header
-    return None
+    first = next(filter(any, sheet.iter_rows(max_row=LINES_ABOVE_HEADER, values_only=True)), ())
+    return (0, numbered) if (numbered := numbered_header(wanted, len(first))) else None
 
 
 def _rows(path: Path, sheet: Any, top: int, header: list[str]) -> Iterator[Record]:
     check_header(header, f"{path}, sheet {sheet.title}, row {top}")
     for line, row in enumerate(sheet.iter_rows(min_row=top + 1, values_only=True), start=top + 1):
         if any(cell is not None and str(cell).strip() for cell in row):
-            fields = dict.fromkeys(header) | dict(zip(header, row, strict=False))
+            cells = ("" if cell is None else cell for cell in row)  # None would mean null
+            fields = dict.fromkeys(header, "") | dict(zip(header, cells, strict=False))
             yield Record(path, f"sheet {sheet.title}, row {line}", fields)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from xml.etree import ElementTree
 
-from mwpbench.data.records import Record, canonical
+from mwpbench.data.records import Record, by_canonical_name
 from mwpbench.errors import MwpbenchError
 
 
@@ -17,4 +17,4 @@ def xml_records(path: Path, text: str) -> Iterator[Record]:
         raise MwpbenchError(f"{path}: not XML ({error})") from None
     for number, problem in enumerate(root.iter("Problem"), start=1):
         fields = problem.attrib | {child.tag: child.text or "" for child in problem}
-        yield Record(path, f"problem {number}", {canonical(k): v for k, v in fields.items()})
+        yield Record(path, f"problem {number}", by_canonical_name(fields))

@@ -1,11 +1,20 @@
 """Our own columns, which `data export` and `label` write too."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from mwpbench.data.own.fields import answers_of, correct_of, listed, options_of, question_of
+from mwpbench.data.own.fields import (
+    answers_of,
+    correct_of,
+    listed,
+    options_of,
+    question_of,
+    says_no_answer,
+    unreadable_answer,
+)
 from mwpbench.data.problem import Problem, Question
 from mwpbench.data.readers.common import gold_equation, gold_number
 from mwpbench.data.records import Record
@@ -20,28 +29,46 @@ _CONVENTIONS = {convention: name for name, convention in TYPED.items()}
 _CONVENTIONS |= {MATH23K: "raw"} | dict.fromkeys([MAWPS, MATHQA, SLOTTED], "percent-apart")
 
 
-def read_columns(records: Sequence[Record], text: str = "text") -> list[Problem]:
+def read_columns(
+    records: Sequence[Record],
+    text: str = "text",
+    exported: Convention | None = None,
+    typed: Convention = RAW,
+) -> list[Problem]:
+    """Read problems whose text is in the column `text`.
+
+    Args:
+        exported: The convention that is tried first on a row with `numbers`.
+        typed: The convention for any other row.
+    """
     problems = []
-    convention = _convention(records, text)
-    for record, (written, answer) in zip(records, answers_of(records, "answer"), strict=True):
+    exported = exported or _convention(records, text)
+    answers = answers_of(records, "answer", text)
+    for record, (written, answer) in zip(records, answers, strict=True):
         options = options_of(record)
         exported_as_null = record.has("numbers") and record.has("answer") and not written
-        if answer is None and not (options or exported_as_null):
-            raise record.fault(
-                f"'answer' should hold one number, not {excerpt(record.get('answer'))}"
-                if written
-                else "'answer' is missing or empty"
-            )
+        if says_no_answer(record, "answer") or exported_as_null:
+            written = None
+        elif answer is None and not (options and _may_name_option(record, written)):
+            raise unreadable_answer(record, "answer", written)
         if options and answer is None and written and not record.label("correct"):
             record = record.with_field("correct", written)  # such as `b`
         correct = correct_of(record, options, answer)
         if correct and answer is None:
             answer = option_value(options[LETTERS.index(correct)])
-        question = _question(record, text, convention, options)
+        if record.get("numbers") in (None, ""):
+            question = question_of(record, [text], typed, options)
+        else:
+            question = _question(record, text, exported, options)
         equation, flaw = gold_equation(record.optional_text("equation"), question, parse_equation)
         labels = {"group": record.label("group"), "category": record.label("category")}
         problems.append(Problem(question, answer, equation, flaw, correct, **labels))
     return problems
+
+
+def _may_name_option(record: Record, answer: str | None) -> bool:
+    """Beside options, `answer` may be empty, a word, or stand in for `correct`."""
+    return not (answer and record.label("correct") and re.search(r"\d", answer))
 
 
 def parse_equation(written: str) -> Expr:
@@ -70,9 +97,7 @@ def _convention(records: Sequence[Record], text: str) -> Convention:
 
 
 def _question(record: Record, text: str, first: Convention, options: tuple[str, ...]) -> Question:
-    """With `numbers`, just those of the text's numbers count."""
-    if record.get("numbers") in (None, ""):
-        return question_of(record, [text], RAW, options)
+    """The question in which just those of the text's numbers count that `numbers` lists."""
     wanted = _numbers(record)
     for convention in first, *_CONVENTIONS:
         question = question_of(record, [text], convention, options)

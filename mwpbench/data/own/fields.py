@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from mwpbench.data.columns import numeric_column
+from mwpbench.data.gold import gold_value
 from mwpbench.data.problem import Question
 from mwpbench.data.records import Record
 from mwpbench.data.text import Convention, read_question
-from mwpbench.errors import excerpt
-from mwpbench.expr.answers import is_unambiguous, read_answer, same_answer
+from mwpbench.errors import MwpbenchError, excerpt
+from mwpbench.expr.answers import same_answer
 from mwpbench.expr.numerals import format_number
 from mwpbench.expr.options import LETTERS, option_value, split_options
 
@@ -43,20 +44,32 @@ def listed(record: Record, name: str) -> list[str]:
     return [record.with_field(name, item).text(name) for item in value]
 
 
-def answers_of(records: Sequence[Record], name: str) -> list[tuple[str | None, float | None]]:
-    """Each answer as it is written, and its value if it has just one."""
+def answers_of(
+    records: Sequence[Record], name: str, text: str
+) -> list[tuple[str | None, float | None]]:
+    """Each answer to the column `text` as it is written, and its value if it is one number."""
     flat = [
         record.with_field(name, "; ".join(listed(record, name)))
         if isinstance(record.get(name), list) or str(record.get(name)).startswith("[")
         else record
         for record in records
     ]
-    return [(text, _value(text)) for text in numeric_column(flat, name)]
+    return [
+        (written, gold_value(written, str(record.get(text))) if written else None)
+        for record, written in zip(records, numeric_column(flat, name), strict=True)
+    ]
 
 
-def _value(text: str | None) -> float | None:
-    fits = text and len(text) <= MAX_CHARACTERS and is_unambiguous(text)
-    return read_answer(text) if text and fits else None
+def says_no_answer(record: Record, name: str) -> bool:
+    """Whether the field says outright that there is no answer, which an empty cell does not."""
+    value = record.get(name)
+    is_null = record.has(name) and value in (None, [])
+    return is_null or str(value).rpartition("####")[2].strip().lower() in ("none", "null", "n/a")
+
+
+def unreadable_answer(record: Record, name: str, written: str | None) -> MwpbenchError:
+    cause = f"should hold one number, not {excerpt(written)}" if written else "is missing or empty"
+    return record.fault(f"'{name}' {cause}; for a problem without an answer, write None")
 
 
 def options_of(record: Record) -> tuple[str, ...]:

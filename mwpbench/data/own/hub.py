@@ -4,8 +4,9 @@ import re
 from pathlib import Path
 
 from mwpbench.data.arrow import without_progress_bars
+from mwpbench.data.cache import cached
 from mwpbench.data.sources import FetchError, cache_folder
-from mwpbench.files import digest, staged
+from mwpbench.files import digest
 
 HUB_ID = re.compile(
     r"(?:hf:)?(?P<repository>\w[\w.-]*/\w[\w.-]*)(?::(?P<config>[\w.-]+))?(?:@(?P<revision>[\w./-]+))?",
@@ -19,18 +20,19 @@ def download(given: str) -> Path:
     assert parts
     repository, config, revision = parts.groups()
     folder = cache_folder() / "hub" / f"{repository.replace('/', '--')}-{digest(parts.groups())}"
-    if folder.is_dir():
-        return folder
-    import datasets
 
-    try:
-        with without_progress_bars(), staged(folder) as temporary:
-            loaded = datasets.load_dataset(repository, config, revision=revision)
-            loaded.save_to_disk(str(temporary))
-    except Exception as error:  # each of the Hub's libraries has errors of its own
-        if not folder.is_dir():  # if it is, another process finished first
+    def save(target: Path) -> None:
+        import datasets
+
+        try:
+            with without_progress_bars():
+                datasets.load_dataset(repository, config, revision=revision).save_to_disk(
+                    str(target)
+                )
+        except Exception as error:  # each of the Hub's libraries has errors of its own
             raise FetchError(
                 f"{given} is no file here, and the Hugging Face Hub did not give it: {error}\n"
                 "A Hub id is written owner/name, or in full owner/name:config@revision."
             ) from None
-    return folder
+
+    return cached(folder, save, trust_unchecked=True)

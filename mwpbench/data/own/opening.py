@@ -1,6 +1,7 @@
 """From a user's files to a Dataset: read, checked and split."""
 
 import hashlib
+import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
@@ -11,13 +12,16 @@ from mwpbench.data.dataset import Contents, Dataset, Part
 from mwpbench.data.decoding import UserFile
 from mwpbench.data.families import hold_out
 from mwpbench.data.formats.reading import read_records
-from mwpbench.data.own.layouts import LAYOUTS, OURS, Layout, layout_of
+from mwpbench.data.gold import read_gold
+from mwpbench.data.own.layouts import LAYOUTS, MATHQA, OURS, Layout, choose_layout
 from mwpbench.data.own.origins import Origin, locate
 from mwpbench.data.problem import Problem, masked_text
 from mwpbench.data.readers.common import NO_EQUATION, check_size
-from mwpbench.data.records import Record, check_count, lacking, split_named
+from mwpbench.data.records import Record, check_count, split_named
+from mwpbench.data.renaming import Renaming
 from mwpbench.errors import MwpbenchError, excerpt
 from mwpbench.expr.answers import same_answer
+from mwpbench.expr.quantities import ASKS_FOR_PERCENTAGE
 from mwpbench.files import digest, json_line
 
 _TEST_SHARE = 0.2
@@ -28,14 +32,16 @@ _IDS_SHOWN = 3
 class _Read:
     layout: Layout
     typed: str
+    percent: float
     parts: dict[str, list[Problem]]
     protocol: str
     seeded: bool
     labelled_by: str | None
+    renamed: frozenset[str]
 
 
-def open_dataset(given: str, built_in: Collection[str]) -> Dataset:
-    origin = locate(given, built_in)
+def open_dataset(given: str, built_in: Collection[str], renaming: Renaming) -> Dataset:
+    origin = replace(locate(given, built_in), renaming=renaming)
     return _dataset(origin, tuple(UserFile.open(path) for path, _ in origin.files))
 
 
@@ -43,7 +49,8 @@ def open_dataset(given: str, built_in: Collection[str]) -> Dataset:
 def _dataset(origin: Origin, files: tuple[UserFile, ...]) -> Dataset:
     read = _read(origin, files)
     problems = [problem for part in read.parts.values() for problem in part]
-    hashed = hashlib.sha256(json_line([read.layout.percent, read.layout.metric]).encode())
+    salt = [1.0 if read.layout.name == MATHQA else 0.01, read.layout.metric]  # fixed by run ids
+    hashed = hashlib.sha256(json_line(salt).encode())
     for name, part in read.parts.items():
         for problem in part:
             hashed.update(json_line([name, as_row(replace(problem, flaw=None))]).encode())
@@ -51,7 +58,8 @@ def _dataset(origin: Origin, files: tuple[UserFile, ...]) -> Dataset:
     sizes = ", ".join(f"{len(part):,} {name}" for name, part in read.parts.items())
     summary = (
         f"{origin.name}: {len(problems):,} problems in {read.layout.name}, in "
-        f"{'Chinese' if language == 'zh' else 'English'}; {sizes} ({read.protocol})."
+        f"{'Chinese' if language == 'zh' else 'English'}; {sizes} ({read.protocol}). "
+        f"An answer of 20% is read as {20 * read.percent:g}."
     )
     contents = Contents(
         digest=hashed.hexdigest(),
@@ -59,6 +67,7 @@ def _dataset(origin: Origin, files: tuple[UserFile, ...]) -> Dataset:
         seeded=read.seeded,
         has_equations=any(problem.equation for problem in read.parts.get("train", [])),
         labelled_by=read.labelled_by,
+        renamed=read.renamed,
     )
     return Dataset(
         name=origin.name,
@@ -72,7 +81,7 @@ def _dataset(origin: Origin, files: tuple[UserFile, ...]) -> Dataset:
             for name, part in read.parts.items()
         },
         typed=read.typed,
-        percent=read.layout.percent,
+        percent=read.percent,
         metric=read.layout.metric,
         contents=contents,
     )
@@ -86,10 +95,9 @@ def _problems(origin: Origin, files: tuple[UserFile, ...], part: str) -> list[Pr
 @lru_cache(maxsize=1)
 def _read(origin: Origin, files: tuple[UserFile, ...]) -> _Read:
     records = _records(origin, files)
-    if not (layout := layout_of(records)):
-        raise lacking(records[0].path, [own.columns for own in LAYOUTS], records[0].fields)
-    splits = _splits(records)
-    records = _with_ids(records, splits, layout)
+    layout, splits = choose_layout(records), splits_of(records)
+    renamed = origin.renaming.roles_in(records)
+    records = with_ids(records, splits, layout)
     problems = layout.read(records)
     with_options = sum(bool(problem.question.options) for problem in problems)
     parts: dict[str, list[Problem]] = {"train": [], "valid": [], "test": []}
@@ -109,7 +117,25 @@ def _read(origin: Origin, files: tuple[UserFile, ...]) -> _Read:
     makers = sorted({maker for record in records if (maker := record.optional_text("labelled_by"))})
     filled = {name: part for name, part in parts.items() if part}
     labelled_by = "; ".join(makers)[:200] or None
-    return _Read(layout, layout.typed_for(records), filled, protocol, seeded, labelled_by)
+    typed = layout.typed_for(records)
+    percent = _percent(records, problems, layout, typed)
+    return _Read(layout, typed, percent, filled, protocol, seeded, labelled_by, renamed)
+
+
+def _percent(records: list[Record], problems: list[Problem], layout: Layout, typed: str) -> float:
+    """How the dataset's answers write 1%: as 0.01, or as 1.
+
+    An answer with a percent sign shows the first. Otherwise the answers to "What percent …?"
+    decide, and without any, how the layout's texts are read.
+    """
+    cells = (str(record.get(layout.columns[-1])).rpartition("####")[2] for record in records)
+    signed = (read_gold(cell) for cell in cells if re.search("[%％]|per ?cent|百分之", cell))
+    if any(quantity and quantity.is_percentage for quantity in signed):
+        return 0.01
+    asked = [p.answer for p in problems if p.answer and ASKS_FOR_PERCENTAGE.search(p.question.text)]
+    if asked:
+        return 1.0 if 2 * sum(abs(answer) > 1 for answer in asked) > len(asked) else 0.01
+    return 0.01 if typed == "raw" and layout.metric != "option_accuracy" else 1.0
 
 
 def _records(origin: Origin, files: tuple[UserFile, ...]) -> list[Record]:
@@ -117,7 +143,9 @@ def _records(origin: Origin, files: tuple[UserFile, ...]) -> list[Record]:
     wanted = [layout.columns for layout in LAYOUTS]
     several = len({split for _, split in origin.files}) > 1
     for file, (_, split) in zip(files, origin.files, strict=True):
-        own = file.read(lambda path: read_records(path, *wanted, legacy=None, may_be_empty=True))
+        own = file.read(
+            lambda path: read_records(path, *wanted, renaming=origin.renaming, may_be_empty=True)
+        )
         # A lone split is only the name that `datasets` gives to any table.
         named = split and (several or not any(record.has("split") for record in own[:1]))
         records += (record.with_field("split", split) for record in own) if named else own
@@ -129,7 +157,8 @@ def _records(origin: Origin, files: tuple[UserFile, ...]) -> list[Record]:
     return records
 
 
-def _splits(records: Sequence[Record]) -> list[str | None]:
+def splits_of(records: Sequence[Record]) -> list[str | None]:
+    """Each record's split: `train`, `valid` or `test`; or None, if no record names one."""
     written = [record.optional_text("split") for record in records]
     if not any(written):
         return written
@@ -139,12 +168,13 @@ def _splits(records: Sequence[Record]) -> list[str | None]:
     return [split_named(word or "") for word in written]
 
 
-def _with_ids(
+def with_ids(
     records: Sequence[Record], splits: Sequence[str | None], layout: Layout
 ) -> list[Record]:
-    """Without any, the problems are numbered from 1. Splits may repeat each other's ids.
+    """Give each record an `id`. Without any, they are numbered from 1.
 
-    Some published sets repeat an id within a split. There the second is `id#2`.
+    Splits may repeat each other's ids. Some published sets repeat an id within a split, and
+    there the second is `id#2`.
     """
     ids = [record.label(layout.ids) for record in records]
     if not any(ids):

@@ -4,11 +4,12 @@ import json
 import os
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from mwpbench.data.own.hub import HUB_ID, download
 from mwpbench.data.records import split_named
+from mwpbench.data.renaming import Renaming
 from mwpbench.errors import MwpbenchError, excerpt, unknown
 
 SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".xml")
@@ -21,6 +22,7 @@ class Origin:
 
     name: str
     files: tuple[tuple[Path, str | None], ...]
+    renaming: Renaming = field(default_factory=Renaming)
 
 
 def locate(given: str, built_in: Collection[str]) -> Origin:

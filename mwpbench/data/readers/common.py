@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 
 from mwpbench.data.columns import numeric_column
+from mwpbench.data.gold import gold_value
 from mwpbench.data.problem import Question
 from mwpbench.data.records import Record
 from mwpbench.errors import MwpbenchError, excerpt
-from mwpbench.expr.answers import read_answer
 from mwpbench.expr.binding import bind
 from mwpbench.expr.parse import parse
 from mwpbench.expr.tree import Expr, ExpressionError, Slot
@@ -42,14 +42,15 @@ def gold_equation(
     return bind(expression, question.numerals), None
 
 
-def gold_number(record: Record, name: str, written: str | None) -> float:
-    """A number that the record's field `name` must hold."""
-    value = read_answer(written or "")
+def gold_number(record: Record, name: str, written: str | None, question: str = "") -> float:
+    """The number that the record's field `name` must hold."""
+    value = gold_value(written or "", question)
     if value is None:
         raise record.fault(f"'{name}' should hold a number, not {excerpt(written or '')}")
     return value
 
 
-def gold_answers(records: Sequence[Record], name: str) -> list[float]:
+def gold_answers(records: Sequence[Record], name: str, text: str) -> list[float]:
+    """The column `name`, which answers the column `text`."""
     column = zip(records, numeric_column(records, name), strict=True)
-    return [gold_number(record, name, written) for record, written in column]
+    return [gold_number(r, name, written, r.text(text)) for r, written in column]

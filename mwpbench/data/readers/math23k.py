@@ -1,5 +1,7 @@
 """Math23K: concatenated JSON objects with segmented Chinese text."""
 
+import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from mwpbench.data.formats.reading import read_records
@@ -8,34 +10,47 @@ from mwpbench.data.readers.common import gold_answers, gold_equation
 from mwpbench.data.records import Record
 from mwpbench.data.text import MATH23K, read_question
 
+COLUMNS = ("id", "segmented_text", "ans")
 _STRAY_UNIT = "千米/小时"  # ends one published equation
 
 
 def read_all(path: Path) -> list[Problem]:
-    return _problems(_records(path))
+    return read_problems(_records(path))
 
 
 def read_listed(path: Path, listing: Path) -> list[Problem]:
     """The problems whose ids are in `listing`."""
     listed = _ids(listing)
-    return _problems([record for record in _records(path) if record.text("id") in listed])
+    return read_problems([record for record in _records(path) if record.text("id") in listed])
 
 
 def read_unlisted(path: Path, *listings: Path) -> list[Problem]:
     listed = set().union(*map(_ids, listings))
-    return _problems([record for record in _records(path) if record.text("id") not in listed])
+    return read_problems([record for record in _records(path) if record.text("id") not in listed])
 
 
 def _records(path: Path) -> list[Record]:
-    return read_records(path, ["id", "segmented_text", "ans"], legacy="gb18030")
+    return read_records(path, COLUMNS)
 
 
 def _ids(path: Path) -> set[str]:
     return {record.text("id") for record in read_records(path, ["id"])}
 
 
-def _problems(records: list[Record]) -> list[Problem]:
-    return list(map(_problem, records, gold_answers(records, "ans")))
+def read_problems(records: Sequence[Record]) -> list[Problem]:
+    if stray := next((record for record in records if not is_cut_into_words(record)), None):
+        raise stray.fault("'segmented_text' is cut into characters, as in Ape210K's layout")
+    return list(map(_problem, records, gold_answers(records, "ans", "segmented_text")))
+
+
+def is_cut_into_words(record: Record) -> bool:
+    """Ape210K has `segmented_text` too, but in single characters, with its numbers in pieces."""
+    text = str(record.get("segmented_text"))
+    if re.search(r"\( [0-9]+ / [0-9]+ \)", text):
+        return False
+    return bool(
+        re.search("[\u4e00-\u9fff]{2}", text) or not re.search("[0-9] (?:%|\\. [0-9])", text)
+    )
 
 
 def _problem(record: Record, answer: float) -> Problem:

@@ -1,5 +1,6 @@
 """MathQA: multiple-choice problems with step-by-step formulas."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from mwpbench.data.formats.reading import read_records
@@ -12,10 +13,15 @@ from mwpbench.expr.options import LETTERS, option_value, split_options
 from mwpbench.expr.program import parse_program
 from mwpbench.files import digest
 
+COLUMNS = ("Problem", "options", "correct")
+
 
 def read(path: Path, *, part: str) -> list[Problem]:
+    return read_problems(read_records(path, COLUMNS), part)
+
+
+def read_problems(records: Sequence[Record], part: str = "train") -> list[Problem]:
     """The files have no ids, so a problem is named by its part and row: `test-1`."""
-    records = read_records(path, ["Problem", "options", "correct"])
     return [read_problem(record, f"{part}-{row}") for row, record in enumerate(records, start=1)]
 
 

@@ -1,4 +1,4 @@
-"""The CSV layout of SVAMP and ASDiv-A: texts with `number0` slots, and prefix equations."""
+"""SVAMP and ASDiv-A: CSV files with `number0` slots and prefix equations, and `SVAMP.json`."""
 
 import re
 from collections.abc import Sequence
@@ -9,9 +9,12 @@ from mwpbench.data.formats.reading import read_records
 from mwpbench.data.problem import Problem, Question, masked_text
 from mwpbench.data.readers.common import gold_answers, gold_equation, gold_number
 from mwpbench.data.records import Record
+from mwpbench.data.text import TYPED, read_question
 from mwpbench.errors import excerpt
 from mwpbench.expr.numerals import DECIMAL, EXPONENT, format_number
 from mwpbench.files import digest
+
+COLUMNS = ("Question", "Numbers", "Answer")
 
 
 def read_train(path: Path) -> list[Problem]:
@@ -19,8 +22,24 @@ def read_train(path: Path) -> list[Problem]:
 
 
 def read_test(path: Path) -> list[Problem]:
+    return _grouped(_read(path, "test"))
+
+
+def read_official(path: Path) -> list[Problem]:
+    """The problems of `SVAMP.json`, which has ids and texts as they were written."""
+    records, problems = read_records(path, ["Body", "Question", "Answer"]), []
+    for record, answer in zip(records, gold_answers(records, "Answer", "Question"), strict=True):
+        text = f"{record.text('Body')} {record.text('Question')}"
+        question = read_question(record.text("ID"), text, TYPED["percent-apart"])
+        equation, flaw = gold_equation(record.text("Equation"), question)
+        category = record.text("Type").replace("Divison", "Division")
+        problems.append(Problem(question, answer, equation, flaw, category=category))
+    return _grouped(problems)
+
+
+def _grouped(problems: list[Problem]) -> list[Problem]:
     """SVAMP's problems are variations on fewer stories, which their first sentence tells apart."""
-    return [replace(p, group=digest(_first_sentence(p.question))) for p in _read(path, "test")]
+    return [replace(p, group=digest(_first_sentence(p.question))) for p in problems]
 
 
 def read_without_questions(test: Path, shortened: Path) -> list[Problem]:
@@ -37,12 +56,16 @@ def read_folds(*paths: Path) -> list[Problem]:
 
 
 def _read(path: Path, part: str) -> list[Problem]:
-    records = read_records(path, ["Question", "Numbers", "Answer"])
+    return read_numbered(read_records(path, COLUMNS), part)
+
+
+def read_numbered(records: Sequence[Record], part: str = "train") -> list[Problem]:
+    """The files have no ids, so a problem is named by its part and row: `test-1`."""
     return read_problems(records, [f"{part}-{row + 1}" for row in range(len(records))])
 
 
 def read_problems(records: Sequence[Record], ids: Sequence[str]) -> list[Problem]:
-    return list(map(_problem, records, ids, gold_answers(records, "Answer")))
+    return list(map(_problem, records, ids, gold_answers(records, "Answer", "Question")))
 
 
 def _problem(record: Record, problem_id: str, answer: float) -> Problem:

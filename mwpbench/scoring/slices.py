@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from mwpbench.data.duplicates import occur_in
 from mwpbench.data.problem import Problem, masked_text
-from mwpbench.metrics import judge
+from mwpbench.scoring.judge import judge
 from mwpbench.solver import Prediction
 
 _SIMILARITIES_A_CHUNK = 2**22
@@ -13,13 +14,12 @@ _SIMILARITIES_A_CHUNK = 2**22
 
 def describe_problems(train: Sequence[Problem], scored: Sequence[Problem]) -> dict[str, list[Any]]:
     """Columns with an entry for each scored problem. docs/records.md describes them."""
-    templates = {masked_text(problem.question) for problem in train}
     floor = [
         judge(problem, Prediction(expression=nearest.equation if nearest else None))
         for problem, nearest in zip(scored, most_similar(train, scored), strict=True)
     ]
     facts: dict[str, list[Any]] = {
-        "seen": [masked_text(problem.question) in templates for problem in scored],
+        "seen": occur_in(scored, train, "masked"),
         "operators": [len(p.equation.prefix) // 2 if p.equation else None for p in scored],
         "category": [problem.category for problem in scored],
     }

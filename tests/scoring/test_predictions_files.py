@@ -2,7 +2,16 @@ import json
 
 import pytest
 
-from mwpbench import MwpbenchError, load_problems, score_file
+from mwpbaselines.solver import NeuralSolver
+from mwpbench import (
+    MwpbenchError,
+    Prediction,
+    export_dataset,
+    load_problems,
+    read_predictions,
+    run_one,
+    score_file,
+)
 
 
 @pytest.fixture
@@ -32,7 +41,7 @@ def test_missing_and_unparsed_are_counted_apart_from_wrong(score):
         ("answer", "D", "d"),
         ("answer", "So: \\boxed{\\text{A}}", "a"),
         ("answer", "e) 12", "e"),
-        ("answer", "The answer is a dozen", None),
+        ("answer", "The answer is a mystery", None),
         ("option", "Answer: Z", None),
     ],
 )
@@ -81,3 +90,43 @@ def test_an_export_scores_full_marks_by_its_equations(cli, score):
 def test_faults(score, text, message):
     with pytest.raises(MwpbenchError, match=f"mine.csv.*{message}"):
         score(text)
+
+
+RESPONSES = ["**Answer:** {value:g}, from 2 sums", "Answer:\n{letter}) whatever", "No idea.", "9%"]
+
+
+def test_a_sweep_and_a_file_get_the_same_verdicts_and_keep_the_response(tmp_path, monkeypatch):
+    problems = load_problems("toy")
+    said = {
+        p.question.id: RESPONSES[at % 4].format(value=p.answer, letter=p.correct.upper())
+        for at, p in enumerate(problems)
+    }
+    (tmp_path / "mine.json").write_text(
+        json.dumps([{"id": i, "response": r} for i, r in said.items()])
+    )
+    scores = score_file(tmp_path / "mine.json", "toy", save=tmp_path / "judged.jsonl")
+    assert scores["unparsed_ids"] == [p.question.id for p in problems[2::4]]
+    assert scores["answer_accuracy"] == 0.5
+
+    monkeypatch.setattr(NeuralSolver, "fit", lambda *_: None)
+    monkeypatch.setattr(NeuralSolver, "search_log", lambda *_: None)
+    monkeypatch.setattr(
+        NeuralSolver, "predict", lambda _, asked: [Prediction(answer=said[q.id]) for q in asked]
+    )
+    run = tmp_path / "runs" / run_one(out=tmp_path)["run"]["id"]
+    assert (run / "predictions.jsonl").read_text() == (tmp_path / "judged.jsonl").read_text()
+    rows = read_predictions(run)
+    assert list(rows["response"]) == list(said.values())
+    assert not rows["option_correct"][2::4].any()  # an unreadable response earns no lucky guess
+    with pytest.raises(MwpbenchError, match="is there already"):
+        score_file(tmp_path / "mine.json", "toy", save=tmp_path / "judged.jsonl")
+
+
+def test_gold_answers_beside_the_responses_are_not_scored_by_mistake(tmp_path):
+    table = export_dataset("toy").assign(completion="It is -1.").drop(columns="id")
+    table.drop_duplicates("text", keep=False).to_csv(tmp_path / "mine.csv")
+    with pytest.raises(MwpbenchError, match=r"looks like the gold .* response=completion"):
+        score_file(tmp_path / "mine.csv", "toy")
+    for column, accuracy in {"completion": 0, "answer": 1}.items():
+        scores = score_file(tmp_path / "mine.csv", "toy", columns={"response": column})
+        assert scores["answer_accuracy"] == accuracy

@@ -5,7 +5,7 @@ import pytest
 from mwpbench import Expr, Prediction, Problem, Slot
 from mwpbench.data.text import RAW, read_question
 from mwpbench.expr.parse import parse
-from mwpbench.metrics import judge, summarise
+from mwpbench.scoring.judge import judge, summarise
 
 QUESTION = read_question("p", "4 boxes of 2 pens, and 6 more.", RAW, ("10", "14", "20"))
 PROBLEM = Problem(QUESTION, 14, parse("N0 * N1 + N2"), correct="b")
@@ -65,3 +65,7 @@ def test_every_problem_is_in_the_denominator():
     problems = [Problem(plain, 7, parse("N0 + N1")), Problem(plain, 7), Problem(plain, None)]
     outcomes = [judge(problem, Prediction(expression="3 + 4")) for problem in problems]
     assert summarise(outcomes) == {"answer_accuracy": 2 / 3, "equation_accuracy": 1 / 3}
+
+
+def test_a_percent_sign_within_arithmetic_is_a_hundredth_in_any_dataset():
+    assert judge(PROBLEM, Prediction(expression="56 * 25%"), percent=1).correct

@@ -1,0 +1,38 @@
+"""Rewriting LaTeX and typographic notation as plain text, in which numbers can be found."""
+
+import re
+
+from mwpbench.expr.numerals import normalise
+
+_SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
+_BRACED = r"\{((?:[^{}]|\{[^{}]{0,200}\}){0,200})\}"
+_SYMBOLS = {"times": "×", "cdot": "×", "div": "÷", "approx": "≈", "pi": "π", "circ": "°"}
+_SYMBOLS |= {"left": "", "right": "", "displaystyle": "", "quad": " ", "qquad": " "}
+
+# In order of application.
+_REWRITES = [
+    (r"<<[^<>\n]*>>", ""),  # GSM8K's calculator notes
+    (r"(?<=[0-9])(?:\{,\}|,?\\[,!; ])(?=[0-9]{3})", ","),
+    (r"^\s*- (?=[0-9.,/ ]+$)", "-"),  # before anything but a lone number, it is a bullet
+    (r"\\([%$])", r"\1"),
+    (r"\\[,!;: ]|~(?<=\S~)", " "),
+    (r"\\[()\[\]]", ""),
+    *[(rf"\\(?:text(?:bf|it|rm)?|math(?:rm|bf|it)|mbox)\s*{_BRACED}", r"\1")] * 2,
+    (r"\\sqrt ?(?:\{([0-9.]+)\}|([0-9]))|\bsqrt\(([0-9.]+)\)", r"√\1\2\3"),
+    (r"\^\{([-0-9.°]+)\}", r"^\1"),
+    (r"\\[dt]?frac\s*(?:\{\s*([^{}]+?)\s*\}|([0-9]))\s*(?:\{\s*([^{}]+?)\s*\}|([0-9]))", None),
+    (r"(?<=[a-zA-Z米])(?:\^[23]|[²³])|(?<=[0-9 ]m)[23]\b|(?<=[0-9 ][a-z]m)[23]\b|\^(?=°)", ""),
+]
+
+
+def plain_notation(text: str) -> str:
+    r"""Spell `\frac{3}{4}` as `(3/4)`, `2³` as `2^3`, and so on. Units lose their powers."""
+    text = re.sub(r"\\([a-z]+)", lambda found: _SYMBOLS.get(found[1], found[0]), normalise(text))
+    for pattern, replacement in _REWRITES:
+        text = re.sub(pattern, _fraction if replacement is None else replacement, text)
+    return re.sub("[⁰¹²³⁴⁵⁶⁷⁸⁹⁻]+", lambda found: f"^{found[0].translate(_SUPERSCRIPTS)}", text)
+
+
+def _fraction(found: re.Match[str]) -> str:
+    terms = (found[1] or found[2], found[3] or found[4])
+    return "({}/{})".format(*(f"({t})" if re.search(r".[-+×*/]", t) else t for t in terms))

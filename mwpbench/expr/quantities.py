@@ -1,0 +1,158 @@
+"""Finding the numbers in a written answer, in whichever way each is spelled."""
+
+import math
+import re
+from dataclasses import dataclass
+
+from mwpbench.expr import words
+from mwpbench.expr.numerals import (
+    BRACKETED_FRACTION,
+    DECIMAL,
+    EXPONENT,
+    SPACED_THOUSANDS,
+    numeral_value,
+)
+
+_LAKHS = r"[0-9]{1,2}(?:,[0-9]{2})+,[0-9]{3}(?![0-9])"
+_DIGITS = rf"(?:(?-x:{SPACED_THOUSANDS})|{_LAKHS}|{DECIMAL})"
+_POWER = r"\^(?:\(-?[0-9.]*[0-9]\)|-?[0-9]+(?:\.[0-9]+)?)"
+_ROOT_OR_PI = rf"(?:√{DECIMAL}|π)"
+_TERM = (
+    rf"""(?:{_DIGITS}(?:{EXPONENT}|(?:\ ?[×x*]\ ?10)?{_POWER}|\ ?{_ROOT_OR_PI})?|{_ROOT_OR_PI})"""
+)
+_ENGLISH_SCALE = "|".join(word for word in words.SCALES if word.isascii() and word != "k")
+_CHINESE = rf"{words.WHOLE_IN_CHINESE}(?:{words.DECIMALS_IN_CHINESE})?"
+
+_QUANTITY = re.compile(
+    rf"""
+    # A dash is a sign only where it cannot be a hyphen, a range, a bullet or a subtraction.
+    (?P<sign>(?<![0-9a-z)%.月日年-])(?<![0-9)%]\ )[$€£¥]?-|(?<![0-9]\ )\b(?:minus|negative)\ |负)?
+    [$€£¥₹]?(?P<percent_first>百分之)?
+    (?:
+        (?P<repeating>[0-9]*\.[0-9]*\\(?:overline|bar|dot)\{{[0-9]+\}}
+          |[0-9]*\.[0-9]*?(?P<cycle>[0-9]{{1,3}}?)(?P=cycle)+(?=\.\.\.|…))
+      | (?P<ratio>[0-9]+(?::[0-9]+)+)(?P<clock>(?=\ ?[ap]\.?m\b))?
+      | (?P<mixed>(?:[0-9]+\ ?)?{BRACKETED_FRACTION}
+          |[0-9]+\ (?:and\ )?[0-9]+/[0-9]+(?![0-9.]*[0-9/]))
+      | (?:(?P<whole>[0-9]+|{_CHINESE})又)?(?P<parts>[0-9]+|{_CHINESE})
+        分之(?P<share>[0-9]+|{_CHINESE})
+      | (?P<bracket>\()?(?P<top>(?(bracket)-?){_TERM})(?:\ ?/\ ?(?P<bottom>-?{_TERM}))?
+        (?(bracket)(?(bottom)\)|(?!)))
+      | (?P<fraction>(?-x:{words.FRACTION_IN_ENGLISH})
+          |\bhalf(?=\ an?\ (?:{_ENGLISH_SCALE})\b|\W*$)|一半)
+      | (?P<english>(?-x:{words.WHOLE_IN_ENGLISH.pattern})
+          |\ba(?=\ (?:{_ENGLISH_SCALE})\b))
+        (?:\ point(?P<decimals>(?-x:{words.DIGITS_IN_ENGLISH})))?
+      | (?P<chinese>{_CHINESE})
+    )
+    (?:\ and\ (?P<rest>(?-x:{words.FRACTION_IN_ENGLISH})))?
+    (?:\ ?(?:an?\ )?(?P<scale>(?:(?:{_ENGLISH_SCALE})s?\ ?)+\b
+        |{words.CHINESE_SCALE}|(?<=[0-9])k\b))?
+    (?P<percent>\ ?(?:%|per\ ?cent\b))?
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+# In "How many million…?" or "多少万元？" the scale is the unit of the answer, not part of it.
+_SCALE_AS_UNIT = re.compile(
+    rf"(?:how many|in|多少|几)\s*({_ENGLISH_SCALE}|{words.CHINESE_SCALE})", re.IGNORECASE
+)
+ASKS_FOR_PERCENTAGE = re.compile(
+    r"(?:what|find|calculate)(?: \w+){0,3} (?:percent|%)|as a percent|百分之(?:几|多少)|多少%",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Quantity:
+    """A number at `text[start:end]`.
+
+    Attributes:
+        number: None if it has no finite value, as with 1/0. For a percentage, the 20 of `20%`.
+        is_percentage: Whether it has a percent sign or word.
+        in_words: Whether it is written without digits.
+    """
+
+    start: int
+    end: int
+    number: float | None
+    is_percentage: bool
+    in_words: bool
+
+    def value(self, percent: float) -> float | None:
+        """Its value in a dataset where 1% is written as `percent`: 0.01 or 1."""
+        if self.number is None or not self.is_percentage:
+            return self.number
+        return self.number / (1 / percent)  # dividing by 100 rounds correctly; × 0.01 does not
+
+
+def find_quantities(text: str, question: str = "") -> list[Quantity]:
+    """The numbers in a text that is in `plain_notation`, and that answers `question`."""
+    units = {scale.lower() for scale in _SCALE_AS_UNIT.findall(question)}
+    return [
+        Quantity(
+            *found.span(),
+            _signed_number(found, units),
+            is_percentage=bool(found["percent"] or found["percent_first"]),
+            in_words=not re.search("[0-9π]", found[0]),
+        )
+        for found in _QUANTITY.finditer(text)
+    ]
+
+
+def _signed_number(found: re.Match[str], units: set[str]) -> float | None:
+    try:
+        number = _number(found) + words.english_value((found["rest"] or "").lower())
+    except (ArithmeticError, ValueError):
+        return None
+    for scale in (found["scale"] or "").lower().split():
+        if (name := scale.removesuffix("s")) not in units:
+            number = float(f"{number * words.SCALES.get(name, math.nan):.15g}")
+    if not math.isfinite(number):
+        return None
+    return -number if found["sign"] else number
+
+
+def _number(found: re.Match[str]) -> float:
+    if found["top"]:
+        return _term(found["top"]) / _term(found["bottom"] or "1")
+    if found["ratio"]:
+        first, second = map(float, found["ratio"].split(":"))
+        if found["ratio"].endswith(":00"):  # a full hour
+            return first
+        return first / second if found["clock"] is None else math.nan
+    if found["mixed"]:
+        value = numeral_value(found["mixed"])
+        return math.nan if value is None else value
+    if found["cycle"]:
+        return float(found["repeating"] + found["cycle"] * 17)
+    if found["repeating"]:
+        start, cycle = re.split(r"\\\w+\{", found["repeating"][:-1])
+        return float(start + cycle * 17)
+    if found["parts"]:
+        whole, parts, share = (_chinese(found[name] or "0") for name in ("whole", "parts", "share"))
+        return whole + share / parts
+    if found["chinese"]:
+        return _chinese(found["chinese"])
+    if found["fraction"]:
+        return words.english_value(found["fraction"].lower().replace("一半", "half"))
+    decimals = (f"{words.english_value(w):.0f}" for w in (found["decimals"] or "").lower().split())
+    whole = words.english_value(re.sub("^a$", "one", found["english"].lower()))
+    return whole + float("0." + "".join(decimals))
+
+
+def _chinese(spelling: str) -> float:
+    return float(spelling) if spelling.isascii() else words.chinese_value(spelling)
+
+
+def _term(spelling: str) -> float:
+    """The value of a decimal, perhaps with a power, a power of ten, a square root or π."""
+    spelling = re.sub(r"[ ,()]", "", spelling)
+    if scientific := re.fullmatch(r"(.+)[×xX*]10\^(-?[0-9]+)", spelling):
+        return float("e".join(scientific.groups()))
+    if "^" in spelling:
+        return math.pow(*map(float, spelling.split("^")))
+    factor, *symbol = re.split("([√πΠ])", spelling)
+    number = float(f"{factor}1" if factor in ("", "-") else factor)
+    if not symbol:
+        return number
+    return number * (math.sqrt(float(symbol[1])) if symbol[0] == "√" else math.pi)

@@ -1,0 +1,1 @@
+"""Deciding whether a prediction is right, and reading the answer from a written response."""

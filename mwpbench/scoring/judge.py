@@ -1,0 +1,143 @@
+"""The judge: the one place that decides whether a prediction is right."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from mwpbench.data.problem import Problem, Question
+from mwpbench.expr.answers import same_answer
+from mwpbench.expr.binding import bind
+from mwpbench.expr.equivalence import equivalent
+from mwpbench.expr.options import LETTERS, choose_option, option_value
+from mwpbench.expr.parse import parse
+from mwpbench.expr.printing import to_infix
+from mwpbench.expr.tree import Expr, ExpressionError
+from mwpbench.scoring.responses import Reading, read_response
+from mwpbench.solver import Prediction
+
+WITHOUT_QUESTION = "question_removed_accuracy"
+# Each metric is the share of all problems on which this field of the outcome is true.
+METRIC_FIELDS = {
+    "answer_accuracy": "correct",
+    "option_accuracy": "option_correct",
+    "equation_accuracy": "equivalent",
+    WITHOUT_QUESTION: "correct_without_question",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """A judged prediction: one line of `predictions.jsonl`.
+
+    `option` and `option_correct` are None for a problem without options, and
+    `correct_without_question` where the dataset has no such version of it. `response` is the
+    text that `answer` was read from, if it was.
+    """
+
+    id: str
+    expression: str | None
+    answer: float | None
+    correct: bool
+    equivalent: bool
+    option: str | None
+    option_correct: bool | None
+    group: str | None
+    correct_without_question: bool | None = None
+    response: str | None = None
+
+    def as_row(self) -> dict[str, Any]:
+        return {k: v for k, v in asdict(self).items() if k != "response" or v is not None}
+
+
+def judge(problem: Problem, prediction: Prediction, *, percent: float = 0.01) -> Outcome:
+    """Judge a prediction by value, equation and option. What cannot be read or computed is wrong.
+
+    Args:
+        percent: How the dataset's answers write 1%: as 0.01, or as 1.
+    """
+    question = problem.question
+    tree = _tree(prediction.expression, question, percent)
+    response = prediction.answer if isinstance(prediction.answer, str) else None
+    reading = Reading() if response is None else _read(response, question)
+    if prediction.expression is not None:
+        value = tree.evaluate(question.numbers) if tree else None
+    elif reading.quantity:
+        value = reading.quantity.value(percent)
+    elif reading.letter:
+        value = option_value(question.options[LETTERS.index(reading.letter)])
+    else:
+        value = _finite(prediction.answer)
+    option = _option(question, prediction, reading, value) if question.options else None
+    unread = prediction.expression if isinstance(prediction.expression, str) else None
+    return Outcome(
+        id=question.id,
+        expression=to_infix(tree, question.numbers) if tree else unread,
+        answer=value,
+        correct=same_answer(value, problem.answer),
+        equivalent=bool(
+            tree and problem.equation and equivalent(tree, problem.equation, question.numbers)
+        ),
+        option=option,
+        option_correct=option == problem.correct if question.options else None,
+        group=problem.group,
+        response=response,
+    )
+
+
+def summarise(outcomes: Sequence[Outcome]) -> dict[str, float]:
+    """Each metric that applies. Every problem counts in every denominator."""
+    columns = {
+        metric: [getattr(outcome, name) for outcome in outcomes]
+        for metric, name in METRIC_FIELDS.items()
+    }
+    return {
+        metric: column.count(True) / len(column)
+        for metric, column in columns.items()
+        if column.count(None) < len(column)
+    }
+
+
+def _read(response: str, question: Question) -> Reading:
+    return read_response(response, question.text, len(question.options))
+
+
+def _tree(expression: Expr | str | None, question: Question, percent: float) -> Expr | None:
+    """Parse an expression. % is a hundredth in `80 * 25%`; `percent` is for `8% + 6%`."""
+    if not isinstance(expression, str):
+        return expression
+    is_percentage = not re.search(r"[*/×÷^]|[0-9](?![0-9.,]| ?%)", expression)
+    try:
+        return bind(
+            parse(expression, percent=percent if is_percentage else 0.01), question.numerals
+        )
+    except ExpressionError:
+        return None
+
+
+def _option(
+    question: Question, prediction: Prediction, reading: Reading, value: float | None
+) -> str | None:
+    """The letter that the prediction names, or else that of the option nearest to its value.
+
+    Text that names neither gets no option. A solver that gives nothing at all gets a fair guess.
+    """
+    if (prediction.option or "").strip():
+        return _read(str(prediction.option), question).letter
+    if reading.letter:
+        return reading.letter
+    if prediction.expression is None and isinstance(prediction.answer, str):
+        value = reading.quantity.number if reading.quantity else None  # options ignore % too
+        if value is None:
+            return None
+    return choose_option(value, question.options, question.id)
+
+
+def _finite(answer: float | str | None) -> float | None:
+    if answer is None or isinstance(answer, str):
+        return None
+    try:
+        return float(answer) if math.isfinite(answer) else None
+    except OverflowError:
+        return None

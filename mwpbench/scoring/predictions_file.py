@@ -1,0 +1,244 @@
+"""Scoring a file of anyone's predictions."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from mwpbench.data.catalog import find_dataset
+from mwpbench.data.columns import numeric_column
+from mwpbench.data.formats.reading import read_records
+from mwpbench.data.problem import Problem
+from mwpbench.data.records import Record
+from mwpbench.data.renaming import ColumnNames, Renaming
+from mwpbench.data.splits import ALL, load_splits
+from mwpbench.data.store import Corpus
+from mwpbench.errors import MwpbenchError, excerpt
+from mwpbench.files import json_line, write_once
+from mwpbench.scoring.judge import METRIC_FIELDS, Outcome, judge
+from mwpbench.scoring.matching import TEXT_COLUMNS, ProblemIndex, check_texts, name_of
+from mwpbench.solver import Prediction
+
+_PREDICTED = ("answer", "response", "expression", "option")
+# Beside one of these, a column `answer` may well be the gold answer.
+_OUTPUTS = """response completion output generation reply prediction predicted pred model_prediction
+    model_output model_response model_answer"""
+
+
+@dataclass(frozen=True)
+class JudgedFile:
+    """A judged file of predictions.
+
+    Attributes:
+        folds: The problems of each fold.
+        by_seed: Each seed's outcomes by id. In a file without seeds, the seed is "".
+        renamed: The roles that `--columns` gave to columns of this file or of the dataset's.
+    """
+
+    corpus: Corpus
+    split: str
+    folds: dict[int, list[Problem]]
+    by_seed: dict[str, dict[str, Outcome]]
+    renamed: frozenset[str]
+
+    @property
+    def problems(self) -> list[Problem]:
+        return [problem for fold in self.folds.values() for problem in fold]
+
+    @property
+    def seeds(self) -> list[str]:
+        return sorted(self.by_seed, key=lambda seed: (len(seed), seed))
+
+    @property
+    def has_options(self) -> bool:
+        return all(problem.question.options for problem in self.problems)
+
+    @property
+    def missing(self) -> int:
+        return len(self.by_seed) * len(self.problems) - sum(map(len, self.by_seed.values()))
+
+    def is_right(self, seed: str, problem: Problem, metric: str) -> bool:
+        outcome = self.by_seed[seed].get(problem.question.id)
+        return bool(outcome and getattr(outcome, METRIC_FIELDS[metric]))
+
+    def accuracy(self, metric: str) -> float:
+        right = [self.is_right(seed, p, metric) for seed in self.by_seed for p in self.problems]
+        return sum(right) / len(right)
+
+    def scores(self) -> dict[str, Any]:
+        outcomes = (outcome for own in self.by_seed.values() for outcome in own.values())
+        unparsed = [outcome.id for outcome in outcomes if is_unparsed(outcome)]
+        return {
+            "split": self.split,
+            "problems": len(self.problems),
+            "seeds": len(self.by_seed),
+            "answer_accuracy": self.accuracy("answer_accuracy"),
+            "option_accuracy": self.accuracy("option_accuracy") if self.has_options else None,
+            "missing": self.missing,
+            "unparsed": len(unparsed),
+            "unparsed_ids": list(dict.fromkeys(unparsed)),
+        }
+
+    def save(self, file: Path) -> None:
+        """Write each prediction's outcome as JSON Lines, into a new file."""
+        if file.exists():
+            raise MwpbenchError(f"{file} is there already, and is left as it is: name a new file")
+        rows = (
+            outcome.as_row() | ({"seed": seed} if seed else {})
+            for seed in self.seeds
+            for outcome in self.by_seed[seed].values()
+        )
+        write_once(file, "".join(map(json_line, rows)))
+
+
+def is_unparsed(outcome: Outcome) -> bool:
+    """Whether a prediction gave no value and no letter. An invalid expression's is a guess."""
+    return outcome.answer is None and (outcome.option is None or outcome.expression is not None)
+
+
+def score_file(
+    path: str | Path,
+    dataset: str | Path,
+    *,
+    split: str | None = None,
+    fold: int | None = None,
+    columns: ColumnNames = None,
+    save: str | Path | None = None,
+) -> dict[str, Any]:
+    """Score a table of `id`, any of `answer`, `expression` and `option`, and perhaps `seed`.
+
+    Accuracies are means over seeds, with every problem in the denominator. `missing` and `unparsed`
+    are totals, and `unparsed_ids` lists the problems whose prediction could not be read.
+
+    Args:
+        split: By default `test`. For a user's dataset that names no split, it is `all` if the
+            predictions go beyond the seeded test part.
+        fold: Without it, a cross-validated dataset is scored on all its folds.
+        columns: Other names for the columns of this file or the dataset's: `response=completion`.
+        save: A new JSON Lines file, for each response with the value read from it and its verdict.
+    """
+    return judge_and_save(Path(path), dataset, split, fold, columns, save).scores()
+
+
+def judge_and_save(
+    path: Path,
+    dataset: str | Path,
+    split: str | None,
+    fold: int | None,
+    columns: ColumnNames,
+    save: str | Path | None,
+) -> JudgedFile:
+    renaming = Renaming.parse(columns)
+    judged = judge_file(path, dataset, split, fold, renaming)
+    renaming.check_found(judged.renamed, path)
+    if save is not None:
+        judged.save(Path(save))
+    return judged
+
+
+def judge_file(
+    path: Path, dataset: str | Path, split: str | None, fold: int | None, renaming: Renaming
+) -> JudgedFile:
+    """Judge every record. `renaming` serves the dataset's file too, whose `answer` is the gold."""
+    corpus = Corpus(find_dataset(dataset, renaming.without([*_PREDICTED[1:], "seed"])))
+    contents = corpus.dataset.contents
+    in_dataset = contents.renamed if contents else frozenset()
+    renaming = renaming.without(in_dataset & {"answer"})
+    records = read_records(path, ["id"], *([name] for name in TEXT_COLUMNS), renaming=renaming)
+    renamed = renaming.roles_in(records)
+    present = [name for name in _PREDICTED if any(record.has(name) for record in records)]
+    if not present:
+        raise MwpbenchError(
+            f"{path}: it needs one of the columns {', '.join(_PREDICTED)}; "
+            "name another with --columns response=NAME"
+        )
+    if not (named := [name for name in _PREDICTED if name in renamed]):
+        named = [name for name in present if name != "response" or "answer" not in present]
+
+    folds = _folds(corpus, split or "test", fold)
+    problems = _matches(records, folds)
+    if split is None and contents and contents.seeded and not all(problems):
+        split, folds = ALL, _folds(corpus, ALL, fold)
+        problems = _matches(records, folds)
+    split = split or "test"
+    matched = _all_matched(records, problems, corpus, split)
+
+    by_seed: dict[str, dict[str, Outcome]] = defaultdict(dict)
+    predictions = _predictions(records, named)
+    for record, problem, (prediction, raw) in zip(records, matched, predictions, strict=True):
+        name, outcomes = problem.question.id, by_seed[record.label("seed") or ""]
+        if name in outcomes:
+            raise record.fault(f"id {excerpt(name)} has a prediction already")
+        outcome = judge(problem, prediction, percent=corpus.dataset.percent)
+        outcomes[name] = replace(outcome, response=raw)
+    if "" in by_seed and len(by_seed) > 1:
+        blank = next(record for record in records if not record.label("seed"))
+        raise blank.fault("'seed' is missing or empty, though other predictions have one")
+    if "answer" in named and "answer" not in renamed:
+        _check_not_gold(records, [o for own in by_seed.values() for o in own.values()], matched)
+    return JudgedFile(corpus, split, folds, dict(by_seed), renamed | in_dataset)
+
+
+def _folds(corpus: Corpus, split: str, fold: int | None) -> dict[int, list[Problem]]:
+    """Each fold's problems. Folds share training and validation problems, which count once."""
+    folds, seen = {}, set[str]()
+    for at in range(corpus.dataset.folds) if fold is None else [fold]:
+        parts = load_splits(corpus, split, at).values()
+        folds[at] = [p for part in parts for p in part if p.question.id not in seen]
+        ids = {problem.question.id for problem in folds[at]}
+        if len(ids) < len(folds[at]):
+            raise MwpbenchError(f"the splits of {corpus.dataset.name} share ids: score one of them")
+        seen |= ids
+    return folds
+
+
+def _matches(records: list[Record], folds: dict[int, list[Problem]]) -> list[Problem | None]:
+    index = ProblemIndex([problem for fold in folds.values() for problem in fold])
+    return list(map(index.find, records))
+
+
+def _all_matched(
+    records: list[Record], problems: list[Problem | None], corpus: Corpus, split: str
+) -> list[Problem]:
+    """The records' problems, unless some record has none or is about another."""
+    for record, problem in zip(records, problems, strict=True):
+        if problem is None:
+            name = corpus.dataset.name
+            where = name if split == ALL else f"the {split} split of {name}"
+            is_official = name == "svamp" and str(record.get("id")).startswith("chal-")
+            hint = "; such ids are those of --dataset svamp-official" * is_official
+            raise record.fault(f"{where} has no {name_of(record)}{hint}")
+    matched = list(filter(None, problems))
+    check_texts(records, matched)
+    return matched
+
+
+def _predictions(records: list[Record], names: list[str]) -> list[tuple[Prediction, str | None]]:
+    """Each record's prediction from the columns `names`, and its response as it is written."""
+    column = "response" if "response" in names else "answer"
+    answers = numeric_column(records, column) if column in names else [None] * len(records)
+    predictions = []
+    for record, answer in zip(records, answers, strict=True):
+        expression, option = (
+            record.optional_text(name) if name in names else None
+            for name in ("expression", "option")
+        )
+        raw = record.get(column) if answer else None
+        prediction = Prediction(expression=expression, answer=answer or "", option=option)
+        predictions.append((prediction, raw if isinstance(raw, str) else None))
+    return predictions
+
+
+def _check_not_gold(
+    records: Sequence[Record], outcomes: Sequence[Outcome], problems: Sequence[Problem]
+) -> None:
+    """Refuse a column `answer` that is all but always right, beside one of a model's output."""
+    output = next((name for name in _OUTPUTS.split() if records[0].has(name)), None)
+    answerable = sum(problem.answer is not None for problem in problems)
+    has_own_outcomes = records[0].has("correct") and records[0].has("equivalent")
+    if output and not has_own_outcomes and sum(o.correct for o in outcomes) >= 0.98 * answerable:
+        raise MwpbenchError(
+            f"{records[0].path}: its column 'answer' looks like the gold answers. Say which column "
+            f"to score: --columns response={output}, or --columns response=answer"
+        )

@@ -1,0 +1,163 @@
+"""Telling which of the numbers in some sentences is the one that they conclude with."""
+
+import re
+from collections.abc import Callable, Iterable
+from functools import cached_property, partial
+
+from mwpbench.expr.markup import plain_notation
+from mwpbench.expr.quantities import ASKS_FOR_PERCENTAGE, Quantity, find_quantities
+
+_SENTENCE_END = re.compile(r"\n|(?<=[。！？])|(?<=[.!?])(?<!\bRs\.)(?<!\bMr\.)(?<!\bMrs\.)\s+")
+_ASIDE = re.compile(
+    r"""\W*(?:(?:let(?:'s|\ us|\ me)\ |to\ |i\ |we\ can\ )?(?:double.)?(?:check|verif)
+    |note\b|confidence|(?:that|this|it)\ took\ \w+\ steps|[检验]验|验算|注[：意])""",
+    re.IGNORECASE | re.VERBOSE,
+)
+GIVING_UP = re.compile(
+    r"""(?:can\ ?not|can't|unable\ to|impossible\ to|not\ possible\ to|no\ one\ can|no\ way\ to)
+    (?:\ be|\ \w+ly)*\ (?:solve|determine|answer|tell|calculate|know|say|find|provide)
+    |(?:not\ (?:have\ |provide\ )?enough|insufficient|need\ more)\ (?:information|data)
+    |(?:无法|不能)(?:确定|计算|解答|回答|求|得)|(?:条件|信息)不足""",
+    re.IGNORECASE | re.VERBOSE,
+)
+# Numbers that name something or are figures of speech, by what stands before or after them.
+_NAME_BEFORE = re.compile(
+    r"(?:\b(?:step|part|question|method|option|equation|case|error|http|code)\W{0,2}"
+    r"|[第#]|步骤|(?<![0-9 ])\b[a-z]+_?)$",
+    re.IGNORECASE | re.ASCII,
+)
+_NAME_AFTER = re.compile(r"\ (?:decimal|significant)|\ d\.p\.|位小数|[角边]形", re.IGNORECASE)
+_IDIOM = re.compile(
+    r"""\b(?:no|this|that|each|every|any|the|which|another)\ one\b|\bone\ (?:of|can|could|would)\b
+    |一[共些起样定般直下步致切]|十分(?![钟之])|[每这那哪同另其下上之统]一|四舍五入""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_BRACKETS = re.compile(r"\([^()]*\)")
+_REASON = re.compile(
+    r"""(?:\b(?:since|because|given\ that|assuming|counting|including|out\ of|instead\ of
+    |rather\ than|if|so\ that|in\ order\ to)\b
+    |,\ (?:as|not)\b|因为|由于|其中)(?:[^,，;]|,(?=[0-9]))*""",
+    re.IGNORECASE | re.VERBOSE,
+)
+THEREFORE = re.compile(
+    r"(?:^\W*|[,;:] |\band )so\b(?! that| far)"
+    r"|\b(?:therefore|thus|hence|for a total of)\b|所以|因此",
+    re.IGNORECASE,
+)
+_BOLD = re.compile(r"\*\*[^*]+\*\*")
+_EQUALS = re.compile(r"[=≈]")
+_AFTER_EQUALS = re.compile(r"[=≈][\s$*]*$")
+_CIRCUMSTANCE = re.compile(
+    r"\b(?:in|after|for|per|over|during|on|at|from|than|with|by|the|every|all) $",
+    re.IGNORECASE,
+)
+_RESTATEMENT = re.compile(r",? \(?(?:or|i\.e\.,?|that is,) (?:about |approximately )?$")
+_HOW_MANY = re.compile(r"how m(?:any|uch) (\w+?)s?\b|\bin (\w+)s[,?]|(?:多少|几)(\w)")
+_CONTEXT = 24  # characters beside a number in which such words are looked for
+
+
+class Prose:
+    """A response, with what the problem gives and what the response has worked out."""
+
+    def __init__(self, text: str, question: str) -> None:
+        self._text, self._question = text, question
+
+    @cached_property
+    def givens(self) -> set[float | None]:
+        """The numbers that the problem states."""
+        return {quantity.number for quantity in find_quantities(plain_notation(self._question))}
+
+    @cached_property
+    def _results(self) -> dict[float | None, int]:
+        """The numbers that stand just after an equals sign, each with its last such place."""
+        found = self.numbers(self._text)
+        return {q.number: q.start for q in found if _follows(_AFTER_EQUALS, self._text, q)}
+
+    def numbers(self, text: str) -> list[Quantity]:
+        """The quantities in a text, without such as "Step 2", a list's "3." and "no one"."""
+        idioms = [found.span() for found in _IDIOM.finditer(text)]
+        return [
+            q
+            for q in find_quantities(text, self._question)
+            if not (
+                _follows(_NAME_BEFORE, text, q)
+                or _NAME_AFTER.match(text, q.end)
+                or (q.in_words and _within(q, idioms))
+            )
+        ]
+
+    def is_asked_for(self, sentence: str, quantity: Quantity) -> bool:
+        """Whether the number is of the kind that "How many …" or "What percent …" asks for."""
+        question = self._question.lower()
+        if quantity.is_percentage:
+            return bool(ASKS_FOR_PERCENTAGE.search(question))
+        nouns = ["".join(groups) for groups in _HOW_MANY.findall(question)]
+        after = sentence[quantity.end : quantity.end + _CONTEXT].lower()
+        return bool(nouns and re.match(rf"[* ]*(?:[a-z]+ )?{nouns[-1]}", after))
+
+    def conclusion(self, passage: str) -> Quantity | None:
+        """The result of the last sentence that states one; None if the passage gives up instead."""
+        passage = re.sub(r"(?m)^[ #*]*\(?[0-9]{1,2}[.)]\**\s+(?=\S)", "", passage)
+        gives_up, doubtful = GIVING_UP.search(passage), None
+        for sentence in reversed(without_asides(passage)):
+            if GIVING_UP.search(sentence) and not _EQUALS.search(sentence):
+                return None
+            if (found := self.numbers(sentence)) and not sentence.rstrip().endswith(("?", "？")):
+                result = self._result(sentence, found)
+                concludes = _EQUALS.search(sentence) or THEREFORE.search(sentence)
+                if concludes or not (gives_up or (result.in_words and result.number == 1)):
+                    return result
+                doubtful = doubtful or result
+        return doubtful
+
+    def _result(self, sentence: str, found: list[Quantity]) -> Quantity:
+        """Each preference narrows the sentence's numbers down, unless it would leave none."""
+
+        def spans(pattern: re.Pattern[str]) -> list[tuple[int, int]]:
+            return [match.span() for match in pattern.finditer(sentence)]
+
+        def last(pattern: re.Pattern[str]) -> int:
+            ends = (end for _, end in spans(pattern) if end <= found[-1].start)
+            return max(ends, default=0)
+
+        asked_for = partial(self.is_asked_for, sentence)
+        brackets = [(start + 1, end - 1) for start, end in spans(_BRACKETS)]
+        reasons, bold = spans(_REASON), spans(_BOLD)
+        found = _narrowed(found, lambda q: not _within(q, reasons))
+        found = _narrowed(found, lambda q: asked_for(q) or not _within(q, brackets))
+        start = max(last(THEREFORE), last(_EQUALS))
+        preferences: list[Callable[[Quantity], object]] = [
+            lambda q: q.start >= start,
+            lambda q: _within(q, bold),
+            lambda q: asked_for(q) or not _follows(_RESTATEMENT, sentence, q),
+            lambda q: q.number not in self.givens or _follows(_AFTER_EQUALS, sentence, q),
+            lambda q: not q.in_words,
+            asked_for,
+            lambda q: q.number in self._results,
+            lambda q: not _follows(_CIRCUMSTANCE, sentence, q),
+        ]
+        for preference in preferences:
+            found = _narrowed(found, preference)
+        return max(reversed(found), key=lambda q: self._results.get(q.number, -1))
+
+
+def sentences(passage: str) -> list[str]:
+    return [sentence for sentence in _SENTENCE_END.split(passage) if sentence.strip()]
+
+
+def without_asides(passage: str) -> list[str]:
+    """The sentences of a passage, but for checks and notes."""
+    every = sentences(passage)
+    return [sentence for sentence in every if not _ASIDE.match(sentence)] or every
+
+
+def _narrowed(found: list[Quantity], prefer: Callable[[Quantity], object]) -> list[Quantity]:
+    return found if len(found) == 1 else list(filter(prefer, found)) or found
+
+
+def _follows(pattern: re.Pattern[str], text: str, quantity: Quantity) -> bool:
+    return bool(pattern.search(text, max(0, quantity.start - _CONTEXT), quantity.start))
+
+
+def _within(quantity: Quantity, spans: Iterable[tuple[int, int]]) -> bool:
+    return any(start <= quantity.start and quantity.end <= end for start, end in spans)
