@@ -3,6 +3,8 @@
 import csv
 import re
 import shutil
+from collections import defaultdict
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +12,8 @@ import pytest
 from PIL import Image
 
 from mwpbench import plan_sweep, write_report
+from mwpbench.records.collect import collect
+from mwpbench.stats.choice import Side, run_test
 
 LEADERBOARDS = Path(__file__).parents[1] / "leaderboards"
 STALE = "is stale: run scripts/leaderboards"
@@ -78,3 +82,35 @@ def test_every_record_is_of_a_run_that_todays_code_would_repeat():
     files = LEADERBOARDS.glob("records/*.json")
     recorded = {file.stem for file in files if '"train_file":null' in file.read_text("utf-8")}
     assert recorded and recorded <= planned
+
+
+def test_a_cell_seldom_gets_a_star_against_its_own_other_seeds():
+    """The share of false stars over every split of a cell's seeds into two sides of one size."""
+    by_size = defaultdict(list)
+    for board in collect([LEADERBOARDS, LEADERBOARDS.parent / "benchmarks" / "seeds.json"]):
+        for cell in board.cells.values():
+            whole = Side(cell.outcomes(board.about["metric"]), cell.seeds)
+            for size in range(1, len(cell.seeds) // 2 + 1):
+                for one, other in combinations(combinations(cell.seeds, size), 2):
+                    if set(one).isdisjoint(other):
+                        sides = whole.of_seeds(one), whole.of_seeds(other)
+                        result = run_test("auto", *sides, board.groups(cell.folds), None)
+                        by_size[size].append(bool(result and result.p <= 0.05))
+    assert sorted(by_size) == [1, 2, 3, 4] and not any(by_size[1])
+    assert all(np.mean(stars) <= 0.05 for stars in by_size.values())
+
+
+def test_every_table_is_in_order_and_its_differences_are_those_of_its_scores():
+    checked = 0
+    for table in re.findall(
+        r"^\| +Rank .+?\n\n", (LEADERBOARDS / "README.md").read_text(), re.M | re.S
+    ):
+        plain = re.sub(r"\]\(.*?\)|[\[*\\]", "", table).strip().splitlines()
+        header, _, *cells = ([cell.strip() for cell in line.split("|")] for line in plain)
+        rows = [dict(zip(header, row, strict=True)) for row in cells]
+        scores = {row["Solver"]: float(row["Score"]) for row in rows if row["Rank"] != "–"}
+        assert list(scores.values()) == sorted(scores.values(), reverse=True)
+        for row in (row for row in rows if row.get("Against", "–") != "–"):
+            assert float(row["Δ"]) == pytest.approx(scores[row["Solver"]] - scores[row["Against"]])
+            checked += 1
+    assert checked > 40
