@@ -27,6 +27,7 @@ def compare(arguments: Namespace) -> int:
     if arguments.json:
         print_json(found)
         return 0
+    from mwpbench.comparison.paired import NO_TEST
     from mwpbench.report.blocks import shown_difference
 
     first, second = found["first"], found["second"]
@@ -37,11 +38,11 @@ def compare(arguments: Namespace) -> int:
     print()
     figures = {name: found[name] for name in ("metric", "problems", "groups", "test")}
     figures["delta"] = f"{shown_difference(first['value'], second['value'])} points"
-    if found["ci"]:
+    if found["test"] != NO_TEST:
         figures["ci"] = " to ".join(f"{100 * end:+.1f}" for end in found["ci"])
-    figures |= {p: f"{found[p]:.3g}" for p in ("p", "p_nadeau_bengio") if found[p] is not None}
-    if found["detectable"]:
-        figures["detectable"] = f"{100 * found['detectable']:.1f} points, 80% of the time"
+        figures |= {p: f"{found[p]:.3g}" for p in ("p", "p_nadeau_bengio") if found[p] is not None}
+        if found["detectable"]:
+            figures["detectable"] = f"{100 * found['detectable']:.1f} points, 80% of the time"
     print_figures(figures)
     print(f"\n{found['note']}")
     return 0

@@ -20,7 +20,10 @@ from mwpbench.stats.choice import (
     run_test,
     usable_seeds,
 )
+from mwpbench.stats.paired import Comparison
 from mwpbench.stats.variance import numbered_groups
+
+NO_TEST = "none"
 
 
 def compare(
@@ -45,7 +48,7 @@ def compare(
         fold: Compare on this fold alone.
         metric: By default, the dataset's headline one.
         test: By default the crossed t-test, or McNemar's for two files. A trained side with one
-            seed gets none, and `p` is then None.
+            seed gets none: `test` is then "none", `p` is 1 and `ci` is -1 to 1.
         columns: Other names for the files' columns, as `score_file` takes them.
     """
     check_test(test)
@@ -75,6 +78,8 @@ def compare(
     by_fold = None
     if result and folds is not None:
         by_fold = nadeau_bengio(sides[0].outcomes, sides[1].outcomes, folds)
+    delta = float(sides[0].outcomes.mean() - sides[1].outcomes.mean())
+    shown = result or Comparison(NO_TEST, delta, (-1.0, 1.0), p=1.0, detectable=1.0)
     one_row = any(len(side.seeds) == 1 for side in sides)
     described = [
         {
@@ -93,11 +98,11 @@ def compare(
         "metric": metric,
         "problems": sides[0].outcomes.shape[1],
         "groups": None if groups is None else int(groups.max()) + 1,
-        "test": result and result.test,
-        "delta": float(sides[0].outcomes.mean() - sides[1].outcomes.mean()),
-        "ci": result and list(result.ci),
-        "p": result and result.p,
-        "detectable": result and result.detectable,
+        "test": shown.test,
+        "delta": shown.delta,
+        "ci": list(shown.ci),
+        "p": shown.p,
+        "detectable": shown.detectable,
         "p_nadeau_bengio": by_fold and by_fold.p,
         "note": f"{NOTES[result.test]}{f' {ONE_ROW}' * one_row}" if result else NEEDS_SEEDS,
     }

@@ -49,7 +49,8 @@ def _plain(record: Record, name: str) -> str:
         return "#ERROR!"
     if _DATE.fullmatch(cell):
         raise record.fault(f"'{name}' is {cell}: has a spreadsheet turned a fraction into a date?")
-    if record.delimiter and (accounting := re.fullmatch(r"\(([$€£]?[0-9][0-9.,]*)\)", cell)):
+    accounting = re.fullmatch(r"\(([$€£]?[0-9][0-9.,]*)\)", cell)
+    if accounting and record.delimiter is not None:
         raise _ambiguous(record, name, accounting[1], f"-{accounting[1]}")
     if re.fullmatch(r"[0-9][0-9.,]*-", cell):
         return f"-{cell[:-1]}"

@@ -34,7 +34,7 @@ class Record:
     path: Path
     place: str
     fields: Mapping[str, object]
-    delimiter: str | None = None
+    delimiter: str | None = None  # of a table; a workbook's is ""
 
     def fault(self, cause: str) -> MwpbenchError:
         return MwpbenchError(f"{self.path}, {self.place}: {cause}")
@@ -66,7 +66,8 @@ class Record:
             raise self.fault(f"'{name}' should be text or a number, not {excerpt(value)}")
         if re.search("[\ud800-\udfff]", str(value)):
             raise self.fault(f"'{name}' holds half of a Unicode character")
-        return unicodedata.normalize("NFC", str(value)).strip() or None
+        text = re.sub(r"\x1b\[[0-9;]*m", "", str(value))  # a terminal's colour codes
+        return unicodedata.normalize("NFC", text).strip() or None
 
     def text(self, name: str) -> str:
         value = self.optional_text(name)

@@ -2,7 +2,8 @@
 
 _ABSOLUTE = 1e-4
 _SHARE_OF_A_SMALL_ANSWER = 0.01
-_FLOAT_ERROR = 1e-14  # relative to the size of the numbers; of an answer near 0, taken as 100
+_RELATIVE_FLOAT_ERROR = 1e-14
+_AROUND_ZERO = 1e-9  # what is left when large numbers should cancel
 
 
 def same_answer(value: float | None, gold: float | None) -> bool:
@@ -13,5 +14,7 @@ def same_answer(value: float | None, gold: float | None) -> bool:
     """
     if value is None or gold is None:
         return False
+    if gold == 0:
+        return abs(value) < _AROUND_ZERO
     tolerance = min(_ABSOLUTE, _SHARE_OF_A_SMALL_ANSWER * abs(gold))
-    return abs(value - gold) < max(tolerance, _FLOAT_ERROR * (abs(gold) or 100))
+    return abs(value - gold) < max(tolerance, _RELATIVE_FLOAT_ERROR * abs(gold))

@@ -13,7 +13,7 @@ _SYMBOLS |= {"left": "", "right": "", "displaystyle": "", "quad": " ", "qquad": 
 _REWRITES = [
     (r"<<[^<>\n]*>>", ""),  # GSM8K's calculator notes
     (r"(?<=[0-9])(?:\{,\}|,?\\[,!; ])(?=[0-9]{3})", ","),
-    (r"^\s*- (?=[0-9.,/ ]+$)", "-"),  # before anything but a lone number, it is a bullet
+    (r"^ *- (?=[0-9.,/ ]+$)", "-"),  # before anything but a lone number, it is a bullet
     (r"\\([%$])", r"\1"),
     (r"\\[,!;: ]|~(?<=\S~)", " "),
     (r"\\[()\[\]]", ""),

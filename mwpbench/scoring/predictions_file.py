@@ -75,6 +75,7 @@ class JudgedFile:
             "seeds": len(self.by_seed),
             "answer_accuracy": self.accuracy("answer_accuracy"),
             "option_accuracy": self.accuracy("option_accuracy") if self.has_options else None,
+            "without_answer": sum(problem.answer is None for problem in self.problems),
             "missing": self.missing,
             "unparsed": len(unparsed),
             "unparsed_ids": list(dict.fromkeys(unparsed)),
@@ -110,6 +111,7 @@ def score_file(
 
     Accuracies are means over seeds, with every problem in the denominator. `missing` and `unparsed`
     are totals, and `unparsed_ids` lists the problems whose prediction could not be read.
+    `without_answer` counts the problems that have no gold number, and so are always wrong by value.
 
     Args:
         split: By default `test`. For a user's dataset that names no split, it is `all` if the

@@ -53,6 +53,7 @@ _CIRCUMSTANCE = re.compile(
 )
 _RESTATEMENT = re.compile(r",? \(?(?:or|i\.e\.,?|that is,) (?:about |approximately )?$")
 _HOW_MANY = re.compile(r"how m(?:any|uch) (\w+?)s?\b|\bin (\w+)s[,?]|(?:多少|几)(\w)")
+_LONGEST_SENTENCE = 5_000
 _CONTEXT = 24  # characters beside a number in which such words are looked for
 
 
@@ -142,7 +143,9 @@ class Prose:
 
 
 def sentences(passage: str) -> list[str]:
-    return [sentence for sentence in _SENTENCE_END.split(passage) if sentence.strip()]
+    """Split a passage into sentences. Of a very long one, only the end is kept."""
+    parts = _SENTENCE_END.split(passage)
+    return [sentence[-_LONGEST_SENTENCE:] for sentence in parts if sentence.strip()]
 
 
 def without_asides(passage: str) -> list[str]:

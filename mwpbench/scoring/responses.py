@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import islice
 
 from mwpbench.expr.markup import plain_notation
 from mwpbench.expr.options import LETTERS
@@ -18,13 +19,14 @@ _ERROR_MESSAGE = re.compile(
 )
 _END_OF_TURN = re.compile(r"<\|(?:im_end|endoftext|eot_id|end)\|>|</s>|<end_of_turn>")
 _NEW_QUESTION = re.compile(
-    r"""(?:\n[\s#*\[]*|(?<=[.。])\s*|(?<=[0-9])\ )
+    r"""(?:\n[\s#*\[]{0,12}|(?<=[.。])\s{0,3}|(?<=[0-9])\ )
     (?:(?P<turn>Q|Human|User|Instruction|问题|题目)|Question|Problem|问)
     \ ?[0-9]{0,2}[*\]]*(?:[:：]|\]|(?=\n))
-    |\n(?=(?!\W*(?:wait|but|hmm|actually|is|so|let|how|what|why)\b)
-      [^\n=]{15,600}[?？]\s*(?:\n|$))""",
+    |\n(?=(?!\W{0,12}(?:wait|but|hmm|actually|is|so|let|how|what|why)\b)
+      [^\n=]{15,600}[?？]\ *(?:\n|$))""",
     re.IGNORECASE | re.VERBOSE,
 )
+_MOST_SUB_QUESTIONS = 100
 _LONGEST_QUESTION = 1000  # characters
 _JSON_FIELD = re.compile(
     r"""["'](?:(?:final[_ ]?)?answer|答案|result(?!.*answer["']))["']\s*:\s*"""
@@ -128,7 +130,7 @@ def _without_run_on(text: str, question: str) -> str:
     announcement = _ANNOUNCEMENT.search(text)
     answered = announcement.end() if announcement else len(text)
     known, read_to = _digit_values(plain_notation(question)), 0
-    for found in _NEW_QUESTION.finditer(text):
+    for found in islice(_NEW_QUESTION.finditer(text), _MOST_SUB_QUESTIONS):
         earlier = _digit_values(text[read_to : found.start()])
         known, has_worked, read_to = known | earlier, bool(read_to or earlier), found.start()
         asked = re.split("[?？]", text[found.end() : found.end() + _LONGEST_QUESTION])[0]
@@ -173,7 +175,7 @@ def _stated(sentence: str, found: list[Quantity], prose: Prose) -> Quantity | No
     first, rest = found[0], sentence[found[0].end :]
     if len(found) == 1:
         return first
-    if _LEADS_TO_RESULT.match(rest):
+    if _LEADS_TO_RESULT.match(re.sub(r" \([a-z ]+\)", "", rest)):
         return prose.conclusion(sentence)
     if re.match(r" ?[+*×÷] ?[0-9($]| - [0-9($]|\)? ?/", rest):
         return Quantity(0, len(sentence), _arithmetic(sentence), False, False)
@@ -182,7 +184,8 @@ def _stated(sentence: str, found: list[Quantity], prose: Prose) -> Quantity | No
     if are_two_guesses or between == "," or _TWO_UNITS.match(rest):
         return Quantity(0, len(sentence), None, False, False)
     if re.search(r"\bor $|\($", between) and not prose.is_asked_for(sentence, first):
-        return found[1] if prose.is_asked_for(sentence, found[1]) else first
+        is_restated = len(found) == 2 and prose.is_asked_for(sentence, found[1])
+        return found[1] if is_restated else first
     may_be_given = first.number in prose.givens or not between.isascii()
     opens_statement = may_be_given and not re.search(r"[,;(，]", between)
     return None if opens_statement or first.in_words else first

@@ -62,6 +62,7 @@ WAYS = {
     "crlf": saved(CSV.replace("\n", "\r\n"), "cp1252"),
     "semicolons": lambda path: FRAME.to_csv(path, sep=";", decimal=",", index=False),
     "title": saved("Week 3\n\n" + CSV.replace("id,text", " ID , Text").replace("\n", "\n,,,\n")),
+    "coloured": saved(CSV.replace("Take", "\x1b[32mTake\x1b[0m")),
     "float ids": FRAME.astype({"id": float}).to_csv,
     "parquet": FRAME.to_parquet,
     "xlsx": lambda path: workbook(path, notes=[["read me"]], data=[["Week 3"], [], *TABLE, []]),
@@ -94,6 +95,12 @@ def mine(tmp_path):
         return tmp_path / name
 
     return write
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-32"])
+@pytest.mark.parametrize("text", ["Chloé’s 3 éclairs", "ÀÀÀ Ünïcödé ÉÉÉ 3", "It costs €\xa03"])
+def test_unusual_text_is_not_taken_for_another_encoding(mine, text, encoding):
+    assert decoding.read_text(mine(f"text\n{text}".encode(encoding))) == f"text\n{text}"
 
 
 def test_a_changed_answer_changes_the_run_id(mine):
@@ -180,6 +187,7 @@ FAULTS = [
     (HEAD + '1,"Has 2,5\n', "line 2: not CSV"),
     (HEAD + f"1,{'a ' * 10_001},5\n", "line 2: .* limit of 20,000 characters"),
     (HEAD + f"1,{'1 ' * 201},5\n", "line 2: .* 200 numbers"),
+    ("text,answer\nHas 2,2\nTotal,2\n", "line 3: 'Total' is a table's summary"),
     (HEAD, "it holds no records"),
     ("text;answer\nHas 2;1,200\n", "line 2: .* could be 1200 or 1.200"),
     ("text,answer,Answer\nHas 2,1,2\n", "line 1: two columns are named 'answer'"),
@@ -208,6 +216,9 @@ def test_faults_in_a_workbook(tmp_path):
     path = tmp_path / "mine.xlsx"
     workbook(path, one=TABLE, two=TABLE)
     with pytest.raises(MwpbenchError, match="the sheets 'one, two' all have such a table"):
+        load_problems(path)
+    workbook(path, one=[["text", "answer"], ["Has 3", "(3)"]])
+    with pytest.raises(MwpbenchError, match="could be 3 or -3"):
         load_problems(path)
     workbook(path, one=[["text", "answer"], ["Has 3 of 4", datetime.datetime(2026, 3, 4)]])
     with pytest.raises(MwpbenchError, match=r"sheet one, row 2: .* fraction into a date"):

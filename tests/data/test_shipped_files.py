@@ -101,16 +101,16 @@ def test_a_problem_without_an_answer_is_kept_and_counted(write, none):
     data = write([{"question": t, "answer": a} for t, a in zip(TEXTS, ["7", none], strict=True)])
     assert "No numeric answer, so always wrong by value: '2'." in find_dataset(data).notes[1]
     scores = score_file(write("id,answer\n1,7\n2,7", "mine.csv"), data)
-    assert (scores["problems"], scores["answer_accuracy"]) == (2, 0.5)
+    assert (scores["problems"], scores["without_answer"], scores["answer_accuracy"]) == (2, 1, 0.5)
 
 
 def test_rows_of_two_layouts_are_refused(write):
-    words = {"id": 1, "original_text": "绳子长2米", "segmented_text": "绳子 长 2 米", "ans": "2"}
+    words = {"id": 1, "original_text": "有绳子2米", "segmented_text": "有 绳子 2 米", "ans": "2"}
     characters = {"id": 2, "original_text": "用去(5/6)米", "ans": "(5/6)"}
     for row in characters, characters | {"segmented_text": "用 去 ( 5 / 6 ) 米"}:
         with pytest.raises(
             MwpbenchError,
-            match=r"record 2: it is in Ape210K's .* Math23K's|in Math23K's .* Ape210K's",
+            match=r"record 2: it is in Ape210K's .* Math23K's",
         ):
             load_problems(write([words, row]))
     with pytest.raises(MwpbenchError, match=r"record 2: .* as in Ape210K's layout"):

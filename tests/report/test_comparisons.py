@@ -35,7 +35,7 @@ def test_one_seed_of_a_trained_method_is_not_tested(cli, tmp_path):
     names = f"{tmp_path}:gts+leap", f"{tmp_path}:gts+ori"
     found = mwpbench.compare(*names)
     assert found["delta"] == pytest.approx(leap.mean() - ori.mean())
-    assert (found["test"], found["p"], found["ci"]) == (None, None, None)
+    assert (found["test"], found["p"], found["ci"]) == ("none", 1, [-1, 1])
     assert "at least 2 seeds" in cli("compare", *names)[1]
     asked = mwpbench.compare(*names, test="mcnemar")
     assert asked["delta"] == pytest.approx(asked["first"]["value"] - asked["second"]["value"])

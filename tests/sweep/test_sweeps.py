@@ -78,7 +78,7 @@ def test_the_baselines_end_to_end_and_a_second_call_runs_only_what_is_missing(
     cells = "backbone=seq2seq,multi-ed", "method=ori,leap,wsfl"
     status, table, progress = cli("sweep", "--grid", "smoke", *cells, "--out", out)
     assert status == 0
-    assert "Seq2Seq + ORI" in table and "McNemar" in table and "[6/6]" in progress
+    assert "Seq2Seq + ORI" in table and "needs 2 seeds" in table and "[6/6]" in progress
     assert sum("Doing the stage" in log.read_text() for log in out.glob("runs/*/log.txt")) == 1
     assert "Multi-E/D + WSFL" in (out / "report" / "toy.md").read_text()
     assert "Precision@50" in (out / "report" / "toy-knowledge.md").read_text()

@@ -51,6 +51,6 @@ def _records(path: Path, wanted: Wanted) -> Iterator[Record]:
         text = text[fence.end() :].rstrip().removesuffix("```")
     if re.match(r"\s*[\[{]", text):
         return json_records(path, text, wanted)
-    if re.match(r"\s*<[?\w]", text):
+    if re.match(r"\s*<[?\w]", text) and re.search(r"<\?xml|<Problem\b", text):
         return xml_records(path, text)
     return delimited_records(path, text, wanted) if text.strip() else iter(())

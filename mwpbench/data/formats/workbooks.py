@@ -66,4 +66,4 @@ def _rows(path: Path, sheet: Any, top: int, header: list[str]) -> Iterator[Recor
         if any(cell is not None and str(cell).strip() for cell in row):
             cells = ("" if cell is None else cell for cell in row)  # None would mean null
             fields = dict.fromkeys(header, "") | dict(zip(header, cells, strict=False))
-            yield Record(path, f"sheet {sheet.title}, row {line}", fields)
+            yield Record(path, f"sheet {sheet.title}, row {line}", fields, "")

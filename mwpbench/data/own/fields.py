@@ -26,6 +26,8 @@ def question_of(
     text = " ".join(" ".join(parts).split())
     if len(text) > MAX_CHARACTERS:
         raise record.fault(f"the text is past the limit of {MAX_CHARACTERS:,} characters")
+    if re.fullmatch(r"(?:(?:grand |sub)?totals?|sum|average|合计|总计)\W*", text, re.IGNORECASE):
+        raise record.fault(f"{excerpt(text)} is a table's summary, not a problem; delete the row")
     return read_question(record.text("id"), text, convention, options)
 
 
@@ -68,7 +70,8 @@ def says_no_answer(record: Record, name: str) -> bool:
 
 
 def unreadable_answer(record: Record, name: str, written: str | None) -> MwpbenchError:
-    cause = f"should hold one number, not {excerpt(written)}" if written else "is missing or empty"
+    cause = f"should hold one number, not {excerpt(record.get(name))}"
+    cause = cause if written else "is missing or empty"
     return record.fault(f"'{name}' {cause}; for a problem without an answer, write None")
 
 
