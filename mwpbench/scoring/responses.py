@@ -175,7 +175,7 @@ def _stated(sentence: str, found: list[Quantity], prose: Prose) -> Quantity | No
     first, rest = found[0], sentence[found[0].end :]
     if len(found) == 1:
         return first
-    if _LEADS_TO_RESULT.match(re.sub(r" \([a-z ]+\)", "", rest)):
+    if _LEADS_TO_RESULT.match(re.sub(r" \([A-Za-z ]+\)", "", rest)):
         return prose.conclusion(sentence)
     if re.match(r" ?[+*×÷] ?[0-9($]| - [0-9($]|\)? ?/", rest):
         return Quantity(0, len(sentence), _arithmetic(sentence), False, False)
