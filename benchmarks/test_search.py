@@ -6,6 +6,7 @@ import pytest
 import torch
 from workloads import set_up
 
+from mwpbaselines.inputs import Targets
 from mwpbaselines.search.fixing import FixRules, fix_trees
 from mwpbaselines.search.formulas import SYMBOL, execute
 from mwpbaselines.search.graph import GraphRules
@@ -14,7 +15,6 @@ from mwpbaselines.search.wsfl.policy import new_policy
 from mwpbaselines.search.wsfl.settings import WsflSettings
 from mwpbaselines.search.wsfl.store import Store
 from mwpbaselines.search.wsfl.wave import search_wave, starting_formulas
-from mwpbaselines.targets import Targets
 from mwpbench import Example
 
 SHAPES = np.array([[c == "o" for c in shape] for shape in ("oooxxxx", "ooxxoxx", "oxoxoxx")])

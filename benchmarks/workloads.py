@@ -9,12 +9,12 @@ import numpy as np
 import torch
 from counting import Counter
 
-from mwpbaselines.assembly import named_backbone
-from mwpbaselines.batch import Array
+from mwpbaselines.backbones.assembly import named_backbone
+from mwpbaselines.inputs import Array
 from mwpbaselines.runtime import keep_freed_memory
 from mwpbaselines.settings import TrainSettings, section
 from mwpbaselines.solver import NeuralSolver
-from mwpbaselines.training import draw_batches, new_optimizer, take_step
+from mwpbaselines.training.loop import draw_batches, new_optimizer, take_step
 from mwpbench import Problem, RunContext, WorkedExample
 from mwpbench.data.splits import published_split
 from mwpbench.runs.execute import new_context

@@ -1,17 +1,14 @@
 """What a backbone or a method of your own is built from. These names stay stable."""
 
-from mwpbaselines.backbones.base import Backbone
+from mwpbaselines.backbones import Backbone, Enhancer, Memory
 from mwpbaselines.backbones.heads.goal import GoalHead
-from mwpbaselines.backbones.interface import Enhancer, Forced, Head, Memory, State, Step
-from mwpbaselines.batch import Batch, ProblemTable
-from mwpbaselines.methods.base import Method
-from mwpbaselines.methods.labelled import Labelled
+from mwpbaselines.backbones.interface import Forced, Head, State, Step
+from mwpbaselines.inputs import Batch, ProblemTable, Symbols, Targets, Vocabulary
 from mwpbaselines.methods.ori import Ori
 from mwpbaselines.settings import ModelSettings
 from mwpbaselines.solver import NeuralSolver
-from mwpbaselines.symbols import Symbols
-from mwpbaselines.targets import Targets
-from mwpbaselines.vocabulary import Vocabulary
+from mwpbaselines.training.labelled import Labelled
+from mwpbaselines.training.method import Method
 
 __all__ = [
     "Backbone",

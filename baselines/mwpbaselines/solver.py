@@ -9,16 +9,15 @@ from typing import Any
 
 import torch
 
-from mwpbaselines.assembly import Reader, assemble_backbone
-from mwpbaselines.backbones.base import Backbone
-from mwpbaselines.batch import ProblemTable
+from mwpbaselines.backbones import Backbone
+from mwpbaselines.backbones.assembly import Reader, assemble_backbone
 from mwpbaselines.devices import choose_device, device_name
-from mwpbaselines.methods.base import Method
+from mwpbaselines.inputs import ProblemTable, Vocabulary
 from mwpbaselines.packing import pack, unpack
 from mwpbaselines.runtime import keep_freed_memory, reproducible
 from mwpbaselines.settings import DecodeSettings, ModelSettings, TrainSettings, section
-from mwpbaselines.training import train as train_epochs
-from mwpbaselines.vocabulary import Vocabulary
+from mwpbaselines.training.loop import train_epochs
+from mwpbaselines.training.method import Method
 from mwpbaselines.weights import WEIGHTS, load_reader, save_reader
 from mwpbench import (
     Example,

@@ -10,9 +10,8 @@ import numpy as np
 import pytest
 import torch
 
-from mwpbaselines.backbones.base import Backbone
-from mwpbaselines.batch import Array, Batch, ProblemTable
-from mwpbaselines.targets import Targets
+from mwpbaselines.backbones import Backbone
+from mwpbaselines.inputs import Array, Batch, ProblemTable, Targets
 from mwpbench.testing import SolverContract, Trial
 
 __all__ = ["BackboneContract", "MethodContract"]

@@ -8,9 +8,8 @@ from pathlib import Path
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save
 
-from mwpbaselines.assembly import Reader, named_backbone
-from mwpbaselines.symbols import Symbols
-from mwpbaselines.vocabulary import Vocabulary
+from mwpbaselines.backbones.assembly import Reader, named_backbone
+from mwpbaselines.inputs import Symbols, Vocabulary
 from mwpbench import MwpbenchError, RunContext
 
 WEIGHTS = "weights.safetensors"

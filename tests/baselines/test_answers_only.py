@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 import torch
 
+from mwpbaselines.inputs import Targets
 from mwpbaselines.methods.mapo import clipped_weights
 from mwpbaselines.search.exploring import WarmUp, explore, within_sizes
 from mwpbaselines.search.space import Space, padded, unpadded
 from mwpbaselines.search.trie import mean_probabilities
 from mwpbaselines.search.wsfl.curriculum import Curriculum
 from mwpbaselines.search.wsfl.store import Store
-from mwpbaselines.targets import Targets
 from mwpbench import Example, MwpbenchError, WorkedExample
 from mwpbench.config.cell import Cell
 from mwpbench.data.text import RAW, read_question

@@ -12,11 +12,10 @@ from torch.testing import assert_close
 
 from mwpbaselines.backbones.graph2tree import attribute_words
 from mwpbaselines.backbones.heads.postfix import PostfixHead
-from mwpbaselines.backbones.layers import Dropout
+from mwpbaselines.inputs import Symbols, TargetTable
+from mwpbaselines.inputs.word2vec import word2vec
+from mwpbaselines.kernels.elementwise import Dropout
 from mwpbaselines.settings import ModelSettings
-from mwpbaselines.symbols import Symbols
-from mwpbaselines.targets import TargetTable
-from mwpbaselines.word2vec import word2vec
 from mwpbench import Parse
 from mwpbench.data.text import RAW, read_question
 

@@ -9,10 +9,9 @@ import twins
 from samples import DROPOUTS, TOY_GRAPH, TWENTY
 from torch.testing import assert_close
 
-from mwpbaselines.beam import attention_along, beam_search
+from mwpbaselines.backbones.beam import attention_along, beam_search
+from mwpbaselines.inputs import END, TargetTable
 from mwpbaselines.settings import DecodeSettings
-from mwpbaselines.symbols import END
-from mwpbaselines.targets import TargetTable
 from mwpbench.config.components import flatten
 from mwpbench.data.text import RAW, read_question
 

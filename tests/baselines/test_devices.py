@@ -11,7 +11,7 @@ from mwpbaselines import devices
 from mwpbaselines.devices import choose_device
 from mwpbaselines.packing import pack, unpack
 from mwpbaselines.settings import DecodeSettings
-from mwpbaselines.training import restore_training, take_step, training_state
+from mwpbaselines.training.loop import restore_training, take_step, training_state
 from mwpbench import MwpbenchError, run_one
 
 

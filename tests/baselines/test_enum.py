@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from mwpbaselines.targets import Targets
+from mwpbaselines.inputs import Targets
 from mwpbench import Example
 from mwpbench.data.text import RAW, read_question
 from mwpbench.expr.printing import to_infix

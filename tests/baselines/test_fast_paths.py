@@ -5,9 +5,9 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from mwpbaselines.backbones import fused, trimming
-from mwpbaselines.backbones.fused.elements import sigmoid, tanh
-from mwpbaselines.compiled import vector_kernel
+from mwpbaselines.kernels import fused, trimming
+from mwpbaselines.kernels.compiling import vector_kernel
+from mwpbaselines.kernels.fused.elements import sigmoid, tanh
 from mwpbaselines.settings import DecodeSettings
 
 

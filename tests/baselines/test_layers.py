@@ -7,8 +7,8 @@ from torch import nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 from torch.testing import assert_close
 
-from mwpbaselines.backbones.layers import Dropout
-from mwpbaselines.backbones.recurrent import BiRecurrent
+from mwpbaselines.backbones.layers import recurrent_encoder
+from mwpbaselines.kernels.elementwise import Dropout
 from mwpbaselines.settings import ModelSettings
 
 
@@ -19,7 +19,7 @@ from mwpbaselines.settings import ModelSettings
     st.lists(st.integers(1, 7), min_size=1, max_size=6),
 )
 def test_the_encoder_equals_pytorchs(cell, layers, lengths):
-    encoder = BiRecurrent(cell, ModelSettings(3, 1.0, 4, layers, 0.0, 1, 1, False)).double()
+    encoder = recurrent_encoder(cell, ModelSettings(3, 1.0, 4, layers, 0.0, 1, 1, False)).double()
     words = torch.randn(len(lengths), 7, 3, dtype=torch.float64, requires_grad=True)
 
     def with_gradients(outputs, finals):

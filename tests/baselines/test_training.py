@@ -6,10 +6,11 @@ import pytest
 import torch
 from safetensors import safe_open
 
+from mwpbaselines.inputs import Vocabulary
+from mwpbaselines.inputs.vocabulary import UNKNOWN
 from mwpbaselines.runtime import flushes_denormals, reproducible
 from mwpbaselines.settings import TrainSettings, section
-from mwpbaselines.training import draw_batches, learning_rate
-from mwpbaselines.vocabulary import UNKNOWN, Vocabulary
+from mwpbaselines.training.loop import draw_batches, learning_rate
 from mwpbench import MwpbenchError, WorkedExample
 from mwpbench.config.cell import Cell
 from mwpbench.data.text import RAW, read_question

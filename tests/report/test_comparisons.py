@@ -8,7 +8,7 @@ from made_up import PROBLEMS, record
 from scipy import stats
 
 import mwpbench
-from mwpbaselines import training
+from mwpbaselines.training import loop as training
 from mwpbench.stats.paired import compare
 
 pytestmark = pytest.mark.usefixtures("plugins")

@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from mwpbaselines.inputs import Symbols
 from mwpbaselines.search.enumeration import Rules, enumerate_hits
 from mwpbaselines.search.parts import FIRST_LEAF, parts_for
-from mwpbaselines.symbols import Symbols
 from mwpbench.expr.printing import to_infix
 
 OPERATORS = add, sub, mul, truediv

@@ -15,11 +15,11 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from mwpbaselines import search
+from mwpbaselines.inputs import Symbols
 from mwpbaselines.search.fixing import FixRules, fix_trees
 from mwpbaselines.search.formulas import execute
 from mwpbaselines.search.graph import GraphRules, Templates, admit, best_node, new_graphs, propose
 from mwpbaselines.search.space import padded, unpadded
-from mwpbaselines.symbols import Symbols
 
 FIRST_LEAF, LAST = 6, 10
 TREES = plain.trees(FIRST_LEAF, LAST)
@@ -168,8 +168,8 @@ print(value[0], bool(compiles.buffer))
 def test_kernels_are_compiled_once_and_never_beside_the_source(tmp_path):
     source, cache = tmp_path / "site" / "mwpbaselines", tmp_path / "cache"
     shutil.copytree(Path(search.__file__).parents[1], source, ignore=lambda *_: ["__pycache__"])
-    light = "from typing import Any\nArray = Any\n"  # these processes need no torch
-    (source / "batch.py").write_text(light)
+    light = "from typing import Any\nArray, END = Any, 0\n"  # these processes need no torch
+    (source / "inputs" / "__init__.py").write_text(light)
 
     def jobs(count, folder=cache):
         environment = os.environ | {

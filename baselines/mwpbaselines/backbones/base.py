@@ -10,13 +10,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from mwpbaselines.backbones.beam import Decoded, beam_search
 from mwpbaselines.backbones.interface import Enhancer, Forced, Head, Memory, OperatorHook
-from mwpbaselines.batch import Batch, Features, on_device
-from mwpbaselines.beam import Decoded, beam_search
+from mwpbaselines.inputs import PAD, Batch, Features, Symbols, Targets, on_device
 from mwpbaselines.settings import DecodeSettings, ModelSettings
-from mwpbaselines.symbols import Symbols
-from mwpbaselines.targets import Targets
-from mwpbaselines.vocabulary import PAD
 from mwpbench import Question
 
 

@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from mwpbaselines.backbones.layers import Dropout
-from mwpbaselines.batch import Array, Batch
+from mwpbaselines.inputs import Array, Batch
+from mwpbaselines.kernels.elementwise import Dropout
 from mwpbench import Question
 
 

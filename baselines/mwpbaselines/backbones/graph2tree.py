@@ -9,10 +9,9 @@ from torch import Tensor, nn
 from mwpbaselines.backbones.graph import FeedForward, Gcn, number_ranks, self_loops
 from mwpbaselines.backbones.gts import GTS
 from mwpbaselines.backbones.interface import Memory
-from mwpbaselines.backbones.trimming import over_tokens
-from mwpbaselines.batch import Array, Batch, Features
+from mwpbaselines.inputs import Array, Batch, Features, Symbols
+from mwpbaselines.kernels.trimming import over_tokens
 from mwpbaselines.settings import ModelSettings
-from mwpbaselines.symbols import Symbols
 from mwpbench import Question
 
 _CONTENT_TAGS = {"NOUN", "PROPN", "VERB", "ADJ", "NUM"}

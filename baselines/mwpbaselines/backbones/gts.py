@@ -5,16 +5,15 @@ from torch import nn
 from mwpbaselines.backbones.base import Backbone
 from mwpbaselines.backbones.heads.goal import GoalHead
 from mwpbaselines.backbones.interface import Memory
-from mwpbaselines.backbones.recurrent import BiRecurrent
-from mwpbaselines.batch import Batch
+from mwpbaselines.backbones.layers import recurrent_encoder
+from mwpbaselines.inputs import Batch, Symbols
 from mwpbaselines.settings import ModelSettings
-from mwpbaselines.symbols import Symbols
 
 
 class GTS(Backbone):
     def __init__(self, words: int, symbols: Symbols, settings: ModelSettings) -> None:
         super().__init__(words, symbols, settings)
-        self.encoder = BiRecurrent(nn.GRU, settings)
+        self.encoder = recurrent_encoder(nn.GRU, settings)
         self.head = GoalHead(symbols, settings)
 
     @property

@@ -9,11 +9,10 @@ from torch import Tensor, nn
 from mwpbaselines.backbones.base import Backbone
 from mwpbaselines.backbones.heads.pointer import PointerHead
 from mwpbaselines.backbones.interface import Memory
-from mwpbaselines.backbones.layers import Dropout, LeakyScore, softmax_within
-from mwpbaselines.backbones.recurrent import BiRecurrent
-from mwpbaselines.batch import Batch, Features, length_mask
+from mwpbaselines.backbones.layers import LeakyScore, recurrent_encoder, softmax_within
+from mwpbaselines.inputs import Batch, Features, Symbols, length_mask
+from mwpbaselines.kernels.elementwise import Dropout
 from mwpbaselines.settings import ModelSettings
-from mwpbaselines.symbols import Symbols
 from mwpbench import Parse, Question
 
 _CLAUSE_POSITIONS = 32  # later clauses share the last one's vector
@@ -41,7 +40,7 @@ class HMS(Backbone):
         super().__init__(words, symbols, settings)
         h = settings.hidden
         self.word2vec = word2vec
-        self.encoder = BiRecurrent(nn.GRU, settings)
+        self.encoder = recurrent_encoder(nn.GRU, settings)
         self.fuse_children = Fuse(h)
         self.clause_positions = nn.Parameter(torch.empty(_CLAUSE_POSITIONS, h).uniform_(-1, 1))
         self.dropout = Dropout(settings.dropout)

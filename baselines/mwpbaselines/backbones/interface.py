@@ -8,9 +8,7 @@ from typing import Any, ClassVar, Generic, Self, TypeAlias, TypeVar
 import torch
 from torch import Tensor, nn
 
-from mwpbaselines.batch import Batch
-from mwpbaselines.symbols import END
-from mwpbaselines.targets import Targets
+from mwpbaselines.inputs import END, Batch, Targets
 
 # (rows [R], hidden [R, h], attention [R, n], operator table [C, d]) to tables [R, C, d]. It lets a
 # method adjust the operators' vectors at each step, just before they are scored.

@@ -1,40 +1,17 @@
 """Small layers that several backbones use."""
 
 import math
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor, nn
 
-from mwpbaselines.backbones import fused
+from mwpbaselines.kernels.attention import additive_attention, additive_scores
+from mwpbaselines.kernels.elementwise import tanh
+from mwpbaselines.kernels.recurrence import BiRecurrent
+from mwpbaselines.settings import ModelSettings
 
-_LEVELS = 2**16
-
-
-def tanh(x: Tensor) -> Tensor:
-    """On a CPU, going through the sigmoid is several times as fast as `torch.tanh`."""
-    return torch.sigmoid(x * 2) * 2 - 1 if x.is_cpu else torch.tanh(x)
-
-
-class Dropout(nn.Module):
-    """`nn.Dropout`, but on a CPU one 64-bit draw decides four elements rather than one."""
-
-    def __init__(self, rate: float, *, rescale: bool = True) -> None:
-        super().__init__()
-        self.rate = rate
-        self.rescale = rescale
-
-    def forward(self, x: Tensor) -> Tensor:
-        if not self.training or not self.rate:
-            return x
-        if not x.is_cpu:
-            x = nn.functional.dropout(x, self.rate)
-            return x if self.rescale else x * (1 - self.rate)
-        dropped = round(self.rate * _LEVELS)
-        bits = torch.empty(math.ceil(x.numel() / 4), dtype=torch.int64).random_(-(2**63), None)
-        draws = bits.view(torch.int16)[: x.numel()].view(x.shape).to(x.dtype)
-        # Clamping whole numbers to [0, 1] compares them without a slow boolean tensor.
-        keep = draws.add_(_LEVELS // 2 + 1 - dropped).clamp_(0, 1)
-        return x * (keep.mul_(_LEVELS / (_LEVELS - dropped)) if self.rescale else keep)
+RnnT = TypeVar("RnnT", nn.GRU, nn.LSTM)
 
 
 class Gate(nn.Module):
@@ -79,31 +56,30 @@ class AdditiveScore(_PairScore):
 
     def forward(self, query: Tensor, projected: Tensor) -> Tensor:
         """[R, queries] and [R, m, hidden] from `project`, to [R, m]."""
-        # tanh(x) = 2 sigmoid(2x) - 1, in as few passes over the large tensor as can be.
-        squashed = torch.add(self.query(query)[:, None] * 2, projected, alpha=2).sigmoid_()
-        vector = self.vector.weight[0]
-        return squashed @ (vector * 2) - vector.sum()
+        return additive_scores(self.query(query), projected, self.vector.weight[0])
 
     def attend(
         self, query: Tensor, projected: Tensor, values: Tensor, mask: Tensor, rows: Tensor
     ) -> tuple[Tensor, Tensor]:
-        """Queries [R, ·] over their problems' values [B, n, h]: contexts [R, h], weights [R, n]."""
-        if fused.suits(values):
-            from mwpbaselines.backbones.fused.attention import AdditiveAttention
-
-            vector = self.vector.weight[0]
-            return AdditiveAttention.apply(self.query(query), projected, values, vector, rows, mask)
-        scores = self(query, projected.index_select(0, rows))
-        context, weights = attend(scores[:, None], values.index_select(0, rows), mask[rows])
-        return context[:, 0], weights[:, 0]
-
-
-def attend(scores: Tensor, values: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
-    """Scores [R, t, n] over values [R, n, h], to contexts [R, t, h] and weights [R, t, n]."""
-    weights = scores.masked_fill(~mask[:, None], -math.inf).softmax(-1)
-    return torch.bmm(weights, values), weights
+        """Attend from queries [R, ·] to the problems `rows`: contexts [R, h] and weights [R, n]."""
+        vector = self.vector.weight[0]
+        return additive_attention(self.query(query), projected, values, vector, rows, mask)
 
 
 def softmax_within(scores: Tensor, members: Tensor) -> Tensor:
     """A softmax over the `members` of the last axis. Where there are none, the weights are 0."""
     return torch.where(members, scores, torch.finfo(scores.dtype).min).softmax(-1) * members
+
+
+def stacked(cell: type[RnnT], inputs: int, settings: ModelSettings, **options: Any) -> RnnT:
+    """Make a GRU or LSTM with the settings' size, layers and dropout between layers."""
+    options |= {"dropout": settings.dropout if settings.layers > 1 else 0, "batch_first": True}
+    return cell(inputs, settings.hidden, settings.layers, **options)
+
+
+def recurrent_encoder(
+    cell: type[RnnT], settings: ModelSettings, extra_inputs: int = 0, *, joined: bool = False
+) -> BiRecurrent:
+    """Make a bidirectional encoder of word vectors, each with `extra_inputs` more features."""
+    rnn = stacked(cell, settings.embedding + extra_inputs, settings, bidirectional=True)
+    return BiRecurrent(rnn, settings.dropout, joined=joined, fp16=settings.fp16)

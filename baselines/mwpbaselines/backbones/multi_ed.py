@@ -12,11 +12,10 @@ from mwpbaselines.backbones.graph import Gcn, number_ranks, row_normalised, self
 from mwpbaselines.backbones.heads.goal import GoalHead
 from mwpbaselines.backbones.heads.postfix import PostfixHead
 from mwpbaselines.backbones.interface import Head, Memory
-from mwpbaselines.backbones.recurrent import BiRecurrent
-from mwpbaselines.backbones.trimming import over_tokens
-from mwpbaselines.batch import Array, Batch, Features
+from mwpbaselines.backbones.layers import recurrent_encoder
+from mwpbaselines.inputs import Array, Batch, Features, Symbols
+from mwpbaselines.kernels.trimming import over_tokens
 from mwpbaselines.settings import ModelSettings
-from mwpbaselines.symbols import Symbols
 from mwpbench import Question
 
 _HOPS = 2
@@ -64,7 +63,7 @@ class MultiED(Backbone):
         super().__init__(words, symbols, settings)
         self.word2vec = word2vec
         self.tag_embedding = nn.Embedding(1 + len(_TAGS), max(1, settings.embedding // 4))
-        self.encoder = BiRecurrent(nn.GRU, settings, self.tag_embedding.embedding_dim)
+        self.encoder = recurrent_encoder(nn.GRU, settings, self.tag_embedding.embedding_dim)
         self.parse_hops = nn.ModuleList(ParseHop(settings.hidden) for _ in range(_HOPS))
         self.number_hops = nn.ModuleList(NumberHop(settings.hidden) for _ in range(_HOPS))
         self.tree_head = GoalHead(symbols, settings)

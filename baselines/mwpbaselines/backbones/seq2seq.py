@@ -6,10 +6,9 @@ from torch import nn
 from mwpbaselines.backbones.base import Backbone
 from mwpbaselines.backbones.heads.luong import LuongHead
 from mwpbaselines.backbones.interface import Memory
-from mwpbaselines.backbones.recurrent import BiRecurrent
-from mwpbaselines.batch import Batch
+from mwpbaselines.backbones.layers import recurrent_encoder
+from mwpbaselines.inputs import Batch, Symbols
 from mwpbaselines.settings import ModelSettings
-from mwpbaselines.symbols import Symbols
 
 
 class Seq2Seq(Backbone):
@@ -19,7 +18,7 @@ class Seq2Seq(Backbone):
         self, words: int, symbols: Symbols, settings: ModelSettings, *, teacher_forcing: float
     ) -> None:
         super().__init__(words, symbols, settings)
-        self.encoder = BiRecurrent(nn.LSTM, settings)
+        self.encoder = recurrent_encoder(nn.LSTM, settings)
         self.head = LuongHead(symbols, settings, teacher_forcing)
 
     @property

@@ -9,11 +9,9 @@ from mwpbaselines.backbones.base import Backbone
 from mwpbaselines.backbones.gts import GTS
 from mwpbaselines.backbones.heads.goal import GoalHead
 from mwpbaselines.backbones.interface import Forced, Memory
-from mwpbaselines.backbones.layers import Dropout
-from mwpbaselines.batch import Batch
+from mwpbaselines.inputs import Batch, Symbols, Targets
+from mwpbaselines.kernels.elementwise import Dropout
 from mwpbaselines.settings import ModelSettings
-from mwpbaselines.symbols import Symbols
-from mwpbaselines.targets import Targets
 
 
 class TsnMd(GTS):

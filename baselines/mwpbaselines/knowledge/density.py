@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from mwpbaselines.batch import Batch
+from mwpbaselines.inputs import Batch
 from mwpbaselines.knowledge.enhancer import WORD_EDGES
 
 

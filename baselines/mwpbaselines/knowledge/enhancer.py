@@ -7,10 +7,9 @@ from typing import Any
 
 from torch import Tensor, nn
 
-from mwpbaselines.backbones.base import Backbone
-from mwpbaselines.backbones.interface import Enhancer, Memory, OperatorHook
-from mwpbaselines.backbones.trimming import over_tokens
-from mwpbaselines.batch import Batch
+from mwpbaselines.backbones import Backbone, Enhancer, Memory, OperatorHook
+from mwpbaselines.inputs import Batch
+from mwpbaselines.kernels.trimming import over_tokens
 from mwpbaselines.knowledge.modules import Reasoning, Semantics
 
 WORD_EDGES, OPERATOR_EDGES = "word_edges", "operator_edges"

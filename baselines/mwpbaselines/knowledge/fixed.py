@@ -3,7 +3,7 @@
 from torch import Tensor
 
 from mwpbaselines.backbones.graph import self_loops
-from mwpbaselines.batch import Batch
+from mwpbaselines.inputs import Batch
 from mwpbaselines.knowledge.enhancer import Graph
 from mwpbaselines.knowledge.pairs import Pairs
 

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from mwpbaselines.batch import Array, Batch, on_device
+from mwpbaselines.inputs import Array, Batch, on_device
 from mwpbaselines.knowledge.enhancer import OPERATOR_EDGES, WORD_EDGES, Graph
 
 _ACTIVATIONS_A_CHUNK = 2**21

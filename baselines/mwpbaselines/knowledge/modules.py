@@ -6,10 +6,10 @@ import torch
 from torch import Tensor, nn
 from torch.autograd import Function
 
+from mwpbaselines.backbones import Memory, OperatorHook
 from mwpbaselines.backbones.graph import FeedForward, Gcn, row_normalised
-from mwpbaselines.backbones.interface import Memory, OperatorHook
-from mwpbaselines.backbones.layers import Dropout
-from mwpbaselines.backbones.trimming import Cut, in_groups, over_tokens
+from mwpbaselines.kernels.elementwise import Dropout
+from mwpbaselines.kernels.trimming import Cut, in_groups, over_tokens
 
 _EPSILON = 1e-6
 

@@ -5,8 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from mwpbaselines.batch import Array
-from mwpbaselines.vocabulary import Vocabulary
+from mwpbaselines.inputs import Array, Vocabulary
 from mwpbench import MwpbenchError, RunContext
 
 _WORDS = 2**31  # more than any vocabulary has

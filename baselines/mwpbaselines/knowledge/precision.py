@@ -8,7 +8,7 @@ import torch
 from scipy import sparse
 from torch import nn
 
-from mwpbaselines.batch import Array
+from mwpbaselines.inputs import Array
 from mwpbaselines.knowledge.learned import PairNetwork
 from mwpbaselines.knowledge.pairs import Pairs
 

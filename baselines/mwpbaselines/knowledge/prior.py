@@ -6,10 +6,9 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from mwpbaselines.batch import Array, on_device
+from mwpbaselines.inputs import PAD, Array, on_device
 from mwpbaselines.knowledge.learned import LearnedGraph
 from mwpbaselines.knowledge.pairs import Pairs
-from mwpbaselines.vocabulary import PAD
 
 # Each step estimates the means over the vocabulary from samples of these sizes.
 _WORDS = 256

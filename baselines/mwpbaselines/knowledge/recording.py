@@ -10,15 +10,14 @@ import torch
 from safetensors.numpy import save_file
 from torch import Tensor
 
-from mwpbaselines.backbones.base import Backbone
-from mwpbaselines.batch import Array, Batch, ProblemTable, on_device
-from mwpbaselines.beam import Decoded, attention_along
+from mwpbaselines.backbones import Backbone, Decoded
+from mwpbaselines.backbones.beam import attention_along
+from mwpbaselines.inputs import Array, Batch, ProblemTable, Vocabulary, on_device
 from mwpbaselines.knowledge import precision
 from mwpbaselines.knowledge.density import Density
 from mwpbaselines.knowledge.enhancer import OPERATOR_EDGES
 from mwpbaselines.knowledge.learned import LearnedGraph
 from mwpbaselines.knowledge.pairs import Pairs
-from mwpbaselines.vocabulary import Vocabulary
 from mwpbench import Question, RunContext, Slot
 
 _FORMAT = 1

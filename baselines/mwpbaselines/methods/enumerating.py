@@ -7,15 +7,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from mwpbaselines.backbones.base import Backbone
-from mwpbaselines.batch import Array, ProblemTable
+from mwpbaselines.backbones import Backbone
+from mwpbaselines.inputs import Array, ProblemTable, Targets, Vocabulary
 from mwpbaselines.methods.searching import Searching
 from mwpbaselines.packing import pack, unpack
 from mwpbaselines.search.candidates import Candidates, enumerate_all
 from mwpbaselines.search.prior import NATS_A_COST, learn_prior
 from mwpbaselines.search.space import Examples, Space
-from mwpbaselines.targets import Targets
-from mwpbaselines.vocabulary import Vocabulary
 from mwpbench import Find, RunContext
 
 _RERANKED = 32

@@ -5,15 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 from torch import Tensor
 
-from mwpbaselines.backbones.base import Backbone
-from mwpbaselines.backbones.interface import Memory
-from mwpbaselines.batch import Array, ProblemTable
+from mwpbaselines.backbones import Backbone, Memory
+from mwpbaselines.inputs import Array, ProblemTable, Targets
 from mwpbaselines.methods.online import Online
 from mwpbaselines.search.buffers import Buffers
 from mwpbaselines.search.exploring import Explored
 from mwpbaselines.search.fixing import FixRules, fix_trees
 from mwpbaselines.search.space import Examples, padded, unpadded
-from mwpbaselines.targets import Targets
 from mwpbench import RunContext
 
 

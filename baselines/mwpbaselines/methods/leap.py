@@ -5,9 +5,8 @@ from typing import Any
 
 from torch import Tensor
 
-from mwpbaselines.backbones.base import Backbone
-from mwpbaselines.batch import Batch, ProblemTable
-from mwpbaselines.beam import Decoded
+from mwpbaselines.backbones import Backbone, Decoded
+from mwpbaselines.inputs import Batch, ProblemTable, Vocabulary
 from mwpbaselines.knowledge.density import Density
 from mwpbaselines.knowledge.enhancer import KnowledgeEnhancer
 from mwpbaselines.knowledge.learned import LearnedGraph
@@ -15,7 +14,6 @@ from mwpbaselines.knowledge.pairs import base_pairs
 from mwpbaselines.knowledge.prior import Prior
 from mwpbaselines.knowledge.recording import Recorder
 from mwpbaselines.methods.ori import Ori
-from mwpbaselines.vocabulary import Vocabulary
 from mwpbench import Question, RunContext, WorkedExample
 
 

@@ -1,11 +1,11 @@
 """LeAp-EK: LeAp's two modules, on an external knowledge base's graph rather than a learned one."""
 
-from mwpbaselines.backbones.base import Backbone
+from mwpbaselines.backbones import Backbone
+from mwpbaselines.inputs import Vocabulary
 from mwpbaselines.knowledge.enhancer import KnowledgeEnhancer
 from mwpbaselines.knowledge.fixed import FixedGraph
 from mwpbaselines.knowledge.pairs import base_pairs
 from mwpbaselines.methods.ori import Ori
-from mwpbaselines.vocabulary import Vocabulary
 from mwpbench import RunContext
 
 

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 from torch import Tensor
 
-from mwpbaselines.backbones.base import Backbone
-from mwpbaselines.batch import Array, ProblemTable
+from mwpbaselines.backbones import Backbone
+from mwpbaselines.inputs import Array, ProblemTable, Targets
 from mwpbaselines.methods.policy_gradient import PolicyGradient
 from mwpbaselines.search.exploring import within_sizes
 from mwpbaselines.search.space import padded, unpadded
-from mwpbaselines.targets import Targets
 
 
 class Mapo(PolicyGradient):

@@ -4,14 +4,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from mwpbaselines.backbones.base import Backbone
-from mwpbaselines.backbones.interface import Memory
-from mwpbaselines.batch import Array
+from mwpbaselines.backbones import Backbone, Memory
+from mwpbaselines.inputs import Array, Vocabulary
 from mwpbaselines.methods.searching import Searching
 from mwpbaselines.search.buffers import Buffers
 from mwpbaselines.search.exploring import Explored, WarmUp, explore
 from mwpbaselines.search.space import Examples, Space
-from mwpbaselines.vocabulary import Vocabulary
 from mwpbench import RunContext
 
 _SNAPSHOTS = 5

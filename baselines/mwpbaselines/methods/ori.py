@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from mwpbaselines.methods.labelled import Labelled
-from mwpbaselines.symbols import Symbols
+from mwpbaselines.inputs import Symbols
+from mwpbaselines.training.labelled import Labelled
 from mwpbench import RunContext, WorkedExample
 
 

@@ -5,13 +5,11 @@ from collections.abc import Callable
 import numpy as np
 from torch import Tensor
 
-from mwpbaselines.backbones.base import Backbone
-from mwpbaselines.backbones.interface import Memory
-from mwpbaselines.batch import Array, on_device
+from mwpbaselines.backbones import Backbone, Memory
+from mwpbaselines.inputs import Array, Targets, on_device
 from mwpbaselines.methods.online import Online
 from mwpbaselines.search.exploring import Explored
 from mwpbaselines.search.space import unpadded
-from mwpbaselines.targets import Targets
 
 
 class PolicyGradient(Online):

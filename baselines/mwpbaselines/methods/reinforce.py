@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 from torch import Tensor
 
-from mwpbaselines.backbones.base import Backbone
-from mwpbaselines.batch import Array, ProblemTable
+from mwpbaselines.backbones import Backbone
+from mwpbaselines.inputs import Array, ProblemTable, Targets
 from mwpbaselines.methods.policy_gradient import PolicyGradient
 from mwpbaselines.search.space import Examples, padded
-from mwpbaselines.targets import Targets
 from mwpbench import RunContext
 
 _BASELINE_DECAY = 0.9

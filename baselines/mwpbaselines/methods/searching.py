@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from mwpbaselines.assembly import Reader
-from mwpbaselines.backbones.base import Backbone
-from mwpbaselines.batch import ProblemTable
-from mwpbaselines.methods.base import Method
+from mwpbaselines.backbones import Backbone
+from mwpbaselines.backbones.assembly import Reader
+from mwpbaselines.inputs import ProblemTable
 from mwpbaselines.search.ledger import Ledger
 from mwpbaselines.search.snapshots import Snapshots
 from mwpbaselines.search.space import Examples
 from mwpbaselines.settings import DecodeSettings, section
+from mwpbaselines.training.method import Method
 from mwpbench import Find, MwpbenchError, Question, RunContext, SearchLog
 
 

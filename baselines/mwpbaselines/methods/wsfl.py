@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from mwpbaselines.assembly import Reader
+from mwpbaselines.backbones.assembly import Reader
 from mwpbaselines.devices import choose_device
-from mwpbaselines.methods.labelled import Labelled
 from mwpbaselines.methods.searching import Searching
 from mwpbaselines.packing import pack, unpack
 from mwpbaselines.runtime import reproducible
@@ -13,6 +12,7 @@ from mwpbaselines.search.wsfl.learner import Learner
 from mwpbaselines.search.wsfl.policy import new_policy
 from mwpbaselines.search.wsfl.store import Store
 from mwpbaselines.settings import DecodeSettings
+from mwpbaselines.training.labelled import Labelled
 from mwpbench import RunContext
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from mwpbaselines.batch import Array
+from mwpbaselines.inputs import Array
 from mwpbaselines.search.space import Formula, padded, unpadded
 
 

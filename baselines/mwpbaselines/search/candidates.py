@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mwpbaselines.batch import Array
+from mwpbaselines.inputs import Array
 from mwpbaselines.packing import pack, unpack
 from mwpbaselines.search.enumeration import Rules, enumerate_hits
 from mwpbaselines.search.formulas import SYMBOL

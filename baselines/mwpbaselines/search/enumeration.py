@@ -11,8 +11,8 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from mwpbaselines.batch import Array
-from mwpbaselines.compiled import inner, kernel, variable
+from mwpbaselines.inputs import Array
+from mwpbaselines.kernels.compiling import inner, kernel, variable
 from mwpbaselines.search.formulas import ADD, DIVIDE, MULTIPLY, SUBTRACT, SYMBOL, apply
 from mwpbaselines.search.parts import CONSTANT_COST, FIRST_LEAF, REPEAT_COST, Parts
 from mwpbaselines.search.residues import UNDEFINED, combine

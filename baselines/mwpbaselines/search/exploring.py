@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import torch
 
-from mwpbaselines.backbones.interface import Head, Memory
-from mwpbaselines.batch import Array, length_mask, on_device
+from mwpbaselines.backbones import Memory
+from mwpbaselines.backbones.interface import Head
+from mwpbaselines.inputs import END, Array, Symbols, length_mask, on_device
 from mwpbaselines.search.formulas import SYMBOL
 from mwpbaselines.search.space import Space
-from mwpbaselines.symbols import END, Symbols
 from mwpbench import MwpbenchError
 
 _WARM_UP_SIZE, _WARM_UP_NESTED = 5, 0.3

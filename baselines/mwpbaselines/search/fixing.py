@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mwpbaselines.batch import Array
-from mwpbaselines.compiled import inner, kernel, variable
+from mwpbaselines.inputs import END, Array
+from mwpbaselines.kernels.compiling import inner, kernel, variable
 from mwpbaselines.search.formulas import (
     ADD,
     DIVIDE,
@@ -17,7 +17,6 @@ from mwpbaselines.search.formulas import (
     length_of,
     subtree_end,
 )
-from mwpbaselines.symbols import END
 
 _LARGEST, _LARGEST_BASE, _LARGEST_EXPONENT = 1e8, 1000, 10
 _PROPOSALS = 6

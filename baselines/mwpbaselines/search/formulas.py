@@ -8,9 +8,8 @@ import math
 
 import numpy as np
 
-from mwpbaselines.batch import Array
-from mwpbaselines.compiled import inner, kernel
-from mwpbaselines.symbols import END
+from mwpbaselines.inputs import END, Array
+from mwpbaselines.kernels.compiling import inner, kernel
 
 SYMBOL = np.int16
 ADD, SUBTRACT, MULTIPLY, DIVIDE, POWER = range(1, 6)

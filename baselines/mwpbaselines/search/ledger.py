@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from mwpbaselines.compiled import compiling_seconds
+from mwpbaselines.inputs import Symbols
+from mwpbaselines.kernels.compiling import compiling_seconds
 from mwpbaselines.search.space import Formula, padded, unpadded
-from mwpbaselines.symbols import Symbols
 from mwpbench import Find
 
 

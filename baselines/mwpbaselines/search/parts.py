@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mwpbaselines.batch import Array
+from mwpbaselines.inputs import Array
 from mwpbaselines.search.formulas import ADD, DIVIDE, MULTIPLY, SUBTRACT
 from mwpbaselines.search.residues import PRIME
 from mwpbaselines.search.space import Formula, padded

@@ -10,10 +10,9 @@ from collections.abc import Hashable, Iterable
 import numpy as np
 from scipy.special import gammaln
 
-from mwpbaselines.batch import Array
+from mwpbaselines.inputs import Array, Symbols
 from mwpbaselines.search.candidates import Candidates
 from mwpbaselines.search.space import Examples, template_of
-from mwpbaselines.symbols import Symbols
 
 # An operator and its leaf make about twenty times as many formulas.
 NATS_A_COST = 3.0

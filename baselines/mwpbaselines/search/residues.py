@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mwpbaselines.compiled import inner
+from mwpbaselines.kernels.compiling import inner
 from mwpbaselines.search.formulas import ADD, MULTIPLY, SUBTRACT
 
 PRIME = 2**61 - 1

@@ -7,7 +7,7 @@ from typing import Any
 
 from torch import nn
 
-from mwpbaselines.assembly import Reader
+from mwpbaselines.backbones.assembly import Reader
 from mwpbaselines.search.ledger import Ledger
 from mwpbaselines.settings import DecodeSettings
 from mwpbench import Question, Snapshot

@@ -5,9 +5,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from mwpbaselines.batch import Array
+from mwpbaselines.inputs import END, Array, Symbols
 from mwpbaselines.search.formulas import SYMBOL, execute
-from mwpbaselines.symbols import END, Symbols
 from mwpbench import Example, Question, WorkedExample
 
 Examples: TypeAlias = Sequence[Example] | Sequence[WorkedExample]

@@ -7,8 +7,8 @@ the same ones. A tree's awkwardness is a sum over its steps.
 import math
 from typing import TypeAlias
 
-from mwpbaselines.batch import Array
-from mwpbaselines.compiled import inner
+from mwpbaselines.inputs import Array
+from mwpbaselines.kernels.compiling import inner
 from mwpbaselines.search.formulas import DIVIDE, apply
 from mwpbaselines.search.parts import FIRST_LEAF, Parts
 

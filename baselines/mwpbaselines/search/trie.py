@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import torch
 
-from mwpbaselines.backbones.interface import Head, Memory
-from mwpbaselines.batch import Array, on_device
-from mwpbaselines.symbols import END
+from mwpbaselines.backbones import Memory
+from mwpbaselines.backbones.interface import Head
+from mwpbaselines.inputs import END, Array, on_device
 
 # More formulas than this are scored in parts, so that a step's tensors stay small.
 _FORMULAS_AT_ONCE = {"cpu": 1024, "cuda": 16_384}

@@ -3,7 +3,7 @@
 import torch
 from torch.nn.functional import leaky_relu
 
-from mwpbaselines.symbols import END
+from mwpbaselines.inputs import END
 from twins.layers import gate, leaky_weights, scores
 
 

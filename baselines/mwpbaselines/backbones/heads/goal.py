@@ -6,9 +6,9 @@ from torch import Tensor, nn
 from mwpbaselines.backbones.heads.tree import Source, TreeHead
 from mwpbaselines.backbones.interface import Memory, operator_logits
 from mwpbaselines.backbones.layers import AdditiveScore
-from mwpbaselines.backbones.trimming import over_tokens
+from mwpbaselines.inputs import Symbols
+from mwpbaselines.kernels.trimming import over_tokens
 from mwpbaselines.settings import ModelSettings
-from mwpbaselines.symbols import Symbols
 
 
 class GoalHead(TreeHead):

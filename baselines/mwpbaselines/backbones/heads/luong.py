@@ -4,10 +4,11 @@ import torch
 from torch import Tensor, nn
 
 from mwpbaselines.backbones.heads.sequence import Reading, SequenceHead, SequenceState
-from mwpbaselines.backbones.layers import attend, tanh
-from mwpbaselines.backbones.recurrent import lstm_step, stacked
+from mwpbaselines.backbones.layers import stacked
+from mwpbaselines.inputs import Symbols
+from mwpbaselines.kernels.attention import attend
+from mwpbaselines.kernels.elementwise import tanh
 from mwpbaselines.settings import ModelSettings
-from mwpbaselines.symbols import Symbols
 
 
 class LuongHead(SequenceHead):
@@ -31,7 +32,9 @@ class LuongHead(SequenceHead):
         self.activate = tanh if dot else torch.relu
 
     def _read(self, state: SequenceState, inputs: Tensor) -> Reading:
-        outputs, after = lstm_step(self.rnn, inputs, state.recurrent)
+        before = tuple(x.contiguous() for x in state.recurrent.transpose(0, 1).chunk(2, -1))
+        outputs, after = self.rnn(inputs, before)
+        after = torch.cat(after, -1).transpose(0, 1)
         states = state.memory.states.index_select(0, state.rows)
         scores = torch.bmm(self.query(outputs), states.transpose(1, 2))
         context, attention = attend(scores, states, state.memory.mask[state.rows])

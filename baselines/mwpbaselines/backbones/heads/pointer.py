@@ -5,9 +5,10 @@ from torch import Tensor, nn
 
 from mwpbaselines.backbones.heads.tree import Source, TreeHead
 from mwpbaselines.backbones.interface import Memory
-from mwpbaselines.backbones.layers import LeakyScore, attend, softmax_within
+from mwpbaselines.backbones.layers import LeakyScore, softmax_within
+from mwpbaselines.inputs import Symbols
+from mwpbaselines.kernels.attention import attend
 from mwpbaselines.settings import ModelSettings
-from mwpbaselines.symbols import Symbols
 
 
 class PointerHead(TreeHead):

@@ -7,11 +7,10 @@ from torch import Tensor, nn
 
 from mwpbaselines.backbones.heads.sequence import Reading, SequenceHead, SequenceState
 from mwpbaselines.backbones.interface import Memory
-from mwpbaselines.backbones.layers import AdditiveScore, tanh
-from mwpbaselines.backbones.recurrent import stacked
+from mwpbaselines.backbones.layers import AdditiveScore, stacked
+from mwpbaselines.inputs import END, Symbols, Targets
+from mwpbaselines.kernels.elementwise import tanh
 from mwpbaselines.settings import ModelSettings
-from mwpbaselines.symbols import END, Symbols
-from mwpbaselines.targets import Targets
 
 
 class PostfixHead(SequenceHead):

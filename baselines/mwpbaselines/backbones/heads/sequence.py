@@ -16,11 +16,9 @@ from mwpbaselines.backbones.interface import (
     Step,
     operator_logits,
 )
-from mwpbaselines.backbones.layers import Dropout
-from mwpbaselines.batch import length_mask, on_device
+from mwpbaselines.inputs import END, Symbols, Targets, length_mask, on_device
+from mwpbaselines.kernels.elementwise import Dropout
 from mwpbaselines.settings import ModelSettings
-from mwpbaselines.symbols import END, Symbols
-from mwpbaselines.targets import Targets
 
 
 @dataclass(frozen=True)

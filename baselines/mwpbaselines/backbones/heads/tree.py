@@ -8,10 +8,10 @@ from torch import Tensor, nn
 
 from mwpbaselines.backbones.heads.tree_plan import plan_trees
 from mwpbaselines.backbones.interface import Forced, Head, Memory, OperatorHook, State, Step
-from mwpbaselines.backbones.layers import Dropout, Gate
+from mwpbaselines.backbones.layers import Gate
+from mwpbaselines.inputs import Symbols, Targets
+from mwpbaselines.kernels.elementwise import Dropout
 from mwpbaselines.settings import ModelSettings
-from mwpbaselines.symbols import Symbols
-from mwpbaselines.targets import Targets
 
 
 @dataclass(frozen=True)

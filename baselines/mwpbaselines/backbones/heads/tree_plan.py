@@ -12,8 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from mwpbaselines.batch import Array, length_mask, on_device
-from mwpbaselines.targets import Targets
+from mwpbaselines.inputs import Array, Targets, length_mask, on_device
 
 
 @dataclass(frozen=True)

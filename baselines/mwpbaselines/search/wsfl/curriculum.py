@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mwpbaselines.batch import Array
+from mwpbaselines.inputs import Array
 
 _LEAST_CHANCE_OF_NEW = 0.1
 

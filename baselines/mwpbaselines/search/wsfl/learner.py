@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 from mwpbaselines.devices import choose_device
+from mwpbaselines.inputs import Targets
 from mwpbaselines.packing import pack, unpack
 from mwpbaselines.search.graph import GraphRules, Graphs, best_node
 from mwpbaselines.search.ledger import Ledger
@@ -17,8 +18,7 @@ from mwpbaselines.search.wsfl.policy import new_policy
 from mwpbaselines.search.wsfl.settings import WsflSettings
 from mwpbaselines.search.wsfl.store import Store
 from mwpbaselines.search.wsfl.wave import Known, search_wave, starting_formulas
-from mwpbaselines.targets import Targets
-from mwpbaselines.training import check_finite, restore_training, take_step, training_state
+from mwpbaselines.training.loop import check_finite, restore_training, take_step, training_state
 from mwpbench import RunContext
 
 _ANNOTATION_TOLERANCE = 0.01

@@ -5,15 +5,13 @@ from dataclasses import replace
 import torch
 from torch import nn
 
-from mwpbaselines.assembly import Reader, assemble, assemble_backbone
-from mwpbaselines.backbones.base import Backbone
+from mwpbaselines.backbones import Backbone, Memory
+from mwpbaselines.backbones.assembly import Reader, assemble, assemble_backbone
 from mwpbaselines.backbones.heads.luong import LuongHead
-from mwpbaselines.backbones.interface import Memory
-from mwpbaselines.backbones.recurrent import BiRecurrent
-from mwpbaselines.batch import Batch, ProblemTable
+from mwpbaselines.backbones.layers import recurrent_encoder
+from mwpbaselines.inputs import Batch, ProblemTable, Symbols
 from mwpbaselines.search.wsfl.settings import WsflSettings
 from mwpbaselines.settings import ModelSettings, section
-from mwpbaselines.symbols import Symbols
 from mwpbench import Question, RunContext
 
 
@@ -25,7 +23,7 @@ class PolicyNet(Backbone):
     def __init__(self, words: int, symbols: Symbols, settings: ModelSettings) -> None:
         super().__init__(words, symbols, settings)
         half = replace(settings, hidden=settings.hidden // 2)
-        self.encoder = BiRecurrent(nn.LSTM, half, joined=True)
+        self.encoder = recurrent_encoder(nn.LSTM, half, joined=True)
         self.head = LuongHead(symbols, replace(settings, hidden=2 * half.hidden), 1.0, dot=True)
 
     @property

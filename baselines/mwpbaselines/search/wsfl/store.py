@@ -4,11 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from mwpbaselines.batch import Array
+from mwpbaselines.inputs import END, Array
 from mwpbaselines.search.formulas import SYMBOL
 from mwpbaselines.search.graph import SOLVED, Templates
 from mwpbaselines.search.space import Examples, Formula, Space, template_of
-from mwpbaselines.symbols import END
 
 
 class Store:

@@ -7,15 +7,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from mwpbaselines.backbones.base import Backbone
-from mwpbaselines.backbones.interface import Memory
-from mwpbaselines.batch import Array, on_device
-from mwpbaselines.beam import beam_search
+from mwpbaselines.backbones import Backbone, Memory
+from mwpbaselines.backbones.beam import beam_search
+from mwpbaselines.inputs import END, Array, on_device
 from mwpbaselines.search.formulas import SYMBOL
 from mwpbaselines.search.graph import GraphRules, Graphs, Templates, admit, new_graphs, propose
 from mwpbaselines.search.trie import mean_probabilities
 from mwpbaselines.settings import DecodeSettings
-from mwpbaselines.symbols import END
 
 
 @dataclass(frozen=True)

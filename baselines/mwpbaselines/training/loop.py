@@ -9,17 +9,17 @@ import torch
 from torch import Tensor
 from torch.optim import Optimizer
 
-from mwpbaselines.backbones.base import Backbone
-from mwpbaselines.batch import Array, ProblemTable
-from mwpbaselines.methods.base import Method
+from mwpbaselines.backbones import Backbone
+from mwpbaselines.inputs import Array, ProblemTable
 from mwpbaselines.packing import pack, unpack
 from mwpbaselines.settings import TrainSettings
+from mwpbaselines.training.method import Method
 from mwpbench import MwpbenchError, RunContext
 
 _WARM_UP = 0.15
 
 
-def train(
+def train_epochs(
     model: Backbone,
     method: Method,
     problems: ProblemTable,

@@ -7,9 +7,9 @@ import torch
 from torch import Tensor
 from torch.autograd import Function
 
-from mwpbaselines.backbones.fused.elements import ONE, arrays, sigmoid, tanh
-from mwpbaselines.batch import Array
-from mwpbaselines.compiled import vector_kernel
+from mwpbaselines.inputs import Array
+from mwpbaselines.kernels.compiling import vector_kernel
+from mwpbaselines.kernels.fused.elements import ONE, arrays, sigmoid, tanh
 
 
 class FusedGruScan(Function):

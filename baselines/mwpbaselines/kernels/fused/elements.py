@@ -6,8 +6,8 @@ import numpy as np
 from numpy.polynomial import Polynomial
 from torch import Tensor
 
-from mwpbaselines.batch import Array
-from mwpbaselines.compiled import inner
+from mwpbaselines.inputs import Array
+from mwpbaselines.kernels.compiling import inner
 
 ZERO, HALF, ONE = np.float32(0), np.float32(0.5), np.float32(1)
 _SATURATED = np.float32(8.5)

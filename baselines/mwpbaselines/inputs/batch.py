@@ -15,7 +15,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from mwpbaselines.vocabulary import Vocabulary
+from mwpbaselines.inputs.vocabulary import Vocabulary
 from mwpbench import Question
 
 Array: TypeAlias = NDArray[Any]

@@ -4,8 +4,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from mwpbaselines.batch import Array
-from mwpbaselines.vocabulary import PAD
+from mwpbaselines.inputs.batch import Array
+from mwpbaselines.inputs.vocabulary import PAD
 
 # word2vec's usual settings.
 _WINDOW = 5

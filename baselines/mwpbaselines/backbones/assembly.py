@@ -8,12 +8,10 @@ from typing import Any
 import numpy as np
 
 from mwpbaselines.backbones.base import Backbone
-from mwpbaselines.batch import Batch, ProblemTable
-from mwpbaselines.beam import Decoded
+from mwpbaselines.backbones.beam import Decoded
+from mwpbaselines.inputs import Batch, ProblemTable, Symbols, Vocabulary
+from mwpbaselines.inputs.word2vec import word2vec
 from mwpbaselines.settings import DecodeSettings, ModelSettings, section
-from mwpbaselines.symbols import Symbols
-from mwpbaselines.vocabulary import Vocabulary
-from mwpbaselines.word2vec import word2vec
 from mwpbench import Prediction, Question, RunContext
 
 # A decoding batch is bounded in both: LeAp's work grows with the square of a text's length.

@@ -5,11 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from torch import Tensor
 
-from mwpbaselines.backbones.base import Backbone
-from mwpbaselines.batch import Array, Batch, ProblemTable
-from mwpbaselines.methods.base import Method
-from mwpbaselines.symbols import Symbols
-from mwpbaselines.targets import Targets, TargetTable
+from mwpbaselines.backbones import Backbone
+from mwpbaselines.inputs import Array, Batch, ProblemTable, Symbols, Targets, TargetTable
+from mwpbaselines.training.method import Method
 
 
 class Labelled(Method):

@@ -6,12 +6,9 @@ from typing import Any, ClassVar
 
 from torch import Tensor
 
-from mwpbaselines.assembly import Reader
-from mwpbaselines.backbones.base import Backbone
-from mwpbaselines.batch import Array, Batch, ProblemTable
-from mwpbaselines.beam import Decoded
-from mwpbaselines.symbols import Symbols
-from mwpbaselines.vocabulary import Vocabulary
+from mwpbaselines.backbones import Backbone, Decoded
+from mwpbaselines.backbones.assembly import Reader
+from mwpbaselines.inputs import Array, Batch, ProblemTable, Symbols, Vocabulary
 from mwpbench import Question, RunContext, SearchLog
 
 

@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from mwpbaselines.batch import Array, length_mask, on_device
-from mwpbaselines.symbols import END, Symbols
+from mwpbaselines.inputs.batch import Array, length_mask, on_device
+from mwpbaselines.inputs.symbols import END, Symbols
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import PackedSequence
 
-from mwpbaselines.backbones import fused
-from mwpbaselines.backbones.layers import Dropout
-from mwpbaselines.backbones.scan import GruScan, LstmScan
-from mwpbaselines.batch import Array, length_mask, on_device
-from mwpbaselines.settings import ModelSettings
+from mwpbaselines.inputs import Array, length_mask, on_device
+from mwpbaselines.kernels import fused
+from mwpbaselines.kernels.elementwise import Dropout
+from mwpbaselines.kernels.scan import GruScan, LstmScan
 
 
 @dataclass(frozen=True)
@@ -28,37 +27,12 @@ class _Packing:
     last: Tensor  # [B] each sequence's last token
 
 
-def stacked(
-    cell: type[nn.GRU] | type[nn.LSTM], inputs: int, settings: ModelSettings, **options: Any
-) -> nn.GRU | nn.LSTM:
-    dropout = settings.dropout if settings.layers > 1 else 0  # it acts between layers
-    return cell(
-        inputs, settings.hidden, settings.layers, dropout=dropout, batch_first=True, **options
-    )
-
-
-def lstm_step(rnn: nn.RNNBase, inputs: Tensor, recurrent: Tensor) -> tuple[Tensor, Tensor]:
-    """Go on over `inputs` [R, t, e]. `recurrent` [R, layers, 2h] joins states and cells."""
-    before = tuple(x.contiguous() for x in recurrent.transpose(0, 1).chunk(2, -1))
-    outputs, after = rnn(inputs, before)
-    return outputs, torch.cat(after, -1).transpose(0, 1)
-
-
 class BiRecurrent(nn.Module):
     """A stacked GRU or LSTM whose directions are summed, or `joined`. Padding never enters it."""
 
-    def __init__(
-        self,
-        cell: type[nn.GRU] | type[nn.LSTM],
-        settings: ModelSettings,
-        extra_inputs: int = 0,
-        *,
-        joined: bool = False,
-    ) -> None:
+    def __init__(self, rnn: nn.RNNBase, dropout: float, *, joined: bool, fp16: bool) -> None:
         super().__init__()
-        self.joined, self.fp16 = joined, settings.fp16
-        self.dropout = Dropout(settings.dropout)
-        self.rnn = stacked(cell, settings.embedding + extra_inputs, settings, bidirectional=True)
+        self.rnn, self.dropout, self.joined, self.fp16 = rnn, Dropout(dropout), joined, fp16
 
     def forward(
         self, words: Tensor, lengths: Array, mirror: Array | None = None
@@ -142,7 +116,7 @@ def _scan_for(rnn: nn.RNNBase, weight: Tensor) -> Any:
         return LstmScan
     if not fused.suits(weight):
         return GruScan
-    from mwpbaselines.backbones.fused.gru import FusedGruScan
+    from mwpbaselines.kernels.fused.gru import FusedGruScan
 
     return FusedGruScan
 

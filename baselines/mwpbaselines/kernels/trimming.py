@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from mwpbaselines.batch import Array
+from mwpbaselines.inputs import Array
 
 # Takes a group's rows of a tensor, and cuts the axes that it names down to the group's tokens.
 Cut: TypeAlias = Callable[..., Tensor]

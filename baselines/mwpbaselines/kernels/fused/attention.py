@@ -6,9 +6,9 @@ from typing import Any
 from torch import Tensor
 from torch.autograd import Function
 
-from mwpbaselines.backbones.fused.elements import ONE, ZERO, arrays, tanh
-from mwpbaselines.batch import Array
-from mwpbaselines.compiled import vector_kernel
+from mwpbaselines.inputs import Array
+from mwpbaselines.kernels.compiling import vector_kernel
+from mwpbaselines.kernels.fused.elements import ONE, ZERO, arrays, tanh
 
 
 class AdditiveAttention(Function):

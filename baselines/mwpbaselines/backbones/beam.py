@@ -8,9 +8,8 @@ import torch
 from torch import Tensor
 
 from mwpbaselines.backbones.interface import Head, Memory, OperatorHook
-from mwpbaselines.batch import Array, on_device
+from mwpbaselines.inputs import END, Array, on_device
 from mwpbaselines.settings import DecodeSettings
-from mwpbaselines.symbols import END
 
 
 @dataclass(frozen=True)

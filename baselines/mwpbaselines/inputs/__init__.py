@@ -1,0 +1,25 @@
+"""What a model is given: words and symbols as ids, batches of problems, and target trees.
+
+Shapes, here and in every package: B problems, n tokens, K numbers, R expressions or hypotheses,
+T symbols, V the symbol set, C operators, e the embedding size and h the hidden size.
+"""
+
+from mwpbaselines.inputs.batch import Array, Batch, Features, ProblemTable, length_mask, on_device
+from mwpbaselines.inputs.symbols import END, Symbols
+from mwpbaselines.inputs.targets import Targets, TargetTable
+from mwpbaselines.inputs.vocabulary import PAD, Vocabulary
+
+__all__ = [
+    "END",
+    "PAD",
+    "Array",
+    "Batch",
+    "Features",
+    "ProblemTable",
+    "Symbols",
+    "TargetTable",
+    "Targets",
+    "Vocabulary",
+    "length_mask",
+    "on_device",
+]

@@ -1,0 +1,1 @@
+"""Speed-ups for the CPU. Each function or module chooses the fastest path for its tensors."""

@@ -1,0 +1,33 @@
+"""Attention over a text's tokens, with a compiled path for additive attention."""
+
+import math
+
+import torch
+from torch import Tensor
+
+from mwpbaselines.kernels import fused
+
+
+def attend(scores: Tensor, values: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+    """Scores [R, t, n] over values [R, n, h], to contexts [R, t, h] and weights [R, t, n]."""
+    weights = scores.masked_fill(~mask[:, None], -math.inf).softmax(-1)
+    return torch.bmm(weights, values), weights
+
+
+def additive_scores(queries: Tensor, keys: Tensor, vector: Tensor) -> Tensor:
+    """Score keys [R, m, h] for queries [R, h] as vector · tanh(query + key), giving [R, m]."""
+    # tanh(x) = 2 sigmoid(2x) - 1, which takes fewer passes over the large tensor.
+    return torch.add(queries[:, None] * 2, keys, alpha=2).sigmoid_() @ (vector * 2) - vector.sum()
+
+
+def additive_attention(
+    queries: Tensor, keys: Tensor, values: Tensor, vector: Tensor, rows: Tensor, mask: Tensor
+) -> tuple[Tensor, Tensor]:
+    """Attend from queries [R, h] to the `rows` of keys and values [B, n, h]: contexts, weights."""
+    if fused.suits(values):
+        from mwpbaselines.kernels.fused.attention import AdditiveAttention
+
+        return AdditiveAttention.apply(queries, keys, values, vector, rows, mask)
+    scores = additive_scores(queries, keys.index_select(0, rows), vector)
+    context, weights = attend(scores[:, None], values.index_select(0, rows), mask[rows])
+    return context[:, 0], weights[:, 0]

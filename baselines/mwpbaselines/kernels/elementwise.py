@@ -1,0 +1,35 @@
+"""tanh and dropout, which on a CPU are faster than PyTorch's."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+
+_LEVELS = 2**16
+
+
+def tanh(x: Tensor) -> Tensor:
+    """On a CPU, going through the sigmoid is several times as fast as `torch.tanh`."""
+    return torch.sigmoid(x * 2) * 2 - 1 if x.is_cpu else torch.tanh(x)
+
+
+class Dropout(nn.Module):
+    """`nn.Dropout`, but on a CPU one 64-bit draw decides four elements rather than one."""
+
+    def __init__(self, rate: float, *, rescale: bool = True) -> None:
+        super().__init__()
+        self.rate = rate
+        self.rescale = rescale
+
+    def forward(self, x: Tensor) -> Tensor:
+        if not self.training or not self.rate:
+            return x
+        if not x.is_cpu:
+            x = nn.functional.dropout(x, self.rate)
+            return x if self.rescale else x * (1 - self.rate)
+        dropped = round(self.rate * _LEVELS)
+        bits = torch.empty(math.ceil(x.numel() / 4), dtype=torch.int64).random_(-(2**63), None)
+        draws = bits.view(torch.int16)[: x.numel()].view(x.shape).to(x.dtype)
+        # Clamping whole numbers to [0, 1] compares them without a slow boolean tensor.
+        keep = draws.add_(_LEVELS // 2 + 1 - dropped).clamp_(0, 1)
+        return x * (keep.mul_(_LEVELS / (_LEVELS - dropped)) if self.rescale else keep)

@@ -1,0 +1,1 @@
+"""The training loop, the interface of the methods that feed it, and a backbone's teacher."""
