@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 from workloads import set_up
 
+from mwpbaselines.inputs import SYMBOL
 from mwpbaselines.search.candidates import rules_of
 from mwpbaselines.search.enumeration import enumerate_hits
-from mwpbaselines.search.formulas import SYMBOL, execute
+from mwpbaselines.search.formulas import execute
 from mwpbaselines.search.parts import MAX_NUMBERS, parts_for
 from mwpbaselines.search.space import Space
 from mwpbench import Example

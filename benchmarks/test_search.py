@@ -6,9 +6,9 @@ import pytest
 import torch
 from workloads import set_up
 
-from mwpbaselines.inputs import Targets
+from mwpbaselines.inputs import SYMBOL, Targets
 from mwpbaselines.search.fixing import FixRules, fix_trees
-from mwpbaselines.search.formulas import SYMBOL, execute
+from mwpbaselines.search.formulas import execute
 from mwpbaselines.search.graph import GraphRules
 from mwpbaselines.search.space import Space
 from mwpbaselines.search.wsfl.policy import new_policy

@@ -21,7 +21,7 @@ class Convolutional(Backbone):
 
     def encode(self, batch: Batch) -> Memory:
         real = batch.mask[..., None]
-        states = self.entry(self.embedding(batch.tokens)) * real  # [problems, tokens, hidden]
+        states = self.entry(self.embedding.embed(batch)) * real  # [problems, tokens, hidden]
         for layer in self.layers:
             states = (states + layer(states.mT).mT.tanh()) * real
         return Memory.of(batch, states, root=states.sum(1) / real.sum(1))

@@ -1,8 +1,9 @@
 """What a backbone or a method of your own is built from. These names stay stable."""
 
 from mwpbaselines.backbones import Backbone, Enhancer, Memory
+from mwpbaselines.backbones.heads.base import Head
 from mwpbaselines.backbones.heads.goal import GoalHead
-from mwpbaselines.backbones.interface import Forced, Head, State, Step
+from mwpbaselines.backbones.interface import Forced, State, Step
 from mwpbaselines.inputs import Batch, ProblemTable, Symbols, Targets, Vocabulary
 from mwpbaselines.methods.ori import Ori
 from mwpbaselines.settings import ModelSettings

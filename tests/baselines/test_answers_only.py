@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 import torch
 
+from mwpbaselines.backbones.exploring import TreeRequest, within_sizes
 from mwpbaselines.inputs import Targets
 from mwpbaselines.methods.mapo import clipped_weights
-from mwpbaselines.search.exploring import WarmUp, explore, within_sizes
 from mwpbaselines.search.space import Space, padded, unpadded
-from mwpbaselines.search.trie import mean_probabilities
 from mwpbaselines.search.wsfl.curriculum import Curriculum
 from mwpbaselines.search.wsfl.store import Store
+from mwpbaselines.search.wsfl.wave import mean_probabilities
 from mwpbench import Example, MwpbenchError, WorkedExample
 from mwpbench.config.cell import Cell
 from mwpbench.data.text import RAW, read_question
@@ -30,6 +30,14 @@ def example(text, answer, equation=None):
 def space_of(examples, dataset="toy", **changed):
     changed = {f"method.{key}": value for key, value in changed.items()}
     return Space(examples, Cell.named(dataset, "paper", "gts", "wsfl").settings(changed))
+
+
+def explore(encoded, seed=0, **rules):
+    model, space, ids, memory = encoded
+    request = TreeRequest(
+        space.symbols, *space.tree_sizes(ids), np.random.default_rng(seed), **rules
+    )
+    return model.heads[0].explore_trees(memory, request)
 
 
 @pytest.fixture
@@ -128,8 +136,7 @@ def test_each_datasets_symbols_and_sizes(dataset, constants, sizes):
 @pytest.mark.parametrize("greedy", [False, True])
 def test_exploring_writes_one_tree_of_each_size_with_the_models_probabilities(encoded, greedy):
     model, space, ids, memory = encoded
-    dice = np.random.default_rng(0)
-    found = explore(model.heads[0], memory, space, ids, WarmUp(), dice, greedy=greedy)
+    found = explore(encoded, greedy=greedy)
     for row, example in enumerate(ids):
         trees = [unpadded(tree) for tree in found.trees[found.rows == row]]
         count = len(TOY[example].question.numbers)
@@ -156,9 +163,8 @@ def test_the_masked_likelihood_of_all_the_trees_of_a_size_is_one(encoded):
 
 
 def test_the_warm_up_rules_out_constants_and_reuse(encoded):
-    model, space, ids, memory = encoded
-    rules, dice = WarmUp(no_constants=True, no_reuse=True), np.random.default_rng(0)
-    found = explore(model.heads[0], memory, space, ids, rules, dice, greedy=False)
+    model, _, ids, _ = encoded
+    found = explore(encoded, no_constants=True, no_reuse=True)
     for row, tree in zip(found.rows, found.trees, strict=True):
         leaves = [symbol for symbol in tree if symbol >= model.symbols.first_leaf]
         assert min(leaves) >= model.symbols.first_slot
@@ -166,11 +172,8 @@ def test_the_warm_up_rules_out_constants_and_reuse(encoded):
 
 
 def test_scoring_as_a_trie_equals_scoring_one_by_one(encoded):
-    model, space, ids, memory = encoded
-    dice = np.random.default_rng(0)
-    drawn = [
-        explore(model.heads[0], memory, space, ids, WarmUp(), dice, greedy=False) for _ in range(4)
-    ]
+    model, _, _, memory = encoded
+    drawn = [explore(encoded, seed) for seed in range(4)]
     rows = np.concatenate([own.rows for own in drawn])
     trees = np.concatenate([own.trees for own in drawn])
     plain = []

@@ -9,8 +9,8 @@ import twins
 from samples import DROPOUTS, TOY_GRAPH, TWENTY
 from torch.testing import assert_close
 
-from mwpbaselines.backbones.beam import attention_along, beam_search
-from mwpbaselines.inputs import END, TargetTable
+from mwpbaselines.backbones.beam import beam_search
+from mwpbaselines.inputs import END, TargetTable, WordEmbedder
 from mwpbaselines.settings import DecodeSettings
 from mwpbench.config.components import flatten
 from mwpbench.data.text import RAW, read_question
@@ -162,7 +162,7 @@ def test_attention_is_a_distribution_over_the_real_tokens_at_each_step(build, na
     case = build(name)
     batch, targets = case.take()
     memory, lengths = case.model.eval()(batch), targets.lengths * [1, 1, 0, 1, 1, 1]
-    attention = attention_along(case.model.heads[0], memory, targets.symbols, lengths, None)
+    attention = case.model.heads[0].attention_along(memory, targets.symbols, lengths, None)
     steps = torch.from_numpy(np.arange(lengths.max()) < lengths[:, None])
     assert_close((attention * batch.mask[:, None]).sum(-1), steps.double())
 
@@ -176,3 +176,21 @@ def test_odd_questions_get_a_prediction(solver, name):
     assert together == [made.predict([question])[0] for question in questions]
     assert together[1].expression is None
     assert made.predict([]) == []
+
+
+def test_the_encoder_reads_words_only_through_the_embedder(build, name):
+    """So a contextual embedder can replace the table under any backbone."""
+
+    class ByTokenLength(WordEmbedder):
+        def embed(self, batch):
+            vectors = self.weight.new_zeros(*batch.tokens.shape, self.embedding_dim)
+            for row, index in enumerate(batch.ids):
+                for at, token in enumerate(batch.questions[index].tokens):
+                    vectors[row, at] = len(token)
+            return vectors
+
+    case = build(name)
+    model, (batch, targets) = case.model, case.take([3, 1])
+    model.embedding.__class__ = ByTokenLength
+    model.loss(model(batch), targets).backward()
+    assert model.embedding.weight.grad is None

@@ -11,8 +11,9 @@ import torch
 from torch import Tensor, nn
 
 from mwpbaselines.backbones.beam import Decoded, beam_search
-from mwpbaselines.backbones.interface import Enhancer, Forced, Head, Memory, OperatorHook
-from mwpbaselines.inputs import PAD, Batch, Features, Symbols, Targets, on_device
+from mwpbaselines.backbones.heads.base import Head
+from mwpbaselines.backbones.interface import Enhancer, Forced, Memory, OperatorHook
+from mwpbaselines.inputs import Batch, Features, Symbols, Targets, WordEmbedder, on_device
 from mwpbaselines.settings import DecodeSettings, ModelSettings
 from mwpbench import Question
 
@@ -36,8 +37,7 @@ class Backbone(nn.Module, ABC):
         self.enhancer: Enhancer | None = None
         self.word2vec = False
         self._fp16 = settings.fp16
-        self.embedding = nn.Embedding(words, settings.embedding, padding_idx=PAD)
-        self.embedding.weight.data.mul_(settings.embedding_std)
+        self.embedding = WordEmbedder(words, settings)
 
     @staticmethod
     def annotate(question: Question) -> Features:

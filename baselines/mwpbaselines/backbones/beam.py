@@ -1,4 +1,4 @@
-"""Stepping any head over all the problems of a batch at once: by beam search, or along a path."""
+"""Beam search with any head, over all the problems of a batch at once."""
 
 import math
 from dataclasses import dataclass
@@ -7,8 +7,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from mwpbaselines.backbones.interface import Head, Memory, OperatorHook
-from mwpbaselines.inputs import END, Array, on_device
+from mwpbaselines.backbones.heads.base import Head
+from mwpbaselines.backbones.interface import Memory, OperatorHook
+from mwpbaselines.inputs import END
 from mwpbaselines.settings import DecodeSettings
 
 
@@ -80,19 +81,3 @@ def beam_search(
             places[live],
         )
     return Decoded(head.in_pre_order(best.symbols), best.scores)
-
-
-@torch.no_grad()
-def attention_along(
-    head: Head[Any], memory: Memory, symbols: Tensor, lengths: Array, hook: OperatorHook | None
-) -> Tensor:
-    """[B, T, n] where a head looks as it writes the first `lengths` of each problem's `symbols`."""
-    attention = memory.root.new_zeros(len(symbols), lengths.max(), memory.mask.shape[1])
-    remaining = on_device(lengths, symbols.device)
-    state = head.start(memory, remaining.nonzero()[:, 0])
-    for position in range(lengths.max()):
-        step = head.step(state, hook)
-        attention[state.rows, position] = step.attention
-        state = head.advance(state, step, symbols[state.rows, position])
-        state = state.select((remaining[state.rows] > position + 1).nonzero()[:, 0])
-    return attention

@@ -21,5 +21,5 @@ class GTS(Backbone):
         return [self.head]
 
     def encode(self, batch: Batch) -> Memory:
-        states, (final,) = self.encoder(self.embedding(batch.tokens), batch.lengths)
+        states, (final,) = self.encoder(self.embedding.embed(batch), batch.lengths)
         return Memory.of(batch, states, root=final[-1])

@@ -70,7 +70,7 @@ class HMS(Backbone):
     def encode(self, batch: Batch) -> Memory:
         # Going clause by clause, with both directions' states carried on, is one pass over the text
         # in which the backward direction reads each clause reversed.
-        words = self.embedding(batch.tokens)
+        words = self.embedding.embed(batch)
         states, _ = self.encoder(words, batch.lengths, batch.features["mirror"])
 
         clause, real = batch.features["clause"], batch.real

@@ -3,12 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, replace
-from typing import Any, ClassVar, Generic, Self, TypeAlias, TypeVar
+from typing import Any, Generic, Self, TypeAlias, TypeVar
 
 import torch
 from torch import Tensor, nn
 
-from mwpbaselines.inputs import END, Batch, Targets
+from mwpbaselines.inputs import END, Batch
 
 # (rows [R], hidden [R, h], attention [R, n], operator table [C, d]) to tables [R, C, d]. It lets a
 # method adjust the operators' vectors at each step, just before they are scored.
@@ -107,54 +107,20 @@ class Forced:
 StateT = TypeVar("StateT", bound=State)
 
 
-class Head(nn.Module, ABC, Generic[StateT]):
-    """A decoder. `force` must give what `start`, `step` and `advance` would, only faster."""
-
-    # How many symbols it writes after the tree's own.
-    closing_symbols: ClassVar[int] = 0
-    # Whether a method should give it an operator hook.
-    takes_hook: ClassVar[bool] = True
-
-    @property
-    @abstractmethod
-    def operator_table(self) -> Tensor:
-        """[C, d] the vectors that operators are scored with."""
+class Stepper(ABC, Generic[StateT]):
+    """Writes many expressions at once, a symbol per step. It is the stepping half of a Head."""
 
     @abstractmethod
     def start(self, memory: Memory, rows: Tensor) -> StateT:
-        """An empty expression for each of the problems `rows`."""
+        """Begin an empty expression for each of the problems `rows`."""
 
     @abstractmethod
-    def step(self, state: StateT, hook: OperatorHook | None = None) -> Step: ...
+    def step(self, state: StateT, hook: OperatorHook | None = None) -> Step:
+        """Predict each expression's next symbol, without appending it."""
 
     @abstractmethod
     def advance(self, state: StateT, step: Step, symbols: Tensor) -> StateT:
         """Append `symbols` [R]. No expression may be done already."""
-
-    @abstractmethod
-    def force(self, memory: Memory, targets: Targets, hook: OperatorHook | None = None) -> Forced:
-        """Teacher forcing, over whole expressions at once, as `serialise` gives them."""
-
-    def serialise(self, targets: Targets) -> Targets:
-        """Trees in pre-order, put in the order that this head writes them in."""
-        return targets
-
-    def in_pre_order(self, written: Tensor) -> Tensor:
-        """The reverse, for [R, T] symbols padded with END."""
-        return written
-
-    def grammatical(self, logp: Tensor, written: Tensor) -> Tensor:
-        """A step's `logp`, over only those symbols that can follow `written` in an expression."""
-        return logp
-
-    def loss(
-        self,
-        memory: Memory,
-        targets: Targets,
-        weights: Tensor | None = None,
-        hook: OperatorHook | None = None,
-    ) -> Tensor:
-        return self.force(memory, targets, hook).cross_entropy(weights)
 
 
 class Enhancer(nn.Module, ABC):
@@ -167,13 +133,6 @@ class Enhancer(nn.Module, ABC):
     @abstractmethod
     def operator_hook(self, memory: Memory, head: int) -> OperatorHook | None:
         """The hook for the steps of the backbone's head of this index."""
-
-
-def operator_logits(features: Tensor, tables: Tensor, bias: Tensor) -> Tensor:
-    """Features [R, d] against one table [C, d], or a hook's [R, C, d], to [R, C]."""
-    if tables.dim() == 2:
-        return nn.functional.linear(features, tables, bias)
-    return torch.bmm(tables, features[..., None])[..., 0] + bias
 
 
 def _selected(record: Any, index: Tensor) -> Any:

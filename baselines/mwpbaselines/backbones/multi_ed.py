@@ -9,9 +9,10 @@ from torch import Tensor, nn
 
 from mwpbaselines.backbones.base import Backbone
 from mwpbaselines.backbones.graph import Gcn, number_ranks, row_normalised, self_loops
+from mwpbaselines.backbones.heads.base import Head
 from mwpbaselines.backbones.heads.goal import GoalHead
 from mwpbaselines.backbones.heads.postfix import PostfixHead
-from mwpbaselines.backbones.interface import Head, Memory
+from mwpbaselines.backbones.interface import Memory
 from mwpbaselines.backbones.layers import recurrent_encoder
 from mwpbaselines.inputs import Array, Batch, Features, Symbols
 from mwpbaselines.kernels.trimming import over_tokens
@@ -84,7 +85,7 @@ class MultiED(Backbone):
 
     def encode(self, batch: Batch) -> Memory:
         tags = self.tag_embedding(batch.put(batch.features["tag"]))
-        words = torch.cat([self.embedding(batch.tokens), tags], -1)
+        words = torch.cat([self.embedding.embed(batch), tags], -1)
         states, (final,) = self.encoder(words, batch.lengths)
         graph = batch.put(parse_graph(batch)).to(states.dtype)
         scale = graph.sum(-1, keepdim=True).clamp(min=1).rsqrt()

@@ -26,6 +26,6 @@ class Seq2Seq(Backbone):
         return [self.head]
 
     def encode(self, batch: Batch) -> Memory:
-        states, finals = self.encoder(self.embedding(batch.tokens), batch.lengths)
+        states, finals = self.encoder(self.embedding.embed(batch), batch.lengths)
         recurrent = torch.cat(finals, -1).transpose(0, 1)
         return Memory.of(batch, states, root=finals[0][-1], recurrent=recurrent)

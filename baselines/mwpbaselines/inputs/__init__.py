@@ -5,13 +5,15 @@ T symbols, V the symbol set, C operators, e the embedding size and h the hidden 
 """
 
 from mwpbaselines.inputs.batch import Array, Batch, Features, ProblemTable, length_mask, on_device
-from mwpbaselines.inputs.symbols import END, Symbols
+from mwpbaselines.inputs.embedder import WordEmbedder
+from mwpbaselines.inputs.symbols import END, SYMBOL, Symbols
 from mwpbaselines.inputs.targets import Targets, TargetTable
 from mwpbaselines.inputs.vocabulary import PAD, Vocabulary
 
 __all__ = [
     "END",
     "PAD",
+    "SYMBOL",
     "Array",
     "Batch",
     "Features",
@@ -20,6 +22,7 @@ __all__ = [
     "TargetTable",
     "Targets",
     "Vocabulary",
+    "WordEmbedder",
     "length_mask",
     "on_device",
 ]

@@ -40,6 +40,7 @@ class Batch:
     mask: Tensor  # [B, n] true on real tokens
     number_positions: Tensor  # [B, K]
     number_mask: Tensor  # [B, K] true on real numbers
+    questions: Sequence[Question] = ()  # all those of the ProblemTable, which `ids` index
 
     @property
     def real(self) -> Array:
@@ -61,7 +62,7 @@ class ProblemTable:
         for question in questions:
             for name, row in annotate(question).items():
                 rows.setdefault(name, []).append(row or [0])  # an empty text reads as one token
-        self.lengths = _padded(rows["word"])[1]
+        self._questions, self.lengths = questions, _padded(rows["word"])[1]
         self._features = {name: _padded(rows[name])[0] for name in rows}
         self._positions, self._counts = _padded([q.positions for q in questions])
 
@@ -83,7 +84,8 @@ class ProblemTable:
             self._positions[ids, :numbers].astype(np.int64),
             length_mask(counts, numbers),
         )
-        return Batch(ids, lengths, features, *(on_device(array, device) for array in arrays))
+        words, mask, positions, real = (on_device(array, device) for array in arrays)
+        return Batch(ids, lengths, features, words, mask, positions, real, self._questions)
 
 
 def _padded(rows: Sequence[Sequence[int]]) -> tuple[Array, Array]:

@@ -3,9 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
+from mwpbaselines.inputs.batch import Array
 from mwpbench import Expr, ExpressionError, Slot
 
 END = 0
+SYMBOL = np.int16  # the type of stored ids
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,9 @@ class Symbols:
     @property
     def first_slot(self) -> int:
         return self.first_leaf + len(self.constants)
+
+    def is_operator(self, ids: Array) -> Array:
+        return (ids != END) & (ids < self.first_leaf)
 
     def encode(self, expression: Expr) -> list[list[int]] | None:
         """For each position, the ids that may stand there; None if a symbol has no id."""

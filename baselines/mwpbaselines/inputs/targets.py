@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from mwpbaselines.inputs.batch import Array, length_mask, on_device
-from mwpbaselines.inputs.symbols import END, Symbols
+from mwpbaselines.inputs.symbols import END, SYMBOL, Symbols
 
 
 @dataclass(frozen=True)
@@ -27,10 +27,7 @@ class Targets:
         """From ids [R, ·] in pre-order, padded with END."""
         lengths = np.count_nonzero(trees, axis=1)
         trees = trees[:, : lengths.max()].astype(np.int64)
-        is_operator, chosen = (
-            (trees != END) & (trees < symbols.first_leaf),
-            on_device(trees, device),
-        )
+        is_operator, chosen = symbols.is_operator(trees), on_device(trees, device)
         return cls(rows, lengths, is_operator, np.zeros_like(lengths), chosen[..., None], chosen)
 
     def select(self, picked: Array, rows: Array) -> "Targets":
@@ -76,11 +73,11 @@ class TargetTable:
     """Expressions as `Symbols.encode` gives them, from which Targets are drawn by index."""
 
     def __init__(self, encoded: Sequence[Sequence[Sequence[int]]], symbols: Symbols) -> None:
-        self._first_leaf = symbols.first_leaf
+        self._symbols = symbols
         self._lengths = np.array([len(tree) for tree in encoded], dtype=np.int64)
         options = max((len(ids) for tree in encoded for ids in tree), default=1)
         shape = (len(encoded), int(self._lengths.max(initial=1)), options)
-        self._choices = np.full(shape, END, dtype=np.int16)
+        self._choices = np.full(shape, END, dtype=SYMBOL)
         for row, tree in enumerate(encoded):
             for position, ids in enumerate(tree):
                 self._choices[row, position] = [*ids, *[ids[0]] * (options - len(ids))]
@@ -88,8 +85,7 @@ class TargetTable:
     def targets(self, ids: Array, rows: Array, device: torch.device) -> Targets:
         lengths = self._lengths[ids]
         choices = self._choices[ids, : lengths.max()].astype(np.int64)
-        first = choices[..., 0]
-        is_operator = (first != END) & (first < self._first_leaf)
-        open_choices = (choices != first[..., None]).any(-1).sum(-1)
+        is_operator = self._symbols.is_operator(choices[..., 0])
+        open_choices = (choices != choices[..., :1]).any(-1).sum(-1)
         tensor = on_device(choices, device)
         return Targets(rows, lengths, is_operator, open_choices, tensor, tensor[..., 0])

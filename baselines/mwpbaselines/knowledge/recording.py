@@ -1,7 +1,7 @@
 """Writing down what LeAp learned and how it used it. docs/records.md describes the files."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,7 +11,6 @@ from safetensors.numpy import save_file
 from torch import Tensor
 
 from mwpbaselines.backbones import Backbone, Decoded
-from mwpbaselines.backbones.beam import attention_along
 from mwpbaselines.inputs import Array, Batch, ProblemTable, Vocabulary, on_device
 from mwpbaselines.knowledge import precision
 from mwpbaselines.knowledge.density import Density
@@ -67,7 +66,7 @@ class Recorder:
         described = json.dumps({"format": _FORMAT, **names})
         save_file(arrays, self.context.folder / "graph.safetensors", {"mwpbench": described})
 
-    def applied(self, questions: Sequence[Question], work: Iterable[tuple[Batch, Decoded]]) -> None:
+    def applied(self, work: Iterable[tuple[Batch, Decoded]]) -> None:
         """Measure the graph on the scored problems, and trace each one's answer."""
         threshold, expected = Density(), Density()
         traces: dict[int, dict[str, Any]] = {}
@@ -76,7 +75,7 @@ class Recorder:
             edges = self.graph.probabilities(batch, self.model.embedding.weight, operators)
             threshold.add(batch, {kind: tensor > 0.5 for kind, tensor in edges.items()})
             expected.add(batch, edges)
-            traces |= self._traces(questions, batch, decoded, edges.get(OPERATOR_EDGES))
+            traces |= self._traces(batch, decoded, edges.get(OPERATOR_EDGES))
         density = {"threshold": threshold.shares(), "expected": expected.shares()}
         self.summary["density"] |= density
         for rule, shares in density.items():
@@ -133,16 +132,16 @@ class Recorder:
         return found | {"Chance": precision.chance(words, base, known)}
 
     def _traces(
-        self, questions: Sequence[Question], batch: Batch, decoded: Decoded, edges: Tensor | None
+        self, batch: Batch, decoded: Decoded, edges: Tensor | None
     ) -> dict[int, dict[str, Any]]:
         symbols, head, memory = self.model.symbols, self.model.heads[0], self.model(batch)
         trees = [symbols.decode(row) for row in decoded.symbols.tolist()]
         lengths = np.array([len(tree.prefix) if tree else 0 for tree in trees])
         hook = self.model.operator_hook(memory, head)
-        attention = attention_along(head, memory, decoded.symbols, lengths, hook)
+        attention = head.attention_along(memory, decoded.symbols, lengths, hook)
         traces = {}
         for row, index in enumerate(batch.ids.tolist()):
-            question, tree = questions[index], trees[row]
+            question, tree = batch.questions[index], trees[row]
             tokens = question.tokens
             traces[index] = {
                 "id": question.id,

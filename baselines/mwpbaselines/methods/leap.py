@@ -88,4 +88,4 @@ class Leap(Ori):
         self, model: Backbone, questions: Sequence[Question], work: Iterable[tuple[Batch, Decoded]]
     ) -> None:
         if self.graph.kinds:
-            self._recorder.applied(questions, work)
+            self._recorder.applied(work)

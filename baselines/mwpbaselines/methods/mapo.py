@@ -6,9 +6,9 @@ import numpy as np
 from torch import Tensor
 
 from mwpbaselines.backbones import Backbone
+from mwpbaselines.backbones.exploring import within_sizes
 from mwpbaselines.inputs import Array, ProblemTable, Targets
 from mwpbaselines.methods.policy_gradient import PolicyGradient
-from mwpbaselines.search.exploring import within_sizes
 from mwpbaselines.search.space import padded, unpadded
 
 

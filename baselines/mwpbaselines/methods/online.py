@@ -5,10 +5,10 @@ from typing import Any, ClassVar
 import numpy as np
 
 from mwpbaselines.backbones import Backbone, Memory
+from mwpbaselines.backbones.exploring import Explored, TreeRequest
 from mwpbaselines.inputs import Array, Vocabulary
 from mwpbaselines.methods.searching import Searching
 from mwpbaselines.search.buffers import Buffers
-from mwpbaselines.search.exploring import Explored, WarmUp, explore
 from mwpbaselines.search.space import Examples, Space
 from mwpbench import RunContext
 
@@ -37,14 +37,16 @@ class Online(Searching):
     def explore(self, model: Backbone, memory: Memory, ids: Array) -> Explored:
         done = self.epoch / self.settings["train.epochs"]
         warming = done < self.settings["method.warm_up"]
-        warm_up = WarmUp(
+        request = TreeRequest(
+            self.symbols,
+            *self.space.tree_sizes(ids),
+            rng=self.dice,
+            greedy=not self.samples,
             no_constants=done < self.settings["method.constants_after"],
             no_reuse=warming and self.samples,
             set_shapes=warming,
         )
-        return explore(
-            model.heads[0], memory, self.space, ids, warm_up, self.dice, greedy=not self.samples
-        )
+        return model.heads[0].explore_trees(memory, request)
 
     def after_epoch(self) -> dict[str, float]:
         self.epoch += 1

@@ -6,9 +6,9 @@ import numpy as np
 from torch import Tensor
 
 from mwpbaselines.backbones import Backbone, Memory
+from mwpbaselines.backbones.exploring import Explored
 from mwpbaselines.inputs import Array, Targets, on_device
 from mwpbaselines.methods.online import Online
-from mwpbaselines.search.exploring import Explored
 from mwpbaselines.search.space import unpadded
 
 

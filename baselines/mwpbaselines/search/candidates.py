@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from mwpbaselines.inputs import Array
+from mwpbaselines.inputs import SYMBOL, Array
 from mwpbaselines.packing import pack, unpack
 from mwpbaselines.search.enumeration import Rules, enumerate_hits
-from mwpbaselines.search.formulas import SYMBOL
 from mwpbaselines.search.ledger import Ledger
 from mwpbaselines.search.parts import MAX_NUMBERS, parts_for
 from mwpbaselines.search.space import Space

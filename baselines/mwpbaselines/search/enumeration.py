@@ -11,9 +11,9 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from mwpbaselines.inputs import Array
+from mwpbaselines.inputs import SYMBOL, Array
 from mwpbaselines.kernels.compiling import inner, kernel, variable
-from mwpbaselines.search.formulas import ADD, DIVIDE, MULTIPLY, SUBTRACT, SYMBOL, apply
+from mwpbaselines.search.formulas import ADD, DIVIDE, MULTIPLY, SUBTRACT, apply
 from mwpbaselines.search.parts import CONSTANT_COST, FIRST_LEAF, REPEAT_COST, Parts
 from mwpbaselines.search.residues import UNDEFINED, combine
 from mwpbaselines.search.spelling import best_of_part, is_tidier, of_step

@@ -11,7 +11,6 @@ import numpy as np
 from mwpbaselines.inputs import END, Array
 from mwpbaselines.kernels.compiling import inner, kernel
 
-SYMBOL = np.int16
 ADD, SUBTRACT, MULTIPLY, DIVIDE, POWER = range(1, 6)
 
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mwpbaselines.inputs import END, Array
+from mwpbaselines.inputs import END, SYMBOL, Array
 from mwpbaselines.kernels.compiling import inner, kernel, variable
-from mwpbaselines.search.formulas import ADD, SYMBOL, length_of, subtree_end, value_of
+from mwpbaselines.search.formulas import ADD, length_of, subtree_end, value_of
 
 SOLVED = 0.9  # the share of a template's problems at which its search stops
 _WEIGHTS = (0.5, 0.25, 0.15, 0.1)  # of the best score within 0, 1, 2 and 3 edits

@@ -5,8 +5,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from mwpbaselines.inputs import END, Array, Symbols
-from mwpbaselines.search.formulas import SYMBOL, execute
+from mwpbaselines.inputs import END, SYMBOL, Array, Symbols
+from mwpbaselines.search.formulas import execute
 from mwpbench import Example, Question, WorkedExample
 
 Examples: TypeAlias = Sequence[Example] | Sequence[WorkedExample]
@@ -50,6 +50,13 @@ class Space:
         self.shortest, self.longest = 2 * np.clip(least, 0, most) + 1, 2 * most + 1
         self.size_counts = (self.longest - self.shortest) // 2 + 1
         self.width = 2 * limit + 1
+
+    def tree_sizes(self, ids: Array) -> tuple[Array, Array]:
+        """List the sizes to explore, smallest first, as (position in `ids`, size) columns."""
+        counts = self.size_counts[ids]
+        rows = np.repeat(np.arange(len(ids)), counts)
+        nth = np.arange(len(rows)) - (counts.cumsum() - counts)[rows]
+        return rows, self.shortest[ids][rows] + 2 * nth
 
     def hits(self, formulas: Array, problems: Array, tolerance: float | None = None) -> Array:
         """[R] whether each formula [R, T] gives the answer of its problem."""

@@ -3,8 +3,10 @@
 import torch
 from torch import Tensor, nn
 
-from mwpbaselines.backbones.heads.tree import Source, TreeHead
-from mwpbaselines.backbones.interface import Memory, operator_logits
+from mwpbaselines.backbones.heads.base import operator_logits
+from mwpbaselines.backbones.heads.tree import TreeHead
+from mwpbaselines.backbones.heads.tree_scoring import Source
+from mwpbaselines.backbones.interface import Memory
 from mwpbaselines.backbones.layers import AdditiveScore
 from mwpbaselines.inputs import Symbols
 from mwpbaselines.kernels.trimming import over_tokens

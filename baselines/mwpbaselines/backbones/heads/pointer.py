@@ -3,7 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from mwpbaselines.backbones.heads.tree import Source, TreeHead
+from mwpbaselines.backbones.heads.tree import TreeHead
+from mwpbaselines.backbones.heads.tree_scoring import Source
 from mwpbaselines.backbones.interface import Memory
 from mwpbaselines.backbones.layers import LeakyScore, softmax_within
 from mwpbaselines.inputs import Symbols

@@ -7,15 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from mwpbaselines.backbones.interface import (
-    Forced,
-    Head,
-    Memory,
-    OperatorHook,
-    State,
-    Step,
-    operator_logits,
-)
+from mwpbaselines.backbones.heads.base import Head, operator_logits
+from mwpbaselines.backbones.interface import Forced, Memory, OperatorHook, State, Step
 from mwpbaselines.inputs import END, Symbols, Targets, length_mask, on_device
 from mwpbaselines.kernels.elementwise import Dropout
 from mwpbaselines.settings import ModelSettings

@@ -1,27 +1,15 @@
-"""What tree decoders share: goals are split by operators, and finished subtrees are merged."""
+"""The orders in which a tree decoder visits nodes: one by one from a stack, or level by level."""
 
-from abc import abstractmethod
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
 
+from mwpbaselines.backbones.heads.base import Head
 from mwpbaselines.backbones.heads.tree_plan import plan_trees
-from mwpbaselines.backbones.interface import Forced, Head, Memory, OperatorHook, State, Step
-from mwpbaselines.backbones.layers import Gate
-from mwpbaselines.inputs import Symbols, Targets
-from mwpbaselines.kernels.elementwise import Dropout
-from mwpbaselines.settings import ModelSettings
-
-
-@dataclass(frozen=True)
-class Source:
-    """What is worked out once for each problem. L is constants and numbers."""
-
-    memory: Memory
-    roots: Tensor  # [B, h] the first goals
-    leaves: Tensor  # [B, L, h]
-    keys: dict[str, Tensor]  # the head's own projections
+from mwpbaselines.backbones.heads.tree_scoring import Source, TreeScorer
+from mwpbaselines.backbones.interface import Forced, Memory, OperatorHook, State, Step
+from mwpbaselines.inputs import Targets
 
 
 @dataclass(frozen=True)
@@ -36,33 +24,8 @@ class TreeState(State):
     held: Tensor  # [R, D, h] the right child's seed, and once the left child is done, its subtree
 
 
-class TreeHead(Head[TreeState]):
-    """It writes in pre-order. A subclass says how a goal reads the text and picks a symbol."""
-
-    def __init__(self, symbols: Symbols, settings: ModelSettings, operator_width: int) -> None:
-        super().__init__()
-        h = settings.hidden
-        self.first_leaf = symbols.first_leaf
-        self.dropout = Dropout(settings.dropout)
-        self.left_goal = Gate(h, h)
-        self.right_goal = Gate(2 * h, h)
-        self.seeds = Gate(2 * h + operator_width, 2 * h)  # for the left child and the right one
-        self.merge = Gate(operator_width + 2 * h, h)
-
-    @abstractmethod
-    def _source(self, memory: Memory) -> Source: ...
-
-    @abstractmethod
-    def _operator_vectors(self, operators: Tensor) -> Tensor:
-        """[R] operators, counted from 0, as children and subtrees are made from them."""
-
-    @abstractmethod
-    def _look(self, source: Source, rows: Tensor, goal: Tensor) -> tuple[Tensor, Tensor]:
-        """The goal joined with its context [R, 2h], and the attention [R, n]."""
-
-    @abstractmethod
-    def _scores(self, source: Source, rows: Tensor, feature: Tensor, table: Tensor) -> Tensor:
-        """[R, V] logits, without END's. `table` is [C, d], or a hook's [R, C, d]."""
+class TreeHead(TreeScorer, Head[TreeState]):
+    """Writes trees in pre-order with a TreeScorer's network. It adds no weights of its own."""
 
     def force(self, memory: Memory, targets: Targets, hook: OperatorHook | None = None) -> Forced:
         source = self._source(memory)
@@ -71,10 +34,7 @@ class TreeHead(Head[TreeState]):
 
         subtrees = self._leaf_vectors(source, plan.leaf_rows, symbols[plan.leaves])
         for merge in plan.merges:
-            left, right = (
-                subtrees.index_select(0, merge.left),
-                subtrees.index_select(0, merge.right),
-            )
+            left, right = (subtrees.index_select(0, at) for at in (merge.left, merge.right))
             subtrees = torch.cat([subtrees, self._merged(symbols[merge.nodes], left, right)])
 
         goal = source.roots.index_select(0, plan.levels[0].rows)
@@ -90,7 +50,7 @@ class TreeHead(Head[TreeState]):
                 goal = torch.cat([self._left(left), self._right(siblings, right)])
 
         rows = torch.cat([level.rows for level in plan.levels])
-        logits = self._logits(source, rows, torch.cat(features), torch.cat(attentions), hook)
+        logits = self._logits(source, rows, (torch.cat(features), torch.cat(attentions)), hook)
         padded = logits.new_zeros(len(symbols), logits.shape[1]).index_copy(0, plan.nodes, logits)
         padded = padded.unflatten(0, targets.symbols.shape)
         return Forced(padded.log_softmax(-1), padded, targets.symbols, plan.mask)
@@ -112,7 +72,7 @@ class TreeHead(Head[TreeState]):
 
     def step(self, state: TreeState, hook: OperatorHook | None = None) -> Step:
         feature, attention = self._look(state.source, state.rows, state.goal)
-        logits = self._logits(state.source, state.rows, feature, attention, hook)
+        logits = self._logits(state.source, state.rows, (feature, attention), hook)
         return Step(logits.log_softmax(-1), attention, state.goal, (feature,))
 
     def advance(self, state: TreeState, step: Step, symbols: Tensor) -> TreeState:
@@ -148,33 +108,11 @@ class TreeHead(Head[TreeState]):
         return TreeState(state.rows, done, state.source, goal, depth, operators, has_left, held)
 
     def _logits(
-        self,
-        source: Source,
-        rows: Tensor,
-        feature: Tensor,
-        attention: Tensor,
-        hook: OperatorHook | None,
+        self, source: Source, rows: Tensor, seen: tuple[Tensor, Tensor], hook: OperatorHook | None
     ) -> Tensor:
-        table = self.operator_table
+        """Score all symbols, [R, V]. `seen` is the feature and the attention that `_look` gave."""
+        (feature, attention), table = seen, self.operator_table
         if hook:
             table = hook(rows, feature.chunk(2, -1)[0], attention, table)
         scores = self._scores(source, rows, self.dropout(feature), table)
         return nn.functional.pad(scores, (1, 0), value=-torch.inf)  # END is never written
-
-    def _leaf_vectors(self, source: Source, rows: Tensor, symbols: Tensor) -> Tensor:
-        index = rows * source.leaves.shape[1] + symbols - self.first_leaf
-        return source.leaves.flatten(0, 1).index_select(0, index)
-
-    def _left(self, seed: Tensor) -> Tensor:
-        return self.left_goal(self.dropout(seed))
-
-    def _right(self, sibling: Tensor, seed: Tensor) -> Tensor:
-        return self.right_goal(self.dropout(torch.cat([sibling, seed], -1)))
-
-    def _seeds(self, feature: Tensor, operators: Tensor) -> tuple[Tensor, ...]:
-        joined = torch.cat([feature, self._operator_vectors(operators - 1)], -1)
-        return self.seeds(self.dropout(joined)).chunk(2, -1)
-
-    def _merged(self, operators: Tensor, left: Tensor, right: Tensor) -> Tensor:
-        joined = torch.cat([self._operator_vectors(operators - 1), left, right], -1)
-        return self.merge(self.dropout(joined))

@@ -31,7 +31,7 @@ class PolicyNet(Backbone):
         return [self.head]
 
     def encode(self, batch: Batch) -> Memory:
-        states, finals = self.encoder(self.embedding(batch.tokens), batch.lengths)
+        states, finals = self.encoder(self.embedding.embed(batch), batch.lengths)
         recurrent = torch.cat(finals, -1).transpose(0, 1)
         return Memory.of(batch, states, finals[0].transpose(0, 1).flatten(1), recurrent=recurrent)
 

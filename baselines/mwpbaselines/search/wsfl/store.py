@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from mwpbaselines.inputs import END, Array
-from mwpbaselines.search.formulas import SYMBOL
+from mwpbaselines.inputs import END, SYMBOL, Array
 from mwpbaselines.search.graph import SOLVED, Templates
 from mwpbaselines.search.space import Examples, Formula, Space, template_of
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -9,11 +10,13 @@ from torch import Tensor
 
 from mwpbaselines.backbones import Backbone, Memory
 from mwpbaselines.backbones.beam import beam_search
-from mwpbaselines.inputs import END, Array, on_device
-from mwpbaselines.search.formulas import SYMBOL
+from mwpbaselines.backbones.heads.base import Head
+from mwpbaselines.inputs import END, SYMBOL, Array, on_device
 from mwpbaselines.search.graph import GraphRules, Graphs, Templates, admit, new_graphs, propose
-from mwpbaselines.search.trie import mean_probabilities
 from mwpbaselines.settings import DecodeSettings
+
+# More formulas than this are scored in parts, so that a step's tensors stay small.
+_FORMULAS_AT_ONCE = {"cpu": 1024, "cuda": 16_384}
 
 
 @dataclass(frozen=True)
@@ -69,3 +72,17 @@ def search_wave(
         admit(graphs, rules)
         after_round(graphs)
     return graphs
+
+
+@torch.no_grad()
+def mean_probabilities(head: Head[Any], memory: Memory, rows: Array, formulas: Array) -> Array:
+    """[R] the mean probability of the symbols of each formula [R, T], for the problems `rows`."""
+    order = np.lexsort((*formulas.T[::-1], rows))
+    size = _FORMULAS_AT_ONCE[memory.states.device.type]
+    totals = np.empty(len(rows))
+    for start in range(0, len(rows), size):
+        part = order[start : start + size]
+        totals[part] = head.summed_probabilities(
+            memory, rows[part], formulas[part].astype(np.int64)
+        )
+    return totals / np.count_nonzero(formulas, axis=1)

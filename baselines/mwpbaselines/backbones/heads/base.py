@@ -1,0 +1,76 @@
+"""The interface of a decoder: everything that training, decoding and searching ask of one."""
+
+from abc import abstractmethod
+from typing import ClassVar
+
+import torch
+from torch import Tensor, nn
+
+from mwpbaselines.backbones.exploring import Explored, TreeRequest, write_trees
+from mwpbaselines.backbones.interface import Forced, Memory, OperatorHook, StateT, Stepper
+from mwpbaselines.backbones.replaying import sum_over_prefixes, trace_attention
+from mwpbaselines.inputs import Array, Targets
+
+
+class Head(nn.Module, Stepper[StateT]):
+    """A decoder. `force` must give what `start`, `step` and `advance` would, only faster.
+
+    Beam search and the losses accept any order of symbols. The last three methods step in
+    pre-order, so a backbone's first head overrides them if it builds trees in another way.
+    """
+
+    # How many symbols it writes after the tree's own.
+    closing_symbols: ClassVar[int] = 0
+    # Whether a method should give it an operator hook.
+    takes_hook: ClassVar[bool] = True
+
+    @property
+    @abstractmethod
+    def operator_table(self) -> Tensor:
+        """[C, d] the vectors that operators are scored with."""
+
+    @abstractmethod
+    def force(self, memory: Memory, targets: Targets, hook: OperatorHook | None = None) -> Forced:
+        """Teacher forcing, over whole expressions at once, as `serialise` gives them."""
+
+    def serialise(self, targets: Targets) -> Targets:
+        """Trees in pre-order, put in the order that this head writes them in."""
+        return targets
+
+    def in_pre_order(self, written: Tensor) -> Tensor:
+        """The reverse, for [R, T] symbols padded with END."""
+        return written
+
+    def grammatical(self, logp: Tensor, written: Tensor) -> Tensor:
+        """A step's `logp`, over only those symbols that can follow `written` in an expression."""
+        return logp
+
+    def loss(
+        self,
+        memory: Memory,
+        targets: Targets,
+        weights: Tensor | None = None,
+        hook: OperatorHook | None = None,
+    ) -> Tensor:
+        return self.force(memory, targets, hook).cross_entropy(weights)
+
+    def explore_trees(self, memory: Memory, request: TreeRequest) -> Explored:
+        """Write trees of set sizes, for a method that learns from answers alone."""
+        return write_trees(self, memory, request)
+
+    def summed_probabilities(self, memory: Memory, rows: Array, trees: Array) -> Array:
+        """Sum the symbols' probabilities in each tree [R, T], sorted by problem and then by ids."""
+        return sum_over_prefixes(self, memory, rows, trees)
+
+    def attention_along(
+        self, memory: Memory, symbols: Tensor, lengths: Array, hook: OperatorHook | None
+    ) -> Tensor:
+        """Return the attention [B, T, n] at the first `lengths` of each problem's `symbols`."""
+        return trace_attention(self, memory, symbols, lengths, hook)
+
+
+def operator_logits(features: Tensor, tables: Tensor, bias: Tensor) -> Tensor:
+    """Features [R, d] against one table [C, d], or a hook's [R, C, d], to [R, C]."""
+    if tables.dim() == 2:
+        return nn.functional.linear(features, tables, bias)
+    return torch.bmm(tables, features[..., None])[..., 0] + bias
