@@ -7,6 +7,9 @@ from contextlib import contextmanager
 
 import torch
 
+from mwpbaselines.devices import choose_device
+from mwpbench import RunContext
+
 
 def keep_freed_memory() -> None:
     """Stop glibc from handing each step's tensors back to the system, to be zeroed for the next."""
@@ -41,3 +44,12 @@ def reproducible(seed: int, threads: int, device: torch.device) -> Iterator[None
         torch.set_num_threads(threads_before)
         if switch:
             torch.use_deterministic_algorithms(False)
+
+
+@contextmanager
+def set_up(context: RunContext) -> Iterator[torch.device]:
+    """Prepare the process for training or a stage: memory, threads and seed. Yield the device."""
+    keep_freed_memory()
+    device = choose_device(context.device)
+    with reproducible(context.seed, context.threads, device):
+        yield device

@@ -93,7 +93,7 @@ def test_the_teacher_is_plain_gts_trained_on_the_same_problems(solver, method):
     assert_close(student.model._teacher[0].state_dict(), gts.model.state_dict(), rtol=0, atol=0)
     assert not [key for key in student.model.state_dict() if "teacher" in key]
     assert [line.get("model") for line in history[1:]] == ["teacher", "teacher", None, None]
-    assert [line["progress"] for line in history[1:]] == pytest.approx([1 / 6, 1 / 3, 2 / 3, 1])
+    assert [line["progress"] for line in history[1:]] == pytest.approx([0.5, 1, 0.5, 1])
 
 
 def test_only_the_second_student_reads_masked_states_and_only_in_training(build):

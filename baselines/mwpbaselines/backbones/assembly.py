@@ -3,7 +3,7 @@
 import pkgutil
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from mwpbaselines.inputs import Batch, ProblemTable, Symbols, Vocabulary
 from mwpbaselines.inputs.word2vec import word2vec
 from mwpbaselines.settings import DecodeSettings, ModelSettings, section
 from mwpbench import Prediction, Question, RunContext
+
+# What a model is made from: its class, the `model.` settings and the `backbone.` settings.
+Recipe: TypeAlias = tuple[type[Backbone], ModelSettings, dict[str, Any]]
 
 # A decoding batch is bounded in both: LeAp's work grows with the square of a text's length.
 _HYPOTHESES_A_BATCH = 640
@@ -46,38 +49,30 @@ class Reader:
         return [Prediction(expression=tree) for tree in trees]
 
 
+def encode_questions(
+    backbone: type[Backbone], questions: Sequence[Question], settings: ModelSettings
+) -> tuple[Vocabulary, ProblemTable]:
+    """Fit a vocabulary to the training questions, and encode them as the backbone reads them."""
+    numbers = {"indexed": backbone.indexed_numbers, "typed": settings.typed_numbers}
+    vocabulary = Vocabulary.fit(questions, settings.min_word_count, **numbers)
+    return vocabulary, ProblemTable(questions, vocabulary, backbone.annotate)
+
+
 def assemble(
-    kind: type[Backbone],
-    questions: Sequence[Question],
-    symbols: Symbols,
-    settings: ModelSettings,
-    **own: Any,
+    recipe: Recipe, questions: Sequence[Question], symbols: Symbols
 ) -> tuple[Reader, ProblemTable]:
-    """An untrained model on the CPU, and the training questions as it reads them."""
-    vocabulary = Vocabulary.fit(
-        questions,
-        settings.min_word_count,
-        indexed=kind.indexed_numbers,
-        typed=settings.typed_numbers,
-    )
-    problems = ProblemTable(questions, vocabulary, kind.annotate)
-    model = kind(len(vocabulary), symbols, settings, **own)
+    """Make an untrained model on the CPU, and encode the training questions for it."""
+    backbone, settings, options = recipe
+    vocabulary, problems = encode_questions(backbone, questions, settings)
+    model = backbone(len(vocabulary), symbols, settings, **options)
     if model.word2vec:
         vectors = word2vec(problems.words, len(vocabulary), settings.embedding)
         model.embedding.weight.data.copy_(vectors * settings.embedding_std)
     return Reader(model, vocabulary), problems
 
 
-def assemble_backbone(
-    questions: Sequence[Question], symbols: Symbols, context: RunContext
-) -> tuple[Reader, ProblemTable]:
-    """The one that the run names."""
-    kind, settings, own = named_backbone(context)
-    return assemble(kind, questions, symbols, settings, **own)
-
-
-def named_backbone(context: RunContext) -> tuple[type[Backbone], ModelSettings, dict[str, Any]]:
-    """Its class, the presets' settings and its own."""
+def named_backbone(context: RunContext) -> Recipe:
+    """Import the backbone that the run names, and gather its settings."""
     settings = ModelSettings(**section(context.settings, "model"))
-    kind = pkgutil.resolve_name(str(context.backbone))
-    return kind, settings, section(context.settings, "backbone")
+    backbone = pkgutil.resolve_name(str(context.backbone))
+    return backbone, settings, section(context.settings, "backbone")

@@ -16,9 +16,10 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from mwpbaselines.inputs.vocabulary import Vocabulary
-from mwpbench import Question
+from mwpbench import Example, Question, WorkedExample
 
 Array: TypeAlias = NDArray[Any]
+Examples: TypeAlias = Sequence[Example] | Sequence[WorkedExample]
 # Named rows of whole numbers, each with an entry for every token of a question.
 Features: TypeAlias = Mapping[str, Sequence[int]]
 

@@ -1,6 +1,8 @@
 """ENUM: list every small formula that gives the answer, and let the model choose among them."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,12 +10,13 @@ import torch
 from torch import Tensor
 
 from mwpbaselines.backbones import Backbone
-from mwpbaselines.inputs import Array, ProblemTable, Targets, Vocabulary
+from mwpbaselines.inputs import Array, Examples, ProblemTable, Targets, Vocabulary
 from mwpbaselines.methods.searching import Searching
 from mwpbaselines.packing import pack, unpack
+from mwpbaselines.runtime import set_up
 from mwpbaselines.search.candidates import Candidates, enumerate_all
 from mwpbaselines.search.prior import NATS_A_COST, learn_prior
-from mwpbaselines.search.space import Examples, Space
+from mwpbaselines.search.space import Space
 from mwpbench import Find, RunContext
 
 _RERANKED = 32
@@ -22,22 +25,22 @@ _WORTH_A_STEP = 0.05
 _RERANKED_AT_ONCE = 512
 
 
+def enumerate_formulas(examples: Examples, context: RunContext) -> bytes:
+    """The enumeration stage: return every example's candidate formulas, packed. It needs no GPU."""
+    with set_up(replace(context, device="cpu")):
+        return pack(enumerate_all(Space(examples, context.settings), context))
+
+
 class Enumerating(Searching):
     """A model soon learns its own choices by heart. So an example whose formula is in doubt waits,
     and is re-ranked by a model that has not trained on it.
     """
 
-    share_before_training = 0.1
-
     def __init__(self, examples: Examples, context: RunContext) -> None:
         super().__init__(context)
-        settings, space = context.settings, Space(examples, context.settings)
-        self.symbols, self._epoch = space.symbols, 0
-
-        def enumerated() -> bytes:
-            return pack(enumerate_all(space, context, self.share_before_training))
-
-        found = unpack(context.workspace.stage("enumeration", enumerated))
+        settings, work = context.settings, partial(enumerate_formulas, examples, context)
+        self.symbols, self._epoch = Space(examples, settings).symbols, 0
+        found = unpack(context.workspace.stage("enumeration", work))
         self.ledger.restore(found["ledger"])
         self._when, candidates = found["when"], Candidates(**found["candidates"])
         if not len(candidates.owners):

@@ -7,11 +7,11 @@ from torch import Tensor
 
 from mwpbaselines.backbones import Backbone, Memory
 from mwpbaselines.backbones.exploring import Explored
-from mwpbaselines.inputs import Array, ProblemTable, Targets
+from mwpbaselines.inputs import Array, Examples, ProblemTable, Targets
 from mwpbaselines.methods.online import Online
 from mwpbaselines.search.buffers import Buffers
 from mwpbaselines.search.fixing import FixRules, fix_trees
-from mwpbaselines.search.space import Examples, padded, unpadded
+from mwpbaselines.search.space import padded, unpadded
 from mwpbench import RunContext
 
 

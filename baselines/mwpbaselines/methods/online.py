@@ -6,10 +6,10 @@ import numpy as np
 
 from mwpbaselines.backbones import Backbone, Memory
 from mwpbaselines.backbones.exploring import Explored, TreeRequest
-from mwpbaselines.inputs import Array, Vocabulary
+from mwpbaselines.inputs import Array, Examples, Vocabulary
 from mwpbaselines.methods.searching import Searching
 from mwpbaselines.search.buffers import Buffers
-from mwpbaselines.search.space import Examples, Space
+from mwpbaselines.search.space import Space
 from mwpbench import RunContext
 
 _SNAPSHOTS = 5

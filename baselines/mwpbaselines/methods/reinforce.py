@@ -7,9 +7,9 @@ import numpy as np
 from torch import Tensor
 
 from mwpbaselines.backbones import Backbone
-from mwpbaselines.inputs import Array, ProblemTable, Targets
+from mwpbaselines.inputs import Array, Examples, ProblemTable, Targets
 from mwpbaselines.methods.policy_gradient import PolicyGradient
-from mwpbaselines.search.space import Examples, padded
+from mwpbaselines.search.space import padded
 from mwpbench import RunContext
 
 _BASELINE_DECAY = 0.9

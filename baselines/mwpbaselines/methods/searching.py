@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 from mwpbaselines.backbones import Backbone
 from mwpbaselines.backbones.assembly import Reader
-from mwpbaselines.inputs import ProblemTable
+from mwpbaselines.inputs import Examples, ProblemTable
 from mwpbaselines.search.ledger import Ledger
 from mwpbaselines.search.snapshots import Snapshots
-from mwpbaselines.search.space import Examples
 from mwpbaselines.settings import DecodeSettings, section
 from mwpbaselines.training.method import Method
 from mwpbench import Find, MwpbenchError, Question, RunContext, SearchLog

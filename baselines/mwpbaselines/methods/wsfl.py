@@ -3,11 +3,11 @@
 from typing import Any
 
 from mwpbaselines.backbones.assembly import Reader
-from mwpbaselines.devices import choose_device
+from mwpbaselines.inputs import Examples
 from mwpbaselines.methods.searching import Searching
 from mwpbaselines.packing import pack, unpack
-from mwpbaselines.runtime import reproducible
-from mwpbaselines.search.space import Examples, Space, unpadded
+from mwpbaselines.runtime import set_up
+from mwpbaselines.search.space import Space, unpadded
 from mwpbaselines.search.wsfl.learner import Learner
 from mwpbaselines.search.wsfl.policy import new_policy
 from mwpbaselines.search.wsfl.store import Store
@@ -16,10 +16,14 @@ from mwpbaselines.training.labelled import Labelled
 from mwpbench import RunContext
 
 
+def search(examples: Examples, context: RunContext) -> bytes:
+    """The search stage: return each template's formula, the finds and the policy's snapshots."""
+    with set_up(context) as device:
+        return pack(Learner(examples, context, device).run())
+
+
 class Wsfl(Searching, Labelled):
     """The search is a stage, so that all the backbones of a fold and seed share one."""
-
-    share_before_training = 0.4
 
     def __init__(self, examples: Examples, context: RunContext) -> None:
         Searching.__init__(self, context)
@@ -27,12 +31,7 @@ class Wsfl(Searching, Labelled):
         self._space = space = Space(examples, context.settings)
         if context.settings["method.execute"] == "proposed":
             context.substitutes["search"] = "every neighbour is executed as it is proposed"
-
-        def search() -> bytes:
-            with reproducible(context.seed, context.threads, choose_device(context.device)):
-                return pack(Learner(examples, space, context, self.share_before_training).run())
-
-        found = unpack(context.workspace.stage("search", search))
+        found = unpack(context.workspace.stage("search", lambda: search(examples, context)))
         store = Store(examples, space)
         store.restore(found["store"])
         self.ledger.restore(found["ledger"])

@@ -61,7 +61,7 @@ class Candidates:
         return sizes[sizes > 0]
 
 
-def enumerate_all(space: Space, context: RunContext, share_of_run: float) -> dict[str, Any]:
+def enumerate_all(space: Space, context: RunContext) -> dict[str, Any]:
     """The `candidates`, and `when` each example's search ended, in attempts and seconds.
 
     Examples with few numbers go first: they cost least, and need the same parts.
@@ -102,7 +102,7 @@ def enumerate_all(space: Space, context: RunContext, share_of_run: float) -> dic
         ledger.attempts += spent
         when[example], done = (ledger.attempts, ledger.seconds), done + 1
         if (len(queue) - done) % -(-len(queue) // _PROGRESS_LINES) == 0:
-            progress = share_of_run * done / len(queue)
+            progress = done / len(queue)
             context.log({"enumerated": done, "attempts": ledger.attempts, "progress": progress})
     return so_far()
 

@@ -10,9 +10,9 @@ from collections.abc import Hashable, Iterable
 import numpy as np
 from scipy.special import gammaln
 
-from mwpbaselines.inputs import Array, Symbols
+from mwpbaselines.inputs import Array, Examples, Symbols
 from mwpbaselines.search.candidates import Candidates
-from mwpbaselines.search.space import Examples, template_of
+from mwpbaselines.search.space import template_of
 
 # An operator and its leaf make about twenty times as many formulas.
 NATS_A_COST = 3.0

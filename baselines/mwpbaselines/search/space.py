@@ -5,11 +5,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from mwpbaselines.inputs import END, SYMBOL, Array, Symbols
+from mwpbaselines.inputs import END, SYMBOL, Array, Examples, Symbols
 from mwpbaselines.search.formulas import execute
 from mwpbench import Example, Question, WorkedExample
 
-Examples: TypeAlias = Sequence[Example] | Sequence[WorkedExample]
 Formula: TypeAlias = tuple[int, ...]  # without padding
 
 
@@ -28,8 +27,9 @@ class Space:
     def __init__(self, examples: Examples, settings: Mapping[str, Any]) -> None:
         counts = np.array([len(example.question.numbers) for example in examples], dtype=np.int64)
         written = settings["method.constants"].replace("none", "").split()
+        # ENUM's stage is given neither `power` nor `use_every_number`, and needs neither.
         self.symbols = symbols = Symbols(
-            operators=tuple("+-*/^" if settings["method.power"] else "+-*/"),
+            operators=tuple("+-*/^" if settings.get("method.power") else "+-*/"),
             constants=tuple(sorted(set(map(float, written)))),
             slots=int(counts.max(initial=0)),
         )
@@ -46,7 +46,7 @@ class Space:
         )
         limit = min(settings["method.max_operators"], (settings["decode.max_symbols"] - 1) // 2)
         most = np.clip(counts - 1 + settings["method.extra_operators"], 0, limit)
-        least = counts - 1 if settings["method.use_every_number"] else 1
+        least = counts - 1 if settings.get("method.use_every_number") else 1
         self.shortest, self.longest = 2 * np.clip(least, 0, most) + 1, 2 * most + 1
         self.size_counts = (self.longest - self.shortest) // 2 + 1
         self.width = 2 * limit + 1

@@ -10,9 +10,9 @@ from torch import Tensor
 from torch.optim import Optimizer
 
 from mwpbaselines.backbones import Backbone
-from mwpbaselines.inputs import Array, ProblemTable
+from mwpbaselines.inputs import Array, Examples, ProblemTable
 from mwpbaselines.packing import pack, unpack
-from mwpbaselines.settings import TrainSettings
+from mwpbaselines.settings import TrainSettings, section
 from mwpbaselines.training.method import Method
 from mwpbench import MwpbenchError, RunContext
 
@@ -23,7 +23,6 @@ def train_epochs(
     model: Backbone,
     method: Method,
     problems: ProblemTable,
-    settings: TrainSettings,
     context: RunContext,
     kept: dict[str, Any] | None = None,
 ) -> Iterator[dict[str, float]]:
@@ -31,6 +30,7 @@ def train_epochs(
 
     The caller may use the model in between. What it puts in `kept` is checkpointed too.
     """
+    settings = TrainSettings(**section(context.settings, "train"))
     optimizer, kept = new_optimizer(model, settings), {} if kept is None else kept
     epoch = done = steps = 0  # the last two count this epoch's batches and losses
     total = torch.zeros((), device=model.device)
@@ -68,6 +68,11 @@ def train_epochs(
         check_finite(mean, f"epoch {epoch}", "train.learning_rate")
         progress = epoch / settings.epochs
         yield {"epoch": epoch, "loss": mean, **method.after_epoch(), "progress": progress}
+
+
+def check_usable(method: Method, examples: Examples) -> None:
+    if not len(method.usable):
+        raise MwpbenchError(f"none of the {len(examples)} training problems can be learned from")
 
 
 def check_finite(loss: float, where: str, rate: str) -> None:

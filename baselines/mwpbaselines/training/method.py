@@ -20,7 +20,7 @@ class Method(ABC):
         usable: The positions of the examples to draw batches from.
     """
 
-    # How much of a run's time it takes before training starts, for the progress bar.
+    # Where training starts on the progress bar, if the method logs slow work of its own first.
     share_before_training: ClassVar[float] = 0.0
 
     symbols: Symbols

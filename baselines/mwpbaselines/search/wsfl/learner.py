@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 import torch
 
-from mwpbaselines.devices import choose_device
-from mwpbaselines.inputs import Targets
+from mwpbaselines.inputs import Examples, Targets
 from mwpbaselines.packing import pack, unpack
 from mwpbaselines.search.graph import GraphRules, Graphs, best_node
 from mwpbaselines.search.ledger import Ledger
 from mwpbaselines.search.snapshots import Snapshots
-from mwpbaselines.search.space import Examples, Space, unpadded
+from mwpbaselines.search.space import Space, unpadded
 from mwpbaselines.search.wsfl.curriculum import Curriculum
 from mwpbaselines.search.wsfl.policy import new_policy
 from mwpbaselines.search.wsfl.settings import WsflSettings
@@ -39,11 +38,10 @@ class _Place:
 
 
 class Learner:
-    def __init__(self, examples: Examples, space: Space, context: RunContext, share: float) -> None:
-        """`share` is how much of the run's progress the search stands for."""
-        self._space, self._context, self._share = space, context, share
+    def __init__(self, examples: Examples, context: RunContext, device: torch.device) -> None:
+        self._context, self._device = context, device
+        self._space = space = Space(examples, context.settings)
         self._settings = settings = WsflSettings.of(context.settings)
-        self._device = choose_device(context.device)
         self._store = Store(examples, space)
         questions = [example.question for example in examples]
         reader, self._problems = new_policy(questions, space.symbols, context)
@@ -87,6 +85,7 @@ class Learner:
                 self._end_searching()
         if self._snapshots.attempts != self._ledger.attempts:
             self._snapshots.take(self._policy, self._ledger)
+        self._log({"progress": 1.0})
         return self._findings()
 
     def _adopt_annotations(self, examples: Examples) -> None:
@@ -187,8 +186,8 @@ class Learner:
     def _log(self, figures: dict[str, float]) -> None:
         ledger, settings = self._ledger, self._settings
         done = max(self._store.solved.mean(), ledger.attempts / max(1, settings.attempts))
-        line = {"model": "policy", "loop": self._place.loop, **figures, **ledger.figures()}
-        self._context.log({**line, "progress": self._share * done})
+        line = {"model": "policy", "loop": self._place.loop, "progress": done}
+        self._context.log(line | figures | ledger.figures())
 
     def _findings(self) -> dict[str, Any]:
         return {

@@ -6,12 +6,11 @@ import torch
 from torch import nn
 
 from mwpbaselines.backbones import Backbone, Memory
-from mwpbaselines.backbones.assembly import Reader, assemble, assemble_backbone
+from mwpbaselines.backbones.assembly import Reader, assemble, named_backbone
 from mwpbaselines.backbones.heads.luong import LuongHead
 from mwpbaselines.backbones.layers import recurrent_encoder
 from mwpbaselines.inputs import Batch, ProblemTable, Symbols
-from mwpbaselines.search.wsfl.settings import WsflSettings
-from mwpbaselines.settings import ModelSettings, section
+from mwpbaselines.settings import ModelSettings
 from mwpbench import Question, RunContext
 
 
@@ -39,15 +38,19 @@ class PolicyNet(Backbone):
 def new_policy(
     questions: list[Question], symbols: Symbols, context: RunContext
 ) -> tuple[Reader, ProblemTable]:
-    settings = WsflSettings.of(context.settings)
-    if settings.policy == "backbone":
-        return assemble_backbone(questions, symbols, context)
-    model = replace(
-        ModelSettings(**section(context.settings, "model")),
-        embedding=settings.policy_embedding,
+    """Make the untrained policy that `method.policy` names, and encode the questions for it."""
+    settings = context.settings
+    if settings["method.policy"] == "backbone":
+        return assemble(named_backbone(context), questions, symbols)
+    model = ModelSettings(
+        embedding=settings["method.policy_embedding"],
         embedding_std=1.0,
-        hidden=settings.policy_hidden,
-        layers=settings.policy_layers,
+        hidden=settings["method.policy_hidden"],
+        layers=settings["method.policy_layers"],
         dropout=0.0,
+        min_word_count=settings["model.min_word_count"],
+        min_constant_count=0,  # unused: the constants are given
+        typed_numbers=settings["model.typed_numbers"],
+        fp16=settings.get("model.fp16", False),
     )
-    return assemble(PolicyNet, questions, symbols, model)
+    return assemble((PolicyNet, model, {}), questions, symbols)

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from mwpbaselines.inputs import END, SYMBOL, Array
+from mwpbaselines.inputs import END, SYMBOL, Array, Examples
 from mwpbaselines.search.graph import SOLVED, Templates
-from mwpbaselines.search.space import Examples, Formula, Space, template_of
+from mwpbaselines.search.space import Formula, Space, template_of
 
 
 class Store:

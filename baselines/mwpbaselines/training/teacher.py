@@ -1,0 +1,36 @@
+"""The teacher stage: training the model that a backbone such as TSN-MD is distilled from."""
+
+from mwpbaselines.backbones import Backbone
+from mwpbaselines.backbones.assembly import encode_questions, named_backbone
+from mwpbaselines.inputs import Examples
+from mwpbaselines.packing import pack
+from mwpbaselines.runtime import set_up
+from mwpbaselines.training.labelled import Labelled, gold_labels
+from mwpbaselines.training.loop import check_usable, train_epochs
+from mwpbaselines.training.method import Method
+from mwpbench import MwpbenchError, RunContext
+
+
+def train_teacher(
+    examples: Examples,
+    context: RunContext,
+    method: Method | None = None,
+    backbone: type[Backbone] | None = None,
+) -> bytes:
+    """Train a teacher, and return its weights and its method's state, packed.
+
+    By default the teacher is the `teacher_kind` of the run's backbone and learns gold equations.
+    It reads the student's vocabulary, and starts from the run's seed as if it were trained alone.
+    """
+    student, settings, _ = named_backbone(context)
+    backbone = backbone or student.teacher_kind
+    if not backbone:
+        raise MwpbenchError(f"{student.__name__} has no teacher_kind, so no teacher to train")
+    method = Labelled(*gold_labels(examples, context.settings)) if method is None else method
+    check_usable(method, examples)
+    vocabulary, problems = encode_questions(student, [e.question for e in examples], settings)
+    with set_up(context) as device:
+        teacher = backbone(len(vocabulary), method.symbols, settings).to(device)
+        for record in train_epochs(teacher, method, problems, context):
+            context.log({"model": "teacher", **record})
+        return pack({"weights": teacher.state_dict(), "method": method.state()})
