@@ -11,12 +11,13 @@ from samples import TINY, worked_examples
 from torch.testing import assert_close
 
 from mwpbaselines.backbones.graph2tree import attribute_words
+from mwpbaselines.backbones.gts import GTS
 from mwpbaselines.backbones.heads.postfix import PostfixHead
 from mwpbaselines.inputs import Symbols, TargetTable
 from mwpbaselines.inputs.word2vec import word2vec
 from mwpbaselines.kernels.elementwise import Dropout
 from mwpbaselines.settings import ModelSettings
-from mwpbench import Parse
+from mwpbench import MwpbenchError, Parse
 from mwpbench.data.text import RAW, read_question
 
 SYMBOLS = Symbols(tuple("+-*/"), (1.0,), slots=3)
@@ -116,3 +117,19 @@ def test_word2vec_puts_words_with_the_same_company_together():
     nearest = (vectors @ vectors.T - 2 * torch.eye(201))[1:].argmax(1)
     assert ((nearest > 100) == (torch.arange(1, 201) > 100)).all()
     assert not vectors[0].any()
+
+
+@pytest.mark.parametrize("stage", ["fit", "predict"])
+@pytest.mark.parametrize("length", [1, 3, None])
+def test_annotations_of_the_wrong_length_are_refused(solver, monkeypatch, stage, length):
+    def annotate(question):
+        if question.id != "Just 8":
+            return {"depth": np.ones(len(question.tokens), int)}
+        return {} if length is None else {"depth": [1] * length}
+
+    examples, made = worked_examples(parsed=False), solver("gts", "ori", TINY)
+    monkeypatch.setattr(GTS, "annotate", staticmethod(annotate))
+    message = f"GTS.annotate gave {length or 0} values of the feature 'depth' for problem Just 8"
+    with pytest.raises(MwpbenchError, match=f"{message}, which has 2 tokens"):
+        made.fit(examples if stage == "fit" else examples[:2], [])
+        made.predict([example.question for example in examples])

@@ -32,7 +32,7 @@ class Reader:
     ) -> Iterator[tuple[Batch, Decoded]]:
         """Batch by batch, the longest texts first."""
         model = self.model
-        table = ProblemTable(questions, self.vocabulary, model.annotate)
+        table = ProblemTable(questions, self.vocabulary, model.annotate, type(model).__name__)
         waiting = np.argsort(-table.lengths, kind="stable")
         while len(waiting):
             by_length = _TOKEN_PAIRS_A_BATCH // table.lengths[waiting[0]] ** 2
@@ -55,7 +55,7 @@ def encode_questions(
     """Fit a vocabulary to the training questions, and encode them as the backbone reads them."""
     numbers = {"indexed": backbone.indexed_numbers, "typed": settings.typed_numbers}
     vocabulary = Vocabulary.fit(questions, settings.min_word_count, **numbers)
-    return vocabulary, ProblemTable(questions, vocabulary, backbone.annotate)
+    return vocabulary, ProblemTable(questions, vocabulary, backbone.annotate, backbone.__name__)
 
 
 def assemble(

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from mwpbaselines.inputs.vocabulary import Vocabulary
-from mwpbench import Example, Question, WorkedExample
+from mwpbench import Example, MwpbenchError, Question, WorkedExample
 
 Array: TypeAlias = NDArray[Any]
 Examples: TypeAlias = Sequence[Example] | Sequence[WorkedExample]
@@ -58,13 +58,21 @@ class ProblemTable:
         questions: Sequence[Question],
         vocabulary: Vocabulary,
         annotate: Callable[[Question], Features],
+        backbone: str = "Backbone",
     ) -> None:
-        rows: dict[str, list[Sequence[int]]] = {"word": [*map(vocabulary.encode, questions)]}
-        for question in questions:
-            for name, row in annotate(question).items():
-                rows.setdefault(name, []).append(row or [0])  # an empty text reads as one token
-        self._questions, self.lengths = questions, _padded(rows["word"])[1]
-        self._features = {name: _padded(rows[name])[0] for name in rows}
+        """`annotate` is a backbone's, and `backbone` is its name for error messages."""
+        words, self.lengths = _padded([*map(vocabulary.encode, questions)])
+        self._questions, self._features = questions, {"word": words}
+        annotations = [*map(annotate, questions)]
+        for name in dict.fromkeys(chain.from_iterable(annotations)):
+            rows = [features.get(name, ()) for features in annotations]
+            for question, row, length in zip(questions, rows, self.lengths, strict=True):
+                if len(row) not in (len(question.tokens), length):  # an empty text has length 1
+                    raise MwpbenchError(
+                        f"{backbone}.annotate gave {len(row)} values of the feature {name!r} for "
+                        f"problem {question.id}, which has {len(question.tokens)} tokens"
+                    )
+            self._features[name] = _padded(rows)[0]
         self._positions, self._counts = _padded([q.positions for q in questions])
 
     def __len__(self) -> int:
