@@ -15,7 +15,7 @@ _PRODUCTS = {"mm", "bmm", "mv", "addmm", "baddbmm", "addmv"}
 
 
 class Counter(TorchDispatchMode):
-    """It counts operator calls, views included, and the FLOP of matrix products."""
+    """Counts operator calls, views included, and the FLOP of matrix products."""
 
     calls = flop = 0
 
@@ -30,7 +30,7 @@ class Counter(TorchDispatchMode):
 
 
 def matmul() -> float:
-    """The FLOP of a few large products, which go at the processor's peak."""
+    """Compute a few large products, which run at the processor's peak, and return their FLOP."""
     square, result, times = torch.ones(_SIDE, _SIDE), torch.empty(_SIDE, _SIDE), 10
     for _ in range(times):
         torch.mm(square, square, out=result)
@@ -38,7 +38,7 @@ def matmul() -> float:
 
 
 def share_outside_torch(work: Callable[[], object]) -> float:
-    """Of the time. The profiler's own overhead counts as outside."""
+    """Measure the share of time outside torch's operators, the profiler's overhead included."""
 
     def is_outermost(event: Any) -> bool:
         while event := event.cpu_parent:
@@ -61,8 +61,8 @@ class _OneCall(torch.autograd.Function):
         return tuple(map(x.new_empty, shapes))
 
     @staticmethod
-    def backward(ctx: Any, *outer: Tensor) -> tuple[Tensor | None, ...]:
-        return outer[0].new_empty(ctx.shape), None, None
+    def backward(ctx: Any, *grads: Tensor) -> tuple[Tensor | None, ...]:
+        return grads[0].new_empty(ctx.shape), None, None
 
 
 def as_on_cudnn(rnn: Any) -> None:

@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 
 from mwpbench.runs.provenance import peak_memory_mb
 
-Work: TypeAlias = Callable[[], float]  # it says how much it did
+Work: TypeAlias = Callable[[], float]  # it returns how much it did, such as a count of problems
 
 
 def rate(work: Work) -> float:
@@ -22,7 +22,7 @@ def rate(work: Work) -> float:
 
 
 def added_memory_mb(work: Work) -> int:
-    """How far the process's memory rises. Only Linux can forget an earlier peak."""
+    """Measure how far `work` raises the process's memory. Only Linux can reset an earlier peak."""
     gc.collect()
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)
@@ -35,34 +35,36 @@ def added_memory_mb(work: Work) -> int:
 
 @dataclass(frozen=True)
 class Result:
+    """The median rates of a piece of work and of its baseline."""
+
     ratio: float  # the median, over the rounds, of our rate over the baseline's
     rate: float
     baseline: float
 
 
 class Race:
-    """Its figures go into pytest-benchmark's record, and into the summary."""
+    """Times work in turns with a baseline, and records figures for pytest-benchmark's summary."""
 
     def __init__(self, benchmark: Any) -> None:
         self._benchmark = benchmark
 
     def __call__(self, ours: Work, baseline: Work, rounds: int = 5, *, warm: bool = True) -> Result:
-        """Unless `warm` is off, each has a call beforehand, and the memory of ours is noted."""
+        """Time both for some rounds. With `warm`, run each once first and note our memory."""
         if warm:
             baseline()
             self.note("MiB added", added_memory_mb(ours))
-        own: list[float] = []
-        other: list[float] = []
+        rates: list[float] = []
+        baseline_rates: list[float] = []
         self._benchmark.pedantic(
-            lambda: own.append(rate(ours)),
-            setup=lambda: other.append(rate(baseline)),
+            lambda: rates.append(rate(ours)),
+            setup=lambda: baseline_rates.append(rate(baseline)),
             rounds=rounds,
         )
-        ratios = [one / two for one, two in zip(own, other, strict=True)]
-        return Result(*map(statistics.median, (ratios, own, other)))
+        ratios = [one / two for one, two in zip(rates, baseline_rates, strict=True)]
+        return Result(*map(statistics.median, (ratios, rates, baseline_rates)))
 
     def note(self, what: str, value: float, *, least: float = 0, most: float = 0) -> float:
-        """A missed target is reported, and fails nothing."""
+        """Record a figure and its target. A missed target is reported, but fails no test."""
         target = f"at least {least:,g}" if least else f"at most {most:,g}" if most else ""
         missed = value < least if least else bool(most) and value > most
         self._benchmark.extra_info[what] = {"value": value, "target": target, "missed": missed}

@@ -11,7 +11,7 @@ from mwpbaselines.search.candidates import rules_of
 from mwpbaselines.search.enumeration import enumerate_hits
 from mwpbaselines.search.formulas import execute
 from mwpbaselines.search.parts import MAX_NUMBERS, parts_for
-from mwpbaselines.search.space import Space
+from mwpbaselines.search.space import SearchSpace
 from mwpbench import Example
 
 TARGETS = {3: 0.5, 4: 5, 5: 0}  # milliseconds a problem
@@ -23,11 +23,11 @@ SHAPES = 1, 1, 2, 5, 14, 42
 def test_enumerating(race, dataset, most):
     """The baseline is brute force: executing every tree, at our own evaluator's speed."""
     context, problems = set_up({"dataset": dataset, "method": "enum"}, "valid")
-    space = Space([Example(p.question, p.answer) for p in problems], context.settings)
+    space = SearchSpace([Example(p.question, p.answer) for p in problems], context.settings)
     chosen, constants = space.searchable[: 1000 if most < 5 else 300], space.symbols.constants
     counts = np.minimum(space.last_symbols - space.symbols.first_slot, MAX_NUMBERS)[chosen]
     parts = {count: parts_for(constants, int(count)) for count in set(counts)}
-    rules, allowance = rules_of(context.settings), context.settings["method.attempts_a_problem"]
+    rules, attempts_left = rules_of(context.settings), context.settings["method.attempts_a_problem"]
     leaves = counts + float(len(constants))
     trees = sum(SHAPES[n] * 4**n * leaves ** (n + 1) for n in range(most + 1)).sum()
     tree = [1] * most + [space.symbols.first_leaf] * (most + 1)
@@ -37,8 +37,8 @@ def test_enumerating(race, dataset, most):
     def enumerate_all():
         for row, count in zip(chosen, counts, strict=True):
             goal, started = (count, space.answers[row], most), time.perf_counter()
-            spent = enumerate_hits(parts[count], space.values[row], *goal, rules, allowance)[1]
-            work[row] = 1000 * (time.perf_counter() - started), spent >= allowance
+            spent = enumerate_hits(parts[count], space.values[row], *goal, rules, attempts_left)[1]
+            work[row] = 1000 * (time.perf_counter() - started), spent >= attempts_left
         return trees
 
     def execute_some():

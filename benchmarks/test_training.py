@@ -1,10 +1,10 @@
-"""Training, beside the processor's matmul peak and the plain twins."""
+"""Training, beside the processor's matmul peak and the reference implementations."""
 
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-import twins
+import references
 from counting import Counter, as_on_cudnn, matmul, share_outside_torch
 from measuring import added_memory_mb
 from workloads import Training
@@ -17,17 +17,17 @@ SAMPLE = "valid"
 
 
 def share_of_ceiling(race, training, steps=1):
-    """With the GFLOP a problem. The ceiling is the speed if those went at the peak."""
+    """Return the speed in % of the ceiling (all products at the peak), and GFLOP per problem."""
     flop = training.flop_a_problem(training.batches(0)[0][:32])
     tokens = training.table.lengths
     flop_a_token = flop / tokens[training.batches(0)[0][:32]].mean()
     batches = iter(training.batches(1) * steps * 6)
 
     def train():
-        own = [next(batches) for _ in range(steps)]
-        for ids in own:
+        drawn = [next(batches) for _ in range(steps)]
+        for ids in drawn:
             training.step(ids)
-        return flop_a_token * sum(tokens[ids].sum() for ids in own)
+        return flop_a_token * sum(tokens[ids].sum() for ids in drawn)
 
     result, flop = race(train, matmul), flop_a_token * tokens.mean()
     race.note("GFLOP a problem", flop / 1e9)
@@ -59,7 +59,7 @@ def test_paper_size_on_toy(race):
 
 
 @pytest.mark.quick
-def test_beside_the_plain_twin(race):
+def test_beside_the_reference(race):
     training = Training({"model.hidden": 128, "train.batch_size": 64})
     few, model = training.problems[:16], training.model
     case = SimpleNamespace(
@@ -69,11 +69,14 @@ def test_beside_the_plain_twin(race):
         encoded=[model.symbols.encode(problem.equation) for problem in few],
     )
 
-    def plain():
-        twins.loss("gts", case).backward()
+    def reference():
+        references.loss("gts", case).backward()
         return len(few)
 
-    assert race.note("times the twin's speed", race(lambda: training.steps(5), plain).ratio) > 18
+    assert (
+        race.note("times the reference's speed", race(lambda: training.steps(5), reference).ratio)
+        > 18
+    )
 
 
 def test_ten_times_the_batch(race):
@@ -96,7 +99,7 @@ def test_leap(race):
 
 @pytest.mark.parametrize("method", ["reinforce", "mapo", "lbf"])
 def test_learning_from_answers(race, method):
-    training, ori = (Training({**MATH23K, "method": own}, SAMPLE) for own in (method, "ori"))
+    training, ori = (Training({**MATH23K, "method": name}, SAMPLE) for name in (method, "ori"))
     training.method.epoch = 40  # past the warm-up's rules
     race.note("of ORI's speed", race(training.steps, ori.steps, rounds=2).ratio)
     outside = share_outside_torch(lambda: training.steps(2))

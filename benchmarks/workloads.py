@@ -22,7 +22,7 @@ from mwpbench.sweep.plan import plan
 
 
 def set_up(overrides: dict[str, Any], split: str = "train") -> tuple[RunContext, list[Problem]]:
-    """A run's context and problems, on one CPU thread and with seed 0."""
+    """Return a run's context and problems, after setting one CPU thread and seed 0."""
     (spec,) = plan(None, {"fold": 0, **overrides})
     context = new_context(spec, Path(tempfile.gettempdir()), "cpu", print, len)  # it writes nothing
     torch.set_num_threads(1)
@@ -33,7 +33,7 @@ def set_up(overrides: dict[str, Any], split: str = "train") -> tuple[RunContext,
 
 
 class Training:
-    """Every supervised method draws the same batches."""
+    """A model and optimiser to take steps with. Every supervised method draws the same batches."""
 
     def __init__(self, overrides: dict[str, Any], split: str = "train") -> None:
         context, problems = set_up(overrides, split)
@@ -52,11 +52,11 @@ class Training:
         self._endless = cycle(self.batches(0))
 
     def batches(self, epoch: int) -> list[Array]:
-        shuffler = np.random.default_rng([0, epoch])
-        return draw_batches(self.method.usable, self.table.lengths, self._settings, shuffler)
+        rng = np.random.default_rng([0, epoch])
+        return draw_batches(self.method.usable, self.table.lengths, self._settings, rng)
 
     def heaviest_batches(self, count: int) -> list[Array]:
-        """Of the whole run, by tree nodes times padded tokens, which is what memory grows with."""
+        """Pick the batches that need most memory: by tree nodes times padded tokens."""
         every = [ids for epoch in range(self._settings.epochs) for ids in self.batches(epoch)]
         every.sort(key=lambda ids: self._symbols[ids].sum() * self.table.lengths[ids].max())
         return every[-count:]
@@ -67,11 +67,11 @@ class Training:
         return len(ids)
 
     def steps(self, count: int = 1) -> int:
-        """On the next batches. It gives the number of problems."""
+        """Train on the next batches, and return the number of problems in them."""
         return sum(self.step(next(self._endless)) for _ in range(count))
 
     def flop_a_problem(self, ids: Array) -> float:
-        """In the matrix products of a step, with each problem alone so that padding never counts.
+        """Count the FLOP of a step's matrix products, a problem at a time to leave padding out.
 
         The few products inside the compiled loops do not count either.
         """

@@ -1,4 +1,4 @@
-"""A solver of your own, without torch: the operator that most often gave the answer."""
+"""A plug-in solver without torch. It always uses the operator that most often gave the answer."""
 
 import json
 from collections import Counter

@@ -1,4 +1,4 @@
-"""A backbone of your own: convolutions over the words, under GTS's tree decoder."""
+"""A plug-in backbone: convolutions over the words, under GTS's tree decoder."""
 
 from torch import nn
 

@@ -1,4 +1,4 @@
-"""A method of your own: gold equations, with the long ones counting less early in training."""
+"""A plug-in method: it trains on gold equations, and weights long ones less early in training."""
 
 from torch import Tensor
 

@@ -1,1 +1,1 @@
-"""The solvers that come with mwpbench. They reach it as any plug-in does, through `conf/`."""
+"""The solvers that come with mwpbench. It finds them as it does any plug-in, through `conf/`."""

@@ -17,24 +17,24 @@ _FOR_A_V100 = (
 
 
 def choose_device(wanted: str) -> torch.device:
-    """`auto` takes the CPU only if torch sees no GPU, never because the GPU fails."""
+    """Resolve `cpu`, `cuda` or `auto`. An unusable GPU is an error even under `auto`."""
     if wanted == "cpu" or (wanted == "auto" and not torch.cuda.is_available()):
         return torch.device("cpu")
     if not torch.cuda.is_available():
-        raise _unfit("finds no usable GPU")
+        raise _wrong_build("finds no usable GPU")
     # cuBLAS repeats itself only if this is set before its first use.
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
     with warnings.catch_warnings(action="ignore"):  # torch's own advice is buried in one
         capability, name = torch.cuda.get_device_capability(), torch.cuda.get_device_name()
         if not _has_kernels_for(capability):
-            raise _unfit(f"has no kernels for the {name} (sm_{capability[0]}{capability[1]})")
+            raise _wrong_build(f"has no kernels for the {name} (sm_{capability[0]}{capability[1]})")
         try:
             _try_kernels()
         except RuntimeError as error:
             cause = str(error).partition("\n")[0]
             if "out of memory" in cause:
                 raise MwpbenchError(f"the {name} is full: {cause}") from None
-            raise _unfit(f"fails on the {name}: {cause}") from None
+            raise _wrong_build(f"fails on the {name}: {cause}") from None
     return torch.device("cuda")
 
 
@@ -43,24 +43,24 @@ def device_name(device: torch.device) -> str:
 
 
 def examine(gpus_here: Sequence[str], wanted: str) -> str:
-    """For `mwpbench doctor`. A login node has no GPU to try, so there the build is looked at."""
+    """Check torch for `mwpbench doctor`: on a local GPU, or else against the `wanted` GPU type."""
     if gpus_here:
         return f"{torch.__version__} runs on the {device_name(choose_device('cuda'))}"
     if wanted and not _architectures():
-        raise _unfit("is a CPU build, and the cluster has GPUs")
+        raise _wrong_build("is a CPU build, and the cluster has GPUs")
     if "v100" in wanted.lower() and not _has_kernels_for(_VOLTA):
-        raise _unfit("has no kernels for a V100 (sm_70)")
+        raise _wrong_build("has no kernels for a V100 (sm_70)")
     return f"{torch.__version__}, built for {', '.join(_architectures()) or 'the CPU'}"
 
 
 def _architectures() -> list[str]:
-    """`torch.cuda.get_arch_list` is empty on a machine without a GPU."""
+    """List the GPU architectures of this build. Unlike `get_arch_list`, it needs no GPU."""
     flags = getattr(torch._C, "_cuda_getArchFlags", str)()
     return (flags or "").split()
 
 
 def _has_kernels_for(capability: tuple[int, int]) -> bool:
-    """Machine code runs within its major version, and PTX on anything later."""
+    """Whether this build runs on a GPU: `sm` code needs its major version, `compute` any later."""
     built = re.findall(r"(sm|compute)_(\d+)(\d)", " ".join(_architectures()))
     return bool(torch.version.hip) or any(
         (int(major), int(minor)) <= capability
@@ -70,12 +70,12 @@ def _has_kernels_for(capability: tuple[int, int]) -> bool:
 
 
 def _try_kernels() -> None:
-    """One each of torch's own, of cuBLAS and of cuDNN. None draws a random number."""
+    """Run one kernel each of torch, cuBLAS and cuDNN, without drawing a random number."""
     ones = torch.ones(1, 2, 2, device="cuda")
     torch.nn.functional.conv1d(ones @ (ones + 1), ones).sum().item()
 
 
-def _unfit(trouble: str) -> MwpbenchError:
+def _wrong_build(trouble: str) -> MwpbenchError:
     return MwpbenchError(
         f"torch {torch.__version__} {trouble}. Install a CUDA build that suits it, or pass "
         f"device=cpu. Builds for CUDA 13, the default, do not run on a V100; for that one:\n"

@@ -1,4 +1,4 @@
-"""Nested tensors, arrays and JSON values as bytes, without pickle."""
+"""Serialising checkpoints: nested tensors, arrays and JSON values as bytes, without pickle."""
 
 import json
 from typing import Any
@@ -15,7 +15,7 @@ _OUTLINE = "outline"
 
 
 def pack(state: Any) -> bytes:
-    """Tuples come back as lists, and tensors on the CPU. Keys must be strings."""
+    """Serialise `state`, whose keys must be strings. Tuples become lists, and tensors CPU ones."""
     tensors: dict[str, Tensor] = {}
 
     def stored(value: Tensor | np.ndarray[Any, Any]) -> dict[str, str]:
@@ -29,6 +29,7 @@ def pack(state: Any) -> bytes:
 
 
 def unpack(content: bytes) -> Any:
+    """Rebuild the state that `pack` serialised."""
     tensors = load(content)
 
     def restored(entry: dict[str, Any]) -> Any:

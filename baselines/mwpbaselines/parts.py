@@ -1,7 +1,6 @@
-"""What a backbone or a method of your own is built from. These names stay stable."""
+"""The public classes that a plug-in backbone or method is built from. They stay stable."""
 
-from mwpbaselines.backbones import Backbone, Enhancer, Memory
-from mwpbaselines.backbones.heads.base import Head
+from mwpbaselines.backbones import Backbone, Enhancer, Head, Memory
 from mwpbaselines.backbones.heads.goal import GoalHead
 from mwpbaselines.backbones.interface import Forced, State, Step
 from mwpbaselines.inputs import Batch, ProblemTable, Symbols, Targets, Vocabulary

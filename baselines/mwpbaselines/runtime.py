@@ -1,4 +1,4 @@
-"""Setting the process up for a run: threads, seeds and memory."""
+"""Setting up the process for a run or a stage: threads, seeds and memory."""
 
 import ctypes
 import platform
@@ -12,7 +12,7 @@ from mwpbench import RunContext
 
 
 def keep_freed_memory() -> None:
-    """Stop glibc from handing each step's tensors back to the system, to be zeroed for the next."""
+    """Make glibc reuse freed memory, so that the system need not zero it again at every step."""
     if platform.libc_ver()[0] == "glibc":
         trim_threshold, mmap_threshold = -1, -3
         libc = ctypes.CDLL(None)
@@ -21,12 +21,13 @@ def keep_freed_memory() -> None:
 
 
 def flushes_denormals() -> bool:
+    """Whether this thread rounds denormal floats to zero. torch has a setter, but no getter."""
     return not torch.tensor(1e-30, dtype=torch.float32, device="cpu") * 1e-10
 
 
 @contextmanager
 def reproducible(seed: int, threads: int, device: torch.device) -> Iterator[None]:
-    """It puts back what it found, so it may be nested, as for a teacher or for validation."""
+    """Set torch's seed, threads and deterministic mode, and restore them on exit. It may nest."""
     on_gpu = device.type == "cuda"
     threads_before, flushed_before = torch.get_num_threads(), flushes_denormals()
     # The CPU kernels used here repeat exactly as they are, and the switch takes a second to load.

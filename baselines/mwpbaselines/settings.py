@@ -1,4 +1,4 @@
-"""The presets' settings, typed. docs/configuration.md says what each does."""
+"""The presets' settings as typed records. docs/configuration.md says what each does."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -6,13 +6,15 @@ from typing import Any
 
 
 def section(settings: Mapping[str, Any], name: str) -> dict[str, Any]:
-    """The settings under `name.`, without that prefix."""
+    """Return the settings under `name.`, without that prefix."""
     prefix = f"{name}."
     return {key.removeprefix(prefix): settings[key] for key in settings if key.startswith(prefix)}
 
 
 @dataclass(frozen=True)
 class ModelSettings:
+    """The settings under `model.`: the sizes of a network and of its vocabulary."""
+
     embedding: int
     embedding_std: float
     hidden: int
@@ -26,6 +28,8 @@ class ModelSettings:
 
 @dataclass(frozen=True)
 class TrainSettings:
+    """The settings under `train.`: batches, optimiser and learning rate."""
+
     epochs: int
     batch_size: int
     bucket_batches: int
@@ -39,6 +43,8 @@ class TrainSettings:
 
 @dataclass(frozen=True)
 class DecodeSettings:
+    """The settings under `decode.`, for beam search."""
+
     beam: int
     max_symbols: int
     grammar: bool = False

@@ -1,4 +1,4 @@
-"""Any backbone with any method, as a Solver."""
+"""The Solver that the harness runs for every built-in method."""
 
 import copy
 import math
@@ -10,8 +10,8 @@ from typing import Any
 
 import torch
 
-from mwpbaselines.backbones import Backbone
-from mwpbaselines.backbones.assembly import Reader, assemble, named_backbone
+from mwpbaselines.backbones import Backbone, Predictor
+from mwpbaselines.backbones.assembly import assemble, named_backbone
 from mwpbaselines.devices import choose_device, device_name
 from mwpbaselines.inputs import Examples, ProblemTable, Vocabulary
 from mwpbaselines.packing import unpack
@@ -20,19 +20,14 @@ from mwpbaselines.settings import DecodeSettings, section
 from mwpbaselines.training.loop import check_usable, train_epochs
 from mwpbaselines.training.method import Method
 from mwpbaselines.training.teacher import train_teacher
-from mwpbaselines.weights import WEIGHTS, load_reader, save_reader
-from mwpbench import (
-    Prediction,
-    Question,
-    RunContext,
-    SearchLog,
-)
+from mwpbaselines.weights import WEIGHTS, load_model, save_model
+from mwpbench import Prediction, Question, RunContext, SearchLog
 
-_VALIDATIONS_TO_WATCH = 8
+_VALIDATIONS = 8  # per run, unless validation selects the epoch
 
 
 class NeuralSolver:
-    """A method's config names it as its `solver`, and the Method as its `target`."""
+    """Trains the run's backbone with the Method that is the `target` of its method's config."""
 
     model: Backbone
     method: Method
@@ -52,7 +47,7 @@ class NeuralSolver:
             if (backbone := self.model.teacher_kind) and (method := self.method.for_teacher()):
                 self.model.learn_from(self._teacher(backbone, method))
             self._train(problems, [example.question for example in validation])
-        save_reader(Reader(self.model, self.vocabulary), context.folder / WEIGHTS)
+        save_model(Predictor(self.model, self.vocabulary), context.folder / WEIGHTS)
         with self._evaluating():
             self.method.after_training(self.model, problems)
 
@@ -62,8 +57,8 @@ class NeuralSolver:
         self.method = pkgutil.resolve_name(str(context.method))(train, context)
         check_usable(self.method, train)
         questions = [example.question for example in train]
-        reader, problems = assemble(named_backbone(context), questions, self.method.symbols)
-        self.model, self.vocabulary = reader.model, reader.vocabulary
+        predictor, problems = assemble(named_backbone(context), questions, self.method.symbols)
+        self.model, self.vocabulary = predictor.model, predictor.vocabulary
         self.method.enhance(self.model, self.vocabulary, context)
         self.method.attach(self.model, self.vocabulary)
         self.model.to(self._device)
@@ -72,50 +67,48 @@ class NeuralSolver:
     def load(self) -> None:
         context = self._context
         with reproducible(context.seed, context.threads, self._device):
-            reader = load_reader(context.folder / WEIGHTS, context)
-        self.model, self.vocabulary = reader.model.to(self._device), reader.vocabulary
+            predictor = load_model(context.folder / WEIGHTS, context)
+        self.model, self.vocabulary = predictor.model.to(self._device), predictor.vocabulary
         self._loaded = True
 
     def predict(self, questions: Sequence[Question]) -> list[Prediction]:
-        with self._evaluating() as reader:
-            work = list(reader.decode(questions, self._decoding))
+        with self._evaluating() as predictor:
+            decoded = list(predictor.decode(questions, self._decoding))
             if not self._loaded:
-                self.method.after_test(self.model, questions, work)
-        return reader.predictions(work)
+                self.method.after_test(self.model, questions, decoded)
+        return predictor.predictions(decoded)
 
     def search_log(self, questions: Sequence[Question]) -> SearchLog | None:
-        with self._evaluating() as reader:
-            return self.method.search_log(reader, questions)
+        with self._evaluating() as predictor:
+            return self.method.search_log(predictor, questions)
 
     @contextmanager
-    def _evaluating(self) -> Iterator[Reader]:
+    def _evaluating(self) -> Iterator[Predictor]:
         with reproducible(self._context.seed, self._context.threads, self._device), torch.no_grad():
-            yield Reader(self.model.eval(), self.vocabulary)
+            yield Predictor(self.model.eval(), self.vocabulary)
 
     def _teacher(self, backbone: type[Backbone], method: Method) -> Backbone:
         """Load the teacher from its stage, which trains it unless that has been done."""
         context = self._context
         work = partial(train_teacher, self._examples, context, method, backbone)
-        state, settings = (
-            unpack(context.workspace.stage("teacher", work)),
-            named_backbone(context)[1],
-        )
+        state = unpack(context.workspace.stage("teacher", work))
         with reproducible(context.seed, context.threads, self._device):  # spare the student's RNG
-            teacher = backbone(len(self.vocabulary), method.symbols, settings).to(self._device)
-        teacher.load_state_dict(state["weights"])
+            teacher = backbone(len(self.vocabulary), method.symbols, named_backbone(context)[1])
+        teacher.to(self._device).load_state_dict(state["weights"])
         method.restore(state["method"])
         return teacher
 
-    def _train(self, problems: ProblemTable, held_out: list[Question]) -> None:
+    def _train(self, problems: ProblemTable, validation: list[Question]) -> None:
         """Train and log each epoch. With `select=validation`, end on the best epoch's weights."""
         context, before = self._context, self.method.share_before_training
         epochs, selecting = context.settings["train.epochs"], context.settings["select"] != "last"
-        every = 1 if selecting else math.ceil(epochs / _VALIDATIONS_TO_WATCH)
+        every = 1 if selecting else math.ceil(epochs / _VALIDATIONS)
         best: dict[str, Any] = {}
         for record in train_epochs(self.model, self.method, problems, context, best):
-            if held_out and (epochs - record["epoch"]) % every == 0:
-                with self._evaluating() as reader:
-                    predictions = reader.predictions(reader.decode(held_out, self._decoding))
+            if validation and (epochs - record["epoch"]) % every == 0:
+                with self._evaluating() as predictor:
+                    decoded = predictor.decode(validation, self._decoding)
+                    predictions = predictor.predictions(decoded)
                 record["validation"] = accuracy = context.validation_accuracy(predictions)
                 if selecting and accuracy > best.get("accuracy", -1):
                     weights = copy.deepcopy(self.model.state_dict())

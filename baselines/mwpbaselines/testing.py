@@ -1,4 +1,4 @@
-"""What must hold of any backbone or method, as tests for pytest to inherit.
+"""Contract tests for a plug-in backbone or method. A pytest class inherits them:
 
 class TestMine(BackboneContract):
     overrides = {"backbone": "mine"}
@@ -31,18 +31,26 @@ class _NeuralContract(SolverContract):
         trial = self.trial(folder, None, **quick, **overrides).fit()
         for head in trial.solver.model.heads:
             gradients = [p.grad for p in head.parameters() if p.grad is not None]
-            assert any(own.any() for own in gradients), f"{type(head).__name__} learns nothing"
-            assert all(own.isfinite().all() for own in gradients), "a gradient is not finite"
+            assert any(gradient.any() for gradient in gradients), (
+                f"{type(head).__name__} learns nothing"
+            )
+            assert all(gradient.isfinite().all() for gradient in gradients), (
+                "a gradient is not finite"
+            )
         trial.answers()
 
 
 class MethodContract(_NeuralContract):
+    """Checks a method as a solver, and that it trains every built-in backbone."""
+
     @pytest.mark.parametrize("backbone", _BACKBONES)
     def test_it_trains_every_head_of(self, backbone: str, tmp_path: Path) -> None:
         self.check_training(tmp_path, backbone=backbone)
 
 
 class BackboneContract(_NeuralContract):
+    """Checks a backbone as a solver, under every built-in method, and against its interface."""
+
     @pytest.mark.parametrize("method", _METHODS)
     def test_it_trains_under(self, method: str, tmp_path: Path) -> None:
         self.check_training(tmp_path, method=method)
@@ -77,14 +85,14 @@ class BackboneContract(_NeuralContract):
             assert state.done.all(), "the head does not end where the expression does"
 
     def test_it_makes_its_tensors_on_the_models_device(self, tmp_path: Path) -> None:
-        """The meta device stands in for a GPU: it mixes with no other."""
+        """The meta device stands in for a GPU: mixing it with the CPU is an error too."""
         case = _Untrained(self.trial(tmp_path))
         case.model.to("meta")
         assert case.model(case.take(_ROWS)[0]).states.is_meta
 
 
 class _Untrained:
-    """The backbone under ORI, in double precision and without dropout."""
+    """An untrained backbone under ORI, in double precision and without dropout."""
 
     def __init__(self, trial: Trial) -> None:
         self._problems: ProblemTable = trial.solver.build(trial.examples)

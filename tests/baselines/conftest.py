@@ -19,8 +19,8 @@ def seeded():
 
 
 @pytest.fixture
-def solver(tmp_path):
-    """An untrained solver at the preset smoke. `scores` are its validation accuracies in turn."""
+def make_solver(tmp_path):
+    """Make an untrained solver at the preset smoke. `scores` are its validation accuracies."""
 
     def make(backbone, method="ori", settings=(), *, scores=(), history=None, **changed):
         cell, scores = Cell.named("toy", "smoke", backbone, method), iter(scores)
@@ -43,27 +43,29 @@ def solver(tmp_path):
 
 
 @pytest.fixture
-def build(solver):
-    """A small untrained model in double precision, with the sample problems."""
+def build(make_solver):
+    """Build a small untrained model in double precision, with the sample problems."""
 
-    def make(name, method="ori", settings=(), *, dropout=0.0, device="cpu", parsed=True):
-        made = solver(name, method, TINY | dict.fromkeys(DROPOUTS, dropout) | dict(settings))
+    def make(backbone, method="ori", settings=(), *, dropout=0.0, device="cpu", parsed=True):
+        solver = make_solver(
+            backbone, method, TINY | dict.fromkeys(DROPOUTS, dropout) | dict(settings)
+        )
         examples = worked_examples(parsed)
         torch.manual_seed(0)
-        problems = made.build(examples)
-        model = made.model.double().to(device)
-        teacher = build_teacher(solver, examples, device) if model.teacher_kind else None
+        problems = solver.build(examples)
+        model = solver.model.double().to(device)
+        teacher = build_teacher(make_solver, examples, device) if model.teacher_kind else None
         if teacher:
             model.learn_from(teacher)
 
         def take(ids=None):
             batch = problems.batch(np.arange(len(WORKED)) if ids is None else np.array(ids), device)
-            return batch, made.method.targets(batch)
+            return batch, solver.method.targets(batch)
 
         return SimpleNamespace(
             model=model,
-            method=made.method,
-            vocabulary=made.vocabulary,
+            method=solver.method,
+            vocabulary=solver.vocabulary,
             teacher=teacher,
             take=take,
             questions=[example.question for example in examples],
@@ -73,14 +75,14 @@ def build(solver):
     return make
 
 
-def build_teacher(solver, examples, device):
-    made = solver("gts", "ori", TINY)
-    made.build(examples)
-    return made.model.double().to(device)
+def build_teacher(make_solver, examples, device):
+    solver = make_solver("gts", "ori", TINY)
+    solver.build(examples)
+    return solver.model.double().to(device)
 
 
 @pytest.fixture(params=config_files("backbone"))
-def name(request):
+def backbone(request):
     return request.param
 
 

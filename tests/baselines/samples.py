@@ -20,7 +20,7 @@ WORKED = [
 ]
 RELATED = "add take,bags figs,coats sale,cut off,each many,from take,friends share,numbers zebra"
 KNOWLEDGE = KnowledgeBase("ours", tuple(tuple(pair.split()) for pair in RELATED.split(",")))
-# Without chance, so that a loss can be compared with its twin's.
+# A small model without randomness, so that its loss can be compared with the reference's.
 TINY = {
     "model.embedding": 8,
     "model.hidden": 24,
@@ -38,7 +38,7 @@ DROPOUTS = "model.dropout", "method.dropout", "backbone.graph_dropout"
 
 
 def with_parse(question):
-    """Any trees will do: in each clause, the k-th token from the end hangs from the k // 3-th."""
+    """Add an arbitrary parse: a clause's k-th token from the end hangs from the k // 3-th."""
     flat, tags = Parse.flat(question.tokens), ["NOUN", "DET", "VERB", "ADJ", "X"]
     spans = pairwise((*flat.clauses, len(question.tokens)))
     heads = [end - 1 - (end - 1 - at) // 3 for start, end in spans for at in range(start, end)]
@@ -55,7 +55,7 @@ def worked_examples(parsed):
 
 
 def _twenty():
-    """Only the two words tell which equation is wanted."""
+    """Yield twenty problems whose equation can be told only from the verb and the noun."""
     shapes = ["N0 ? N1", "N2 ? N0", "(N0 + N1) ? N2", "N1 ? (N2 - 1)", "(N0 - N2) ? (N1 * N2)"]
     cases = product(zip(world.GAINS, shapes, strict=False), zip(world.KINDS, "+-*/", strict=True))
     for (verb, shape), (kind, operator) in cases:

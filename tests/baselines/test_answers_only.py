@@ -7,9 +7,9 @@ import torch
 from mwpbaselines.backbones.exploring import TreeRequest, within_sizes
 from mwpbaselines.inputs import Targets
 from mwpbaselines.methods.mapo import clipped_weights
-from mwpbaselines.search.space import Space, padded, unpadded
+from mwpbaselines.search.space import SearchSpace, padded, unpadded
 from mwpbaselines.search.wsfl.curriculum import Curriculum
-from mwpbaselines.search.wsfl.store import Store
+from mwpbaselines.search.wsfl.store import TemplateStore
 from mwpbaselines.search.wsfl.wave import mean_probabilities
 from mwpbench import Example, MwpbenchError, WorkedExample
 from mwpbench.config.cell import Cell
@@ -29,7 +29,7 @@ def example(text, answer, equation=None):
 
 def space_of(examples, dataset="toy", **changed):
     changed = {f"method.{key}": value for key, value in changed.items()}
-    return Space(examples, Cell.named(dataset, "paper", "gts", "wsfl").settings(changed))
+    return SearchSpace(examples, Cell.named(dataset, "paper", "gts", "wsfl").settings(changed))
 
 
 def explore(encoded, seed=0, **rules):
@@ -41,34 +41,37 @@ def explore(encoded, seed=0, **rules):
 
 
 @pytest.fixture
-def encoded(solver, name):
-    """An untrained model, its space, and six problems as it encodes them."""
-    made = solver(name, "mapo")
-    problems, ids = made.build(TOY), np.arange(3, 9)
-    model = made.model.double().eval()
-    return model, made.method.space, ids, model(problems.batch(ids, "cpu"))
+def encoded(make_solver, backbone):
+    """Return an untrained model, its search space, six problems' ids, and their encoding."""
+    solver = make_solver(backbone, "mapo")
+    problems, ids = solver.build(TOY), np.arange(3, 9)
+    model = solver.model.double().eval()
+    return model, solver.method.space, ids, model(problems.batch(ids, "cpu"))
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_each_trains_every_head_on_formulas_that_give_their_answers(solver, name, method):
-    made = solver(name, method, {"train.epochs": 1, "backbone.word2vec": False})
-    made.fit(TOY, [])
-    log = made.search_log(QUESTIONS)
-    assert len(made.predict(QUESTIONS)) == len(QUESTIONS)
+def test_each_trains_every_head_on_formulas_that_give_their_answers(make_solver, backbone, method):
+    solver = make_solver(backbone, method, {"train.epochs": 1, "backbone.word2vec": False})
+    solver.fit(TOY, [])
+    log = solver.search_log(QUESTIONS)
+    assert len(solver.predict(QUESTIONS)) == len(QUESTIONS)
     assert log.finds and all(0 < find.attempts <= log.attempts for find in log.finds)
     for find in log.finds:
         question, answer = TOY[find.example].question, TOY[find.example].answer
         assert find.expression.evaluate(question.numbers) == pytest.approx(answer, abs=1e-3)
-    for head in made.model.heads:
+    for head in solver.model.heads:
         assert any(p.grad is not None and p.grad.any() for p in head.parameters())
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_all_stop_at_one_budget_and_share_their_symbols(solver, method):
-    made = solver("gts", method, {"method.attempts": 300, "method.searches": 1})
-    made.fit(TOY, [])
-    assert made.search_log(QUESTIONS).attempts == 300
-    assert (made.model.symbols.operators, made.model.symbols.constants) == (tuple("+-*/"), (1, 100))
+def test_all_stop_at_one_budget_and_share_their_symbols(make_solver, method):
+    solver = make_solver("gts", method, {"method.attempts": 300, "method.searches": 1})
+    solver.fit(TOY, [])
+    assert solver.search_log(QUESTIONS).attempts == 300
+    assert (solver.model.symbols.operators, solver.model.symbols.constants) == (
+        tuple("+-*/"),
+        (1, 100),
+    )
 
 
 @pytest.mark.parametrize(
@@ -79,32 +82,32 @@ def test_all_stop_at_one_budget_and_share_their_symbols(solver, method):
         {"method.policy": "backbone", "method.power": True, "method.constants": "none"},
     ],
 )
-def test_wsfls_variants_and_their_label(solver, settings):
+def test_wsfls_variants_and_their_label(make_solver, settings):
     substitutes = {}
-    made = solver("gts", "wsfl", settings | {"train.epochs": 0}, substitutes=substitutes)
-    made.fit(TOY[:12], [])
-    assert made.search_log(QUESTIONS).finds
+    solver = make_solver("gts", "wsfl", settings | {"train.epochs": 0}, substitutes=substitutes)
+    solver.fit(TOY[:12], [])
+    assert solver.search_log(QUESTIONS).finds
     assert ("search" in substitutes) == (settings.get("method.execute") != "chosen")
 
 
 @pytest.mark.parametrize("method", ["reinforce", "mapo"])
-def test_only_the_free_likelihood_tells_a_model_where_to_stop(solver, method):
+def test_only_the_free_likelihood_tells_a_model_where_to_stop(make_solver, method):
     """Under the masks, a tree of three symbols has no choice between an operator and a leaf."""
 
     def operators_first(likelihood):
-        own = {"method.likelihood": likelihood, "method.max_operators": 1, "train.epochs": 15}
-        made = solver("gts", method, own | {"train.weight_decay": 0, "model.dropout": 0})
-        problems = made.build(TOY)
-        made.fit(TOY, [])
-        head, memory = made.model.heads[0], made.model(problems.batch(np.arange(40), "cpu"))
+        changed = {"method.likelihood": likelihood, "method.max_operators": 1, "train.epochs": 15}
+        solver = make_solver("gts", method, changed | {"train.weight_decay": 0, "model.dropout": 0})
+        problems = solver.build(TOY)
+        solver.fit(TOY, [])
+        head, memory = solver.model.heads[0], solver.model(problems.batch(np.arange(40), "cpu"))
         first = head.step(head.start(memory, torch.arange(40))).logp.exp()
-        return first[:, : made.model.symbols.first_leaf].sum(1).mean().item()
+        return first[:, : solver.model.symbols.first_leaf].sum(1).mean().item()
 
     assert operators_first("masked") < 0.9 < operators_first("free")
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_awkward_problems_are_passed_over_or_searched(solver, method):
+def test_awkward_problems_are_passed_over_or_searched(make_solver, method):
     awkward = [
         example("No answer, for 2 and 3", None),
         example("No numbers", 101),
@@ -112,11 +115,11 @@ def test_awkward_problems_are_passed_over_or_searched(solver, method):
         example("Huge 999999999999999 and 0", 1e300),
         example(" ".join(map(str, range(30))), 3),
     ]
-    made = solver("seq2seq", method, {"method.constants_after": 0})
-    made.fit([*awkward, *TOY], [])
-    assert not {0, 3} & {find.example for find in made.search_log(QUESTIONS).finds}
+    solver = make_solver("seq2seq", method, {"method.constants_after": 0})
+    solver.fit([*awkward, *TOY], [])
+    assert not {0, 3} & {find.example for find in solver.search_log(QUESTIONS).finds}
     with pytest.raises(MwpbenchError, match=r"none of the 1 training problems|found no formula"):
-        solver("seq2seq", method).fit(awkward[:1], [])
+        make_solver("seq2seq", method).fit(awkward[:1], [])
 
 
 @pytest.mark.parametrize(
@@ -144,12 +147,12 @@ def test_exploring_writes_one_tree_of_each_size_with_the_models_probabilities(en
         assert all(space.symbols.decode(t) and max(t) < space.last_symbols[example] for t in trees)
     targets = Targets.of(found.trees, found.rows, model.symbols, "cpu")
     forced = model.score(memory, targets).detach().numpy()[:, : found.trees.shape[1]]
-    own = np.take_along_axis(found.logp, found.trees[..., None].astype(int), 2)[..., 0]
+    chosen = np.take_along_axis(found.logp, found.trees[..., None].astype(int), 2)[..., 0]
     real = found.trees != 0
-    np.testing.assert_allclose(own[real], forced[real], atol=1e-9)
+    np.testing.assert_allclose(chosen[real], forced[real], atol=1e-9)
     allowed = within_sizes(found.trees, model.symbols, found.logp.shape[2])
     assert not (np.isfinite(found.logp) & ~allowed)[real].any()
-    assert (own == found.logp.max(2))[real].all() == greedy
+    assert (chosen == found.logp.max(2))[real].all() == greedy
 
 
 def test_the_masked_likelihood_of_all_the_trees_of_a_size_is_one(encoded):
@@ -174,13 +177,15 @@ def test_the_warm_up_rules_out_constants_and_reuse(encoded):
 def test_scoring_as_a_trie_equals_scoring_one_by_one(encoded):
     model, _, _, memory = encoded
     drawn = [explore(encoded, seed) for seed in range(4)]
-    rows = np.concatenate([own.rows for own in drawn])
-    trees = np.concatenate([own.trees for own in drawn])
-    plain = []
+    rows = np.concatenate([found.rows for found in drawn])
+    trees = np.concatenate([found.trees for found in drawn])
+    expected = []
     for row, formula in zip(rows[::5], map(unpadded, trees[::5]), strict=True):
         targets = Targets.of(padded([formula]), np.array([row]), model.symbols, "cpu")
-        plain.append(model.score(memory, targets)[0, : len(formula)].exp().mean().item())
-    np.testing.assert_allclose(mean_probabilities(model.heads[0], memory, rows, trees)[::5], plain)
+        expected.append(model.score(memory, targets)[0, : len(formula)].exp().mean().item())
+    np.testing.assert_allclose(
+        mean_probabilities(model.heads[0], memory, rows, trees)[::5], expected
+    )
 
 
 def test_mapos_weights():
@@ -193,24 +198,28 @@ def test_mapos_weights():
 
 
 @pytest.mark.parametrize("method", ["mapo", "lbf"])
-def test_buffers_hold_distinct_formulas_up_to_their_cap(solver, method):
-    made = solver("seq2seq", method, {"method.buffer": 2, "train.epochs": 8, "model.dropout": 0.8})
-    made.fit([example(f"Take {n} from {n}", 0) for n in range(1, 9)] * 4, [])
-    held = [made.method.buffers[row] for row in range(32)]
-    assert max(map(len, held)) == 2 and all(len(set(own)) == len(own) for own in held)
+def test_buffers_hold_distinct_formulas_up_to_their_cap(make_solver, method):
+    solver = make_solver(
+        "seq2seq", method, {"method.buffer": 2, "train.epochs": 8, "model.dropout": 0.8}
+    )
+    solver.fit([example(f"Take {n} from {n}", 0) for n in range(1, 9)] * 4, [])
+    buffers = [solver.method.buffers[row] for row in range(32)]
+    assert max(map(len, buffers)) == 2 and all(
+        len(set(buffer)) == len(buffer) for buffer in buffers
+    )
 
 
-def test_lbf_tries_first_the_size_that_has_room_for_every_number(solver):
-    made = solver("seq2seq", "lbf", {"train.epochs": 1, "method.fix_rounds": 500})
-    made.fit([example("Of 2, 3 and 5", 5)] * 8, [])
-    assert {len(find.expression.prefix) for find in made.search_log(QUESTIONS).finds} == {5}
+def test_lbf_tries_first_the_size_that_has_room_for_every_number(make_solver):
+    solver = make_solver("seq2seq", "lbf", {"train.epochs": 1, "method.fix_rounds": 500})
+    solver.fit([example("Of 2, 3 and 5", 5)] * 8, [])
+    assert {len(find.expression.prefix) for find in solver.search_log(QUESTIONS).finds} == {5}
 
 
 def test_a_template_keeps_its_most_accurate_formula():
     texts = {"Has 2 and 2": 4, "has 3 and 5": 8, "Has 1 and 7": 8, "Had 2 and 2": 4}
     examples = [example(*pair) for pair in texts.items()]
     space = space_of(examples)
-    store = Store(examples, space)
+    store = TemplateStore(examples, space)
     times, plus = (space.annotation(example("1 2", 0, text)) for text in ("N0*N1", "N0+N1"))
     assert [list(members) for members in store.members] == [[0, 1, 2], [3]]
     assert list(store.offer(0, times)) == [0] and not store.solved[0]
@@ -219,38 +228,40 @@ def test_a_template_keeps_its_most_accurate_formula():
 
 
 def test_the_curriculum_takes_short_texts_first_and_retries_only_with_a_new_policy():
-    curriculum, dice = Curriculum(np.array([9, 3, 5]), 2), np.random.default_rng(0)
+    curriculum, rng = Curriculum(np.array([9, 3, 5]), 2), np.random.default_rng(0)
     solved = np.zeros(3, bool)
-    assert list(curriculum.draw(2, solved, dice)) == [1, 2]
+    assert list(curriculum.draw(2, solved, rng)) == [1, 2]
     solved[1] = True
-    assert list(curriculum.draw(3, solved, dice)) == [0]
+    assert list(curriculum.draw(3, solved, rng)) == [0]
     for again in [0, 2], []:
-        assert not len(curriculum.draw(3, solved, dice))
+        assert not len(curriculum.draw(3, solved, rng))
         curriculum.policy_changed()
-        assert sorted(curriculum.draw(3, solved, dice)) == again
+        assert sorted(curriculum.draw(3, solved, rng)) == again
 
 
-def test_the_pretraining_filter(solver):
+def test_the_pretraining_filter(make_solver):
     annotated = [
         example("Kept 2 and 3", 6.004, "N0 * N1"),
         example("Wrong 2 and 3", 7, "N0 * N1"),
         example("Power 2 and 3", 8, "N0 ^ N1"),
         example("Constant 2", 14, "N0 * 7"),
-        example("Twin 2 and 2", 4, "N0 * N1"),
-        example("Twin 3 and 4", 7, "N0 + N1"),
+        example("Same 2 and 2", 4, "N0 * N1"),
+        example("Same 3 and 4", 7, "N0 + N1"),
     ]
-    made = solver("seq2seq", "wsfl", {"method.pretrain": "annotations", "method.attempts": 0})
-    made.fit(annotated, [])
-    found = {find.example: find.expression for find in made.search_log(QUESTIONS).finds}
+    solver = make_solver(
+        "seq2seq", "wsfl", {"method.pretrain": "annotations", "method.attempts": 0}
+    )
+    solver.fit(annotated, [])
+    found = {find.example: find.expression for find in solver.search_log(QUESTIONS).finds}
     assert found == {0: parse("N0 * N1"), 4: parse("N0 + N1"), 5: parse("N0 + N1")}
 
 
-def test_reinforce_learns_from_annotations_only_when_asked(solver):
+def test_reinforce_learns_from_annotations_only_when_asked(make_solver):
     def predictions(equation, pretrain):
         settings = {"method.pretrain": pretrain, "method.pretrain_share": 1, "train.epochs": 20}
-        made = solver("seq2seq", "reinforce", settings)
-        made.fit([example("Has 5 and 3", 99, equation)] * 8, [])
-        return made.predict([example("Has 9 and 2", None).question])[0].expression
+        solver = make_solver("seq2seq", "reinforce", settings)
+        solver.fit([example("Has 5 and 3", 99, equation)] * 8, [])
+        return solver.predict([example("Has 9 and 2", None).question])[0].expression
 
     for equation in "N0 - N1", "N1 / N0":
         assert predictions(equation, "annotations") == parse(equation)

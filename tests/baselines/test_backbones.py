@@ -50,9 +50,9 @@ def test_postfix_that_spells_no_tree_is_no_answer():
     assert not POSTFIX.in_pre_order(written).any()
 
 
-@pytest.mark.parametrize("name", ["seq2seq", "multi-ed"])
-def test_a_sequence_head_can_train_on_its_own_output(build, name):
-    case = build(name, settings={"backbone.teacher_forcing": 0.0})
+@pytest.mark.parametrize("backbone", ["seq2seq", "multi-ed"])
+def test_a_sequence_head_can_train_on_its_own_output(build, backbone):
+    case = build(backbone, settings={"backbone.teacher_forcing": 0.0})
     model, (batch, targets) = case.model, case.take([0, 2, 4])
 
     def losses():
@@ -79,16 +79,19 @@ def test_attribute_words_with_and_without_a_parse():
     assert list(found) == ["sold 3 red figs", "the 3 red many are left"]
 
 
-@pytest.mark.parametrize("name", ["graph2tree", "hms", "multi-ed"])
-def test_a_parse_changes_what_is_encoded(build, name):
-    cases = (build(name, parsed=parsed) for parsed in (True, False))
+@pytest.mark.parametrize("backbone", ["graph2tree", "hms", "multi-ed"])
+def test_a_parse_changes_what_is_encoded(build, backbone):
+    cases = (build(backbone, parsed=parsed) for parsed in (True, False))
     assert not torch.allclose(*(c.model.score(c.model(c.take()[0]), c.take()[1]) for c in cases))
 
 
 @pytest.mark.parametrize("method", ["ori", "leap"])
-def test_the_teacher_is_plain_gts_trained_on_the_same_problems(solver, method):
+def test_the_teacher_is_plain_gts_trained_on_the_same_problems(make_solver, method):
     examples, history = worked_examples(parsed=False), []
-    student, gts = solver("tsn-md", method, TINY, history=history), solver("gts", "ori", TINY)
+    student, gts = (
+        make_solver("tsn-md", method, TINY, history=history),
+        make_solver("gts", "ori", TINY),
+    )
     student.fit(examples, [])
     gts.fit(examples, [])
     assert_close(student.model._teacher[0].state_dict(), gts.model.state_dict(), rtol=0, atol=0)
@@ -121,15 +124,15 @@ def test_word2vec_puts_words_with_the_same_company_together():
 
 @pytest.mark.parametrize("stage", ["fit", "predict"])
 @pytest.mark.parametrize("length", [1, 3, None])
-def test_annotations_of_the_wrong_length_are_refused(solver, monkeypatch, stage, length):
+def test_annotations_of_the_wrong_length_are_refused(make_solver, monkeypatch, stage, length):
     def annotate(question):
         if question.id != "Just 8":
             return {"depth": np.ones(len(question.tokens), int)}
         return {} if length is None else {"depth": [1] * length}
 
-    examples, made = worked_examples(parsed=False), solver("gts", "ori", TINY)
+    examples, solver = worked_examples(parsed=False), make_solver("gts", "ori", TINY)
     monkeypatch.setattr(GTS, "annotate", staticmethod(annotate))
     message = f"GTS.annotate gave {length or 0} values of the feature 'depth' for problem Just 8"
     with pytest.raises(MwpbenchError, match=f"{message}, which has 2 tokens"):
-        made.fit(examples if stage == "fit" else examples[:2], [])
-        made.predict([example.question for example in examples])
+        solver.fit(examples if stage == "fit" else examples[:2], [])
+        solver.predict([example.question for example in examples])

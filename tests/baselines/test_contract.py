@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import references
 import torch
-import twins
 from samples import DROPOUTS, TOY_GRAPH, TWENTY
 from torch.testing import assert_close
 
@@ -33,36 +33,40 @@ def written(decoded, row):
     return [symbol for symbol in decoded.symbols[row].tolist() if symbol != END]
 
 
-def test_it_overfits_20_problems(solver, name, method):
+def test_it_overfits_20_problems(make_solver, backbone, method):
     model = {"hidden": 64, "embedding": 32, "min_word_count": 1, "min_constant_count": 1}
     train = {"schedule": "one-cycle", "clip_norm": 1.0}
     settings = flatten({"model": model, "train": train}) | dict.fromkeys(DROPOUTS, 0.0)
     gold = [example.equation for example in TWENTY]
     for epochs in 90, 500:  # from some starts, pointing at the right number takes longer to learn
-        made = solver(name, method, settings | {"train.epochs": epochs}, knowledge=TOY_GRAPH)
-        made.fit(TWENTY, [])
-        found = [p.expression for p in made.predict([example.question for example in TWENTY])]
+        solver = make_solver(
+            backbone, method, settings | {"train.epochs": epochs}, knowledge=TOY_GRAPH
+        )
+        solver.fit(TWENTY, [])
+        found = [p.expression for p in solver.predict([example.question for example in TWENTY])]
         if found == gold:
             break
     assert found == gold
 
 
 @pytest.mark.parametrize("training", [True, False])
-def test_loss_and_gradients_equal_the_plain_twin(build, name, method, training):
-    case = build(name, method, parsed=training)
+def test_loss_and_gradients_equal_the_reference(build, backbone, method, training):
+    case = build(backbone, method, parsed=training)
     model = trained(case, 3).train(training)
     if method == "leap":
-        model.enhancer.graph.eval()  # the twin has no noise
+        model.enhancer.graph.eval()  # the reference has no noise
         model.enhancer.graph.train = lambda mode=True: None
     batch, targets = case.take()
     assert targets.open_choices.max() > 1
-    fast, plain = model.loss(model(batch), targets), twins.loss(name, case)
-    assert_close(fast, plain)
-    assert_close(*(torch.autograd.grad(loss, list(model.parameters())) for loss in (fast, plain)))
+    fast, expected = model.loss(model(batch), targets), references.loss(backbone, case)
+    assert_close(fast, expected)
+    assert_close(
+        *(torch.autograd.grad(loss, list(model.parameters())) for loss in (fast, expected))
+    )
 
 
-def test_every_parameter_gets_a_gradient_from_the_solvers_loss_alone(build, name, method):
-    case = build(name, method, dropout=0.1)
+def test_every_parameter_gets_a_gradient_from_the_solvers_loss_alone(build, backbone, method):
+    case = build(backbone, method, dropout=0.1)
     batch, targets = case.take()
     case.model.loss(case.model(batch), targets).backward()
     sizes = {key: float(p.grad.abs().max()) for key, p in case.model.named_parameters()}
@@ -70,12 +74,12 @@ def test_every_parameter_gets_a_gradient_from_the_solvers_loss_alone(build, name
 
 
 @pytest.fixture
-def half_trained(build, name, method):
-    """Made once for the tests that only read it."""
-    if (name, method) not in HALF_TRAINED:
-        HALF_TRAINED[name, method] = build(name, method, dropout=0.02)
-        trained(HALF_TRAINED[name, method], 45)
-    return HALF_TRAINED[name, method]
+def half_trained(build, backbone, method):
+    """Return a briefly trained model, which is shared by the tests that only read it."""
+    if (backbone, method) not in HALF_TRAINED:
+        HALF_TRAINED[backbone, method] = build(backbone, method, dropout=0.02)
+        trained(HALF_TRAINED[backbone, method], 45)
+    return HALF_TRAINED[backbone, method]
 
 
 def test_output_ignores_padding_and_batch_companions(half_trained):
@@ -109,13 +113,15 @@ def test_a_beams_result_scores_what_the_beam_says_and_the_best_head_answers(half
         assert written(answers, row) == written(best, row)
 
 
-def test_leap_with_both_modules_off_equals_ori(solver, name):
+def test_leap_with_both_modules_off_equals_ori(make_solver, backbone):
     def outcome(method, **modules):
         settings = {f"method.{module}": on for module, on in modules.items()}
-        made = solver(name, method, settings | {"model.min_word_count": 1}, knowledge=TOY_GRAPH)
-        made.fit(TWENTY, [])
-        weights = made.model.embedding.weight.tolist()
-        return weights, made.predict([example.question for example in TWENTY])
+        solver = make_solver(
+            backbone, method, settings | {"model.min_word_count": 1}, knowledge=TOY_GRAPH
+        )
+        solver.fit(TWENTY, [])
+        weights = solver.model.embedding.weight.tolist()
+        return weights, solver.predict([example.question for example in TWENTY])
 
     ori = outcome("ori")
     assert outcome("leap", semantics=False, reasoning=False) == ori
@@ -124,31 +130,33 @@ def test_leap_with_both_modules_off_equals_ori(solver, name):
 
 
 @pytest.mark.parametrize(("steps", "width"), [(0, 1), (8, 3), (15, 5)])
-def test_beam_search_equals_the_plain_twin(build, name, steps, width):
-    case = build(name)
+def test_beam_search_equals_the_reference(build, backbone, steps, width):
+    case = build(backbone)
     model = trained(case, steps).requires_grad_(False)
     head = model.heads[-1]
     decoded = beam_search(head, model(case.take()[0]), DecodeSettings(width, max_symbols=9))
     for row, score in enumerate(decoded.scores.tolist()):
-        plain_score, plain = twins.beam_search(head, model(case.take([row])[0]), width, 9)
-        in_order = head.in_pre_order(torch.tensor([plain], dtype=torch.long))[0].tolist()
+        expected_score, expected = references.beam_search(
+            head, model(case.take([row])[0]), width, 9
+        )
+        in_order = head.in_pre_order(torch.tensor([expected], dtype=torch.long))[0].tolist()
         assert written(decoded, row) == [symbol for symbol in in_order if symbol != END]
-        assert score == pytest.approx(plain_score)
+        assert score == pytest.approx(expected_score)
 
 
-def test_a_repeated_number_takes_the_copy_that_scores_best(build, name):
-    case = build(name)
+def test_a_repeated_number_takes_the_copy_that_scores_best(build, backbone):
+    case = build(backbone)
     batch, targets = case.take()
     memory, head = case.model(batch), case.model.heads[-1]
-    settled = case.model.settle(memory, targets, head).symbols
+    chosen = case.model.settle(memory, targets, head).symbols
     flipped = targets.choices.flip(-1)
     other_way = replace(targets, choices=flipped, symbols=flipped[..., 0])
     assert not torch.equal(targets.symbols, other_way.symbols)
-    assert torch.equal(case.model.settle(memory, other_way, head).symbols, settled)
+    assert torch.equal(case.model.settle(memory, other_way, head).symbols, chosen)
 
 
-def test_a_problem_may_have_several_weighted_targets(build, name):
-    case = build(name, "leap-ek")
+def test_a_problem_may_have_several_weighted_targets(build, backbone):
+    case = build(backbone, "leap-ek")
     model = case.model
     batch, targets = case.take([5, 0])
     memory = model(batch)
@@ -158,8 +166,8 @@ def test_a_problem_may_have_several_weighted_targets(build, name):
     assert_close(model.loss(memory, several, halves), model.loss(memory, targets))
 
 
-def test_attention_is_a_distribution_over_the_real_tokens_at_each_step(build, name):
-    case = build(name)
+def test_attention_is_a_distribution_over_the_real_tokens_at_each_step(build, backbone):
+    case = build(backbone)
     batch, targets = case.take()
     memory, lengths = case.model.eval()(batch), targets.lengths * [1, 1, 0, 1, 1, 1]
     attention = case.model.heads[0].attention_along(memory, targets.symbols, lengths, None)
@@ -167,18 +175,18 @@ def test_attention_is_a_distribution_over_the_real_tokens_at_each_step(build, na
     assert_close((attention * batch.mask[:, None]).sum(-1), steps.double())
 
 
-def test_odd_questions_get_a_prediction(solver, name):
-    made = solver(name, "leap", {"model.min_word_count": 1}, knowledge=TOY_GRAPH)
-    made.fit(TWENTY, [])
+def test_odd_questions_get_a_prediction(make_solver, backbone):
+    solver = make_solver(backbone, "leap", {"model.min_word_count": 1}, knowledge=TOY_GRAPH)
+    solver.fit(TWENTY, [])
     texts = ["", "Nothing to count here.", "?!", "Add " + ". ".join(map(str, range(60)))]
     questions = [read_question(text, text, RAW) for text in texts]
-    together = made.predict(questions)
-    assert together == [made.predict([question])[0] for question in questions]
+    together = solver.predict(questions)
+    assert together == [solver.predict([question])[0] for question in questions]
     assert together[1].expression is None
-    assert made.predict([]) == []
+    assert solver.predict([]) == []
 
 
-def test_the_encoder_reads_words_only_through_the_embedder(build, name):
+def test_the_encoder_reads_words_only_through_the_embedder(build, backbone):
     """So a contextual embedder can replace the table under any backbone."""
 
     class ByTokenLength(WordEmbedder):
@@ -189,7 +197,7 @@ def test_the_encoder_reads_words_only_through_the_embedder(build, name):
                     vectors[row, at] = len(token)
             return vectors
 
-    case = build(name)
+    case = build(backbone)
     model, (batch, targets) = case.model, case.take([3, 1])
     model.embedding.__class__ = ByTokenLength
     model.loss(model(batch), targets).backward()

@@ -26,28 +26,28 @@ class OneDevice(TorchDispatchMode):
         return operator(*args, **(kwargs or {}))
 
 
-def test_a_training_step_stays_on_its_device_and_never_reads_a_value_back(build, name, method):
+def test_a_training_step_stays_on_its_device_and_never_reads_a_value_back(build, backbone, method):
     """Tensors on the meta device have no values, so reading one back raises."""
     settings = {"backbone.teacher_forcing": float(method == "leap"), "backbone.mask_rate": 0.1}
-    case = build(name, method, settings, dropout=0.5, device="meta")
+    case = build(backbone, method, settings, dropout=0.5, device="meta")
     with OneDevice():
         case.method.loss(case.model, case.take([0, 1])[0], 0.0).backward()
     assert all(parameter.grad.is_meta for parameter in case.model.parameters())
 
 
-def test_decoding_makes_its_tensors_where_the_model_is(build, name):
-    case = build(name, "leap")
+def test_decoding_makes_its_tensors_where_the_model_is(build, backbone):
+    case = build(backbone, "leap")
     memory, settings = case.model.eval()(case.take()[0]), DecodeSettings(3, 9)
     expected = case.model.decode(memory, settings)
-    with torch.device("meta"), OneDevice():  # a tensor made with no device named lands apart
+    with torch.device("meta"), OneDevice():  # a tensor solver with no device named lands apart
         decoded = case.model.decode(memory, settings)
     assert torch.equal(decoded.symbols, expected.symbols)
 
 
-@pytest.mark.parametrize("name", ["seq2seq", "gts", "hms"])
-def test_half_precision_is_close_to_single_and_skips_a_step_that_overflows(build, name):
+@pytest.mark.parametrize("backbone", ["seq2seq", "gts", "hms"])
+def test_half_precision_is_close_to_single_and_skips_a_step_that_overflows(build, backbone):
     def gradients(fp16, scale=1.0):
-        case = build(name, settings={"model.fp16": fp16})
+        case = build(backbone, settings={"model.fp16": fp16})
         model = case.model.float().eval()
         optimizer = torch.optim.Adam(model.parameters(), fused=True)
         take_step(model, optimizer, model(case.take()[0]).states.sin().mean() * scale, 1e9)
@@ -59,7 +59,7 @@ def test_half_precision_is_close_to_single_and_skips_a_step_that_overflows(build
         assert 1e-5 < (gradients(True, scale)[0] - single).norm() / single.norm() < 0.02
     _, model, optimizer = gradients(True, 1e9)
     assert all(parameter.isfinite().all() for parameter in model.parameters())
-    resumed = build(name, settings={"model.fp16": True}).model.float()
+    resumed = build(backbone, settings={"model.fp16": True}).model.float()
     restore_training(resumed, optimizer, unpack(pack(training_state(model, optimizer))))
     assert resumed.loss_scaler.get_scale() == 2**11
 
@@ -73,8 +73,8 @@ def test_cuda_is_never_replaced_by_the_cpu_silently(monkeypatch):
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 @pytest.mark.parametrize("method", ["ori", "leap", "leap-ek", "wsfl", "mapo", "lbf", "enum"])
-def test_a_gpu_learns_and_repeats_itself(name, method, tmp_path):
-    settings = {"backbone": name, "method": method, "device": "cuda"}
+def test_a_gpu_learns_and_repeats_itself(backbone, method, tmp_path):
+    settings = {"backbone": backbone, "method": method, "device": "cuda"}
     settings["model.fp16"] = method == "leap-ek"
     first, second = (run_one(settings, out=tmp_path / out) for out in "ab")
     assert first["provenance"]["device"] == torch.cuda.get_device_name()

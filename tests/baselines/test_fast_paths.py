@@ -7,7 +7,7 @@ from torch.testing import assert_close
 
 from mwpbaselines.kernels import fused, trimming
 from mwpbaselines.kernels.compiling import vector_kernel
-from mwpbaselines.kernels.fused.elements import sigmoid, tanh
+from mwpbaselines.kernels.fused.scalars import sigmoid, tanh
 from mwpbaselines.settings import DecodeSettings
 
 
@@ -20,24 +20,26 @@ def outcome(case):
 
 
 @pytest.mark.parametrize("method", ["ori", "leap"])
-def test_compiled_loops_give_the_same_loss_gradients_and_output(build, name, method, monkeypatch):
-    case = build(name, method, {"model.hidden": 37, "method.test_edges": "expected"})
+def test_compiled_loops_give_the_same_loss_gradients_and_output(
+    build, backbone, method, monkeypatch
+):
+    case = build(backbone, method, {"model.hidden": 37, "method.test_edges": "expected"})
     case.model.float()
-    plain = outcome(case)
+    expected = outcome(case)
     monkeypatch.setattr(fused, "MIN_WIDTH", 1)
     fast = outcome(case)
-    assert_close(fast, plain, rtol=1e-4, atol=1e-5)
-    same_bits = all(map(torch.equal, fast[1], plain[1]))
-    assert same_bits == (name == "seq2seq")  # it has neither a GRU nor additive attention
+    assert_close(fast, expected, rtol=1e-4, atol=1e-5)
+    same_bits = all(map(torch.equal, fast[1], expected[1]))
+    assert same_bits == (backbone == "seq2seq")  # it has neither a GRU nor additive attention
 
 
-def test_trimming_gives_the_same_loss_gradients_and_output(build, name, monkeypatch):
-    case = build(name, "leap", {"method.test_edges": "expected"})
-    plain, lengths = outcome(case), case.take()[0].lengths
+def test_trimming_gives_the_same_loss_gradients_and_output(build, backbone, monkeypatch):
+    case = build(backbone, "leap", {"method.test_edges": "expected"})
+    expected, lengths = outcome(case), case.take()[0].lengths
     assert len(list(trimming._groups(lengths))) == 1
-    monkeypatch.setattr(trimming, "_WORTH_A_GROUP", 3)
+    monkeypatch.setattr(trimming, "_MIN_SAVING", 3)
     assert len(list(trimming._groups(lengths))) > 2
-    assert_close(outcome(case), plain)
+    assert_close(outcome(case), expected)
 
 
 def test_the_squashing_functions_are_right_to_single_precision():

@@ -30,11 +30,11 @@ def test_the_encoder_equals_pytorchs(cell, layers, lengths):
     packed, final = encoder.rnn(pack_padded_sequence(words, lengths, True, enforce_sorted=False))
     outputs, _ = pad_packed_sequence(packed, True, total_length=7)
     finals = [state[0::2] + state[1::2] for state in (final if cell is nn.LSTM else [final])]
-    plain = with_gradients(outputs[..., :4] + outputs[..., 4:], finals)
-    assert_close(with_gradients(*encoder(words, np.array(lengths))), plain)
-    encoder._prefers_stock = lambda _: True  # the paths that a GPU takes
+    expected = with_gradients(outputs[..., :4] + outputs[..., 4:], finals)
+    assert_close(with_gradients(*encoder(words, np.array(lengths))), expected)
+    encoder._prefers_torch = lambda _: True  # the paths that a GPU takes
     for mirror in None, np.array(lengths)[:, None] - 1 - np.arange(7):
-        assert_close(with_gradients(*encoder(words, np.array(lengths), mirror)), plain)
+        assert_close(with_gradients(*encoder(words, np.array(lengths), mirror)), expected)
 
 
 @pytest.mark.parametrize("rate", [0.1, 0.5])

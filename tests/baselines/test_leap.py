@@ -6,9 +6,9 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from references.leap import probabilities
 from samples import KNOWLEDGE, TINY, worked_examples
 from torch.testing import assert_close
-from twins.leap import probabilities
 
 from mwpbaselines.knowledge import precision
 from mwpbaselines.knowledge.pairs import Pairs
@@ -83,13 +83,13 @@ def test_the_prior_estimates_the_means_over_the_whole_vocabulary(build, reasonin
     assert_close(estimates.mean(), exact, rtol=0.005, atol=0)
 
 
-def test_held_out_pairs_never_reach_training(solver):
+def test_held_out_pairs_never_reach_training(make_solver):
     def weights(knowledge, alpha):
-        made = solver("gts", "leap", TINY | {"method.alpha": alpha}, knowledge=knowledge)
-        made.fit(EXAMPLES, [])
-        known = made.method.prior.known.ids
-        pairs = tuple(tuple(made.vocabulary.words[at] for at in pair) for pair in known)
-        return made.model.embedding.weight.tolist(), KnowledgeBase("known", pairs)
+        solver = make_solver("gts", "leap", TINY | {"method.alpha": alpha}, knowledge=knowledge)
+        solver.fit(EXAMPLES, [])
+        known = solver.method.prior.known.ids
+        pairs = tuple(tuple(solver.vocabulary.words[at] for at in pair) for pair in known)
+        return solver.model.embedding.weight.tolist(), KnowledgeBase("known", pairs)
 
     with_all, known = weights(KNOWLEDGE, 0.4)
     assert len(known.pairs) == 3  # of the 7 within the vocabulary
@@ -100,18 +100,18 @@ def test_held_out_pairs_never_reach_training(solver):
 @given(st.integers(0, 60), st.integers(0, 5), st.floats(0, 1), st.floats(0, 1))
 def test_known_pairs_are_an_exact_share_and_nested(count, seed, one, other):
     pairs = Pairs(np.arange(2 * count).reshape(-1, 2))
-    small, large = (pairs.share(alpha, seed) for alpha in sorted([one, other]))
+    small, large = (pairs.sample(alpha, seed) for alpha in sorted([one, other]))
     assert len(large) == round(max(one, other) * count)
-    assert large.holds(*small.both_ways.T).all()
-    assert large.holds(*pairs.ids.T).sum() == len(large)
+    assert large.contains(*small.both_ways.T).all()
+    assert large.contains(*pairs.ids.T).sum() == len(large)
 
 
 @pytest.mark.parametrize("method", ["leap", "leap-ek"])
-def test_a_missing_or_foreign_knowledge_base_is_refused(solver, method):
+def test_a_missing_or_foreign_knowledge_base_is_refused(make_solver, method):
     with pytest.raises(MwpbenchError, match="needs a knowledge base, but has none"):
-        solver("gts", method, TINY, knowledge=None).fit(EXAMPLES, [])
+        make_solver("gts", method, TINY, knowledge=None).fit(EXAMPLES, [])
     with pytest.raises(MwpbenchError, match="none of the 1 pairs of 中文 has both"):
-        solver("gts", method, TINY, knowledge=KnowledgeBase("中文", (("米", "长"),))).fit(
+        make_solver("gts", method, TINY, knowledge=KnowledgeBase("中文", (("米", "长"),))).fit(
             EXAMPLES, []
         )
 
@@ -128,28 +128,30 @@ def test_leap_ek_with_no_operator_edges_ignores_the_problem(build):
     assert not torch.allclose(*tables("uniform")[:2])
 
 
-def test_the_record_of_a_run(solver, tmp_path):
+def test_the_record_of_a_run(make_solver, tmp_path):
     history, provenance = [], {}
-    made = solver("gts", "leap", TINY, history=history, provenance=provenance)
-    made.fit(EXAMPLES, [])
-    made.predict([example.question for example in EXAMPLES[:2]])
+    solver = make_solver("gts", "leap", TINY, history=history, provenance=provenance)
+    solver.fit(EXAMPLES, [])
+    solver.predict([example.question for example in EXAMPLES[:2]])
     summary = json.loads((tmp_path / "knowledge.json").read_text())
-    words, network = made.model.embedding.weight.detach(), made.method.graph.word_pairs
+    words, network = solver.model.embedding.weight.detach(), solver.method.graph.word_pairs
     q = probabilities(network, words, words).detach()
 
-    texts = [made.vocabulary.encode(example.question) for example in EXAMPLES[:2]]
+    texts = [solver.vocabulary.encode(example.question) for example in EXAMPLES[:2]]
     edges = torch.cat([q[ids][:, ids].flatten() for ids in texts])
     for rule, share in {"threshold": (edges > 0.5).double(), "expected": edges}.items():
         assert summary["density"][rule]["word_edges"] == pytest.approx(float(share.mean()), 1e-4)
         assert {"test_edges": rule, **summary["density"][rule], "progress": 1} in history
     assert summary["density"]["training"].items() <= history[2].items()
 
-    ids = {word: at for word, at in made.vocabulary.ids.items() if word.isalpha()}
+    ids = {word: at for word, at in solver.vocabulary.ids.items() if word.isalpha()}
     best = max(
         (float(q[i, j] + q[j, i]), a, b) for a, i in ids.items() for b, j in ids.items() if i < j
     )
     assert summary["word_pairs"][0]["words"] == list(best[1:])
-    assert provenance["knowledge_coverage"] == f"13 of {len(made.vocabulary) - 2} words, in 7 pairs"
+    assert (
+        provenance["knowledge_coverage"] == f"13 of {len(solver.vocabulary) - 2} words, in 7 pairs"
+    )
     assert summary["precision_at_50"]["Chance"] == pytest.approx(3 / (78 - 4))
 
 
@@ -173,6 +175,6 @@ def test_the_counting_baselines():
 
 def test_link_prediction_finds_held_out_pairs_of_cliques():
     base = Pairs(np.array([(i, j) for i in range(40) for j in range(i) if i // 10 == j // 10]))
-    known = base.share(0.5, seed=0)
+    known = base.sample(0.5, seed=0)
     scores = precision.link_prediction(40, known, embedding=16, hidden=64, steps=1000)
     assert precision.precision(scores, base, known) > 3 * precision.chance(40, base, known)

@@ -81,7 +81,9 @@ def without_times(state):
         ("teacher", "tsn-md", "leap-ek"),
     ],
 )
-def test_a_stage_alone_equals_the_stage_within_a_run(solver, tmp_path, stage, backbone, method):
+def test_a_stage_alone_equals_the_stage_within_a_run(
+    make_solver, tmp_path, stage, backbone, method
+):
     examples, history = WORKED if stage == "teacher" else ANSWERS, []
     context = job_context(stage, Cell.named("toy", "smoke", backbone, method), tmp_path, history)
     torch.manual_seed(123)  # the stage must seed itself
@@ -91,7 +93,7 @@ def test_a_stage_alone_equals_the_stage_within_a_run(solver, tmp_path, stage, ba
 
     workspaces, runs = (Recording(), Recording(**{stage: alone})), []
     for workspace in workspaces:
-        runs.append(solver(backbone, method, {"method.alpha": 0}, workspace=workspace))
+        runs.append(make_solver(backbone, method, {"method.alpha": 0}, workspace=workspace))
         runs[-1].fit(examples, [])
     results = (without_times(unpack(workspace.results[stage])) for workspace in workspaces)
     assert_close(*results, rtol=0, atol=0)
@@ -106,8 +108,8 @@ def test_the_teachers_stage_says_why_it_cannot_run(tmp_path):
         train_teacher(WORKED, replace(context, backbone="mwpbaselines.backbones.gts:GTS"))
 
 
-def test_a_method_may_keep_the_start_of_the_progress_bar_for_itself(solver, monkeypatch):
+def test_a_method_may_keep_the_start_of_the_progress_bar_for_itself(make_solver, monkeypatch):
     monkeypatch.setattr(Ori, "share_before_training", 0.5)
     history = []
-    solver("gts", history=history).fit(WORKED, [])
+    make_solver("gts", history=history).fit(WORKED, [])
     assert [line["progress"] for line in history[1:]] == [0.75, 1]

@@ -22,12 +22,14 @@ TOY = [WorkedExample(p.question, p.answer, p.equation) for p in generate("train"
 
 
 @pytest.mark.parametrize("threads", [1, 2])
-def test_the_same_seed_gives_the_same_weights_and_predictions(solver, name, threads, tmp_path):
+def test_the_same_seed_gives_the_same_weights_and_predictions(
+    make_solver, backbone, threads, tmp_path
+):
     def outcome(seed):
         settings = {"train.epochs": 1, "method.alpha": 0}
-        made = solver(name, "leap", settings, seed=seed, threads=threads, knowledge=None)
-        made.fit(TOY[:8], [])
-        predictions = made.predict([example.question for example in TOY[:2]])
+        solver = make_solver(backbone, "leap", settings, seed=seed, threads=threads, knowledge=None)
+        solver.fit(TOY[:8], [])
+        predictions = solver.predict([example.question for example in TOY[:2]])
         return (tmp_path / "weights.safetensors").read_bytes(), predictions
 
     first = outcome(3)
@@ -35,36 +37,36 @@ def test_the_same_seed_gives_the_same_weights_and_predictions(solver, name, thre
     assert outcome(4)[0] != first[0]
 
 
-def test_selection_keeps_the_best_validation_epoch(solver):
-    chosen = solver(
+def test_selection_keeps_the_best_validation_epoch(make_solver):
+    chosen = make_solver(
         "gts", "ori", {"select": "validation", "train.epochs": 4}, scores=[0.1, 0.7, 0.7, 0.6]
     )
     chosen.fit(TOY, TOY[:5])
-    stopped = solver("gts", "ori", {"train.epochs": 2})
+    stopped = make_solver("gts", "ori", {"train.epochs": 2})
     stopped.fit(TOY, [])
     torch.testing.assert_close(
         chosen.model.state_dict(), stopped.model.state_dict(), rtol=0, atol=0
     )
 
 
-def test_unwritable_equations_are_left_out_and_counted(solver, tmp_path):
+def test_unwritable_equations_are_left_out_and_counted(make_solver, tmp_path):
     flawed = [
         replace(TOY[0], equation=e) for e in (None, parse("N0 * 17"), parse("N0" + "+N1" * 9))
     ]
     frequent = [replace(TOY[0], equation=parse("N0 ^ 12"))] * 5
     history = []
-    solver("gts", history=history).fit([*TOY, *flawed, *frequent], [])
+    make_solver("gts", history=history).fit([*TOY, *flawed, *frequent], [])
     assert history[0] == {"problems": 48, "trained_on": 45}
     with safe_open(tmp_path / "weights.safetensors", "pt") as weights:
         symbols = json.loads(weights.metadata()["mwpbaselines"])["symbols"]
     assert (symbols["operators"], symbols["constants"]) == (list("+-*/^"), [12])
     with pytest.raises(MwpbenchError, match="none of the 3 training problems"):
-        solver("gts").fit(flawed, [])
+        make_solver("gts").fit(flawed, [])
 
 
-def test_divergence_is_a_failure_not_a_score(solver):
+def test_divergence_is_a_failure_not_a_score(make_solver):
     with pytest.raises(MwpbenchError, match=r"lower train\.learning_rate"):
-        solver("seq2seq", "ori", {"train.learning_rate": 1e30}).fit(TOY, [])
+        make_solver("seq2seq", "ori", {"train.learning_rate": 1e30}).fit(TOY, [])
 
 
 def test_the_vocabulary():

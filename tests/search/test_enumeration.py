@@ -11,30 +11,30 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mwpbaselines.inputs import Symbols
-from mwpbaselines.search.enumeration import Rules, enumerate_hits
+from mwpbaselines.search.enumeration import EnumerationRules, enumerate_hits
 from mwpbaselines.search.parts import FIRST_LEAF, parts_for
 from mwpbench.expr.printing import to_infix
 
 OPERATORS = add, sub, mul, truediv
 # Formulas that agree here, in exact arithmetic, are taken to be the same.
 POINT = [Fraction(n, 1_000_003) for n in (918_273_645, 192_837_465_123, 5_647_382_911)]
-EVERY = Rules(tolerance=1e-4, keep=4096, margin=1e9, unused_cost=1.0)
+EVERY = EnumerationRules(tolerance=1e-4, keep=4096, margin=1e9, unused_cost=1.0)
 
 
-def found(constants, numbers, answer, most, rules=EVERY, allowance=10**9):
+def found(constants, numbers, answer, most, rules=EVERY, attempts_left=10**9):
     leaves = np.array([np.nan] * FIRST_LEAF + [*constants, *numbers])
     parts = parts_for(constants, len(numbers))
-    hits, spent = enumerate_hits(parts, leaves, len(numbers), answer, most, rules, allowance)
+    hits, spent = enumerate_hits(parts, leaves, len(numbers), answer, most, rules, attempts_left)
     symbols = Symbols(tuple("+-*/"), constants, len(numbers))
     return [symbols.decode(row.tolist()) for row in hits.formulas], hits, spent
 
 
 @cache
 def brute_force(constants, numbers, operators):
-    """Each tree of exactly this many operators, as its value here and at POINT."""
+    """Return each tree of exactly this many operators, as its value here and at POINT."""
     if not operators:
-        own = zip(map(Fraction, numbers), POINT, strict=False)
-        return {*own, *((Fraction(c), Fraction(c)) for c in constants)}
+        pairs = zip(map(Fraction, numbers), POINT, strict=False)
+        return {*pairs, *((Fraction(c), Fraction(c)) for c in constants)}
     return {
         (work(a, b), work(x, y))
         for left in range(operators)
@@ -112,10 +112,10 @@ def test_a_formula_is_spelled_by_quantities_that_make_sense(numbers, answer, for
 
 
 @pytest.mark.parametrize("count", [3, 20, 60])
-@pytest.mark.parametrize("allowance", [0, 10, 300_000])
-def test_many_numbers_stay_within_the_allowance_and_the_memory(count, allowance):
+@pytest.mark.parametrize("attempts_left", [0, 10, 300_000])
+def test_many_numbers_stay_within_the_budget_and_the_memory(count, attempts_left):
     numbers = [float(n * n + 7) for n in range(count)]
-    trees, _, spent = found((1.0, 100.0), numbers, 77, 5, EVERY._replace(keep=8), allowance)
-    assert spent <= allowance and len(parts_for((1.0, 100.0), count).residues) < 2**19
-    assert bool(trees) == (allowance > 10)
+    trees, _, spent = found((1.0, 100.0), numbers, 77, 5, EVERY._replace(keep=8), attempts_left)
+    assert spent <= attempts_left and len(parts_for((1.0, 100.0), count).residues) < 2**19
+    assert bool(trees) == (attempts_left > 10)
     assert all(tree.evaluate(numbers) == pytest.approx(77, abs=1e-4) for tree in trees)

@@ -1,4 +1,4 @@
-"""Each compiled kernel against its plain twin."""
+"""Each compiled kernel against its reference implementation."""
 
 import math
 import os
@@ -9,8 +9,8 @@ import zlib
 from pathlib import Path
 
 import numpy as np
-import plain_search as plain
 import pytest
+import reference_search as reference
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
@@ -22,29 +22,37 @@ from mwpbaselines.search.graph import GraphRules, Templates, admit, best_node, n
 from mwpbaselines.search.space import padded, unpadded
 
 FIRST_LEAF, LAST = 6, 10
-TREES = plain.trees(FIRST_LEAF, LAST)
-VALUES = st.lists(plain.NUMBERS, min_size=4, max_size=4).map(lambda x: [math.nan] * FIRST_LEAF + x)
+TREES = reference.trees(FIRST_LEAF, LAST)
+VALUES = st.lists(reference.NUMBERS, min_size=4, max_size=4).map(
+    lambda x: [math.nan] * FIRST_LEAF + x
+)
 ORDINARY = st.permutations([2.0, 3.0, 7.0, 1.5]).map(lambda x: [math.nan] * FIRST_LEAF + x)
 SEEDS = st.integers(0, 2**32 - 1)
 PLENTY = 10**9
 
 
-@given(st.lists(plain.trees(FIRST_LEAF, LAST + 1, 8), min_size=1, max_size=5), VALUES)
-def test_executing_equals_the_twin_and_the_harness(trees, values):
-    rows, table = padded([*map(plain.flat, trees)]), np.array([[*values, math.nan]], dtype=float)
+@given(st.lists(reference.trees(FIRST_LEAF, LAST + 1, 8), min_size=1, max_size=5), VALUES)
+def test_executing_equals_the_reference_and_the_harness(trees, values):
+    rows, table = (
+        padded([*map(reference.flat, trees)]),
+        np.array([[*values, math.nan]], dtype=float),
+    )
     found = execute(rows, np.zeros(len(trees), np.int64), table, FIRST_LEAF)
     symbols = Symbols(tuple("+-*/^"), (), 5)
-    for tree, own in zip(trees, found, strict=True):
-        own = None if math.isnan(own) else own
-        assert own == pytest.approx(plain.value(tree, table[0]))
-        assert own == pytest.approx(symbols.decode(plain.flat(tree)).evaluate(values[FIRST_LEAF:]))
+    for tree, result in zip(trees, found, strict=True):
+        value = None if math.isnan(result) else result
+        assert value == pytest.approx(reference.value(tree, table[0]))
+        assert value == pytest.approx(
+            symbols.decode(reference.flat(tree)).evaluate(values[FIRST_LEAF:])
+        )
 
 
-def fixed(trees, values, answer, rounds, seed, allowance=PLENTY):
-    rows, rules = padded([*map(plain.flat, trees)]), FixRules(FIRST_LEAF, 1e-5, rounds)
+def fixed(trees, values, answer, rounds, seed, attempts_left=PLENTY):
+    """Run the kernel on one problem's trees; return its fix, attempts, log-probabilities, rules."""
+    rows, rules = padded([*map(reference.flat, trees)]), FixRules(FIRST_LEAF, 1e-5, rounds)
     logp = np.log(np.random.default_rng(seed).dirichlet(np.ones(LAST), rows.shape))
     problem = np.zeros(len(trees), np.int64), np.array([values], float), np.array([answer], float)
-    at, spent = fix_trees(rows, logp, *problem, rules, allowance, seed)
+    at, spent = fix_trees(rows, logp, *problem, rules, attempts_left, seed)
     fixes = [unpadded(row) for row in rows[at > 0]]
     assert len(fixes) <= 1 and at.max() in (0, spent)
     return fixes[0] if fixes else None, spent, logp, rules
@@ -52,19 +60,19 @@ def fixed(trees, values, answer, rounds, seed, allowance=PLENTY):
 
 @settings(max_examples=400)
 @given(st.lists(TREES, min_size=1, max_size=3), VALUES | ORDINARY, TREES, st.integers(1, 12), SEEDS)
-def test_fixing_equals_the_twin(trees, values, wanted, rounds, seed):
-    answer = plain.value(wanted, values)
+def test_fixing_equals_the_reference(trees, values, wanted, rounds, seed):
+    answer = reference.value(wanted, values)
     assume(answer is not None)
     found, spent, logp, rules = fixed(trees, values, answer, rounds, seed)
-    twin = plain.Fixer(values, answer, rules, seed)
-    fixes = (twin.fix(plain.flat(tree), own) for tree, own in zip(trees, logp, strict=True))
-    assert (found, spent) == (next(filter(None, fixes), None), twin.attempts)
+    fixer = reference.Fixer(values, answer, rules, seed)
+    fixes = (fixer.fix(reference.flat(tree), row) for tree, row in zip(trees, logp, strict=True))
+    assert (found, spent) == (next(filter(None, fixes), None), fixer.attempts)
 
 
 @settings(max_examples=400)
-@given(plain.trees(FIRST_LEAF, LAST, 4), ORDINARY, st.data(), SEEDS)
+@given(reference.trees(FIRST_LEAF, LAST, 4), ORDINARY, st.data(), SEEDS)
 def test_one_step_finds_a_fix_whenever_brute_force_does(tree, values, data, seed):
-    symbols = plain.flat(tree)
+    symbols = reference.flat(tree)
     assume(5 not in symbols)  # a power has several inverses
     changed = [
         (*symbols[:at], other, *symbols[at + 1 :])
@@ -73,12 +81,18 @@ def test_one_step_finds_a_fix_whenever_brute_force_does(tree, values, data, seed
     ]
     wanted = data.draw(st.sampled_from(changed))
     parts = []
-    list(plain.rewritten(plain.nested(wanted, FIRST_LEAF), lambda own: parts.append(own) or ()))
-    assume(all(plain.value(part, values, guarded=True) for part in parts))  # nor has 0 any
-    answer = plain.value(parts[0], values)
+    list(
+        reference.rewritten(
+            reference.nested(wanted, FIRST_LEAF), lambda part: parts.append(part) or ()
+        )
+    )
+    assume(all(reference.value(part, values, guarded=True) for part in parts))  # nor has 0 any
+    answer = reference.value(parts[0], values)
     found = fixed([tree], values, answer, 1, seed)[0]
     assert sum(a != b for a, b in zip(found, symbols, strict=True)) <= 1
-    assert plain.value(plain.nested(found, FIRST_LEAF), values) == pytest.approx(answer, abs=1e-5)
+    assert reference.value(reference.nested(found, FIRST_LEAF), values) == pytest.approx(
+        answer, abs=1e-5
+    )
 
 
 def test_of_several_fixes_the_likeliest_is_taken_and_padding_is_none():
@@ -90,23 +104,28 @@ def test_of_several_fixes_the_likeliest_is_taken_and_padding_is_none():
 
 
 @given(TREES, ORDINARY, st.integers(0, 30), SEEDS)
-def test_fixing_stops_at_its_allowance(tree, values, allowance, seed):
+def test_fixing_stops_at_its_budget(tree, values, attempts_left, seed):
     free = fixed([tree, tree], values, math.e, 50, seed)[1]
-    assert fixed([tree, tree], values, math.e, 50, seed, allowance)[1] == min(allowance, free)
+    assert fixed([tree, tree], values, math.e, 50, seed, attempts_left)[1] == min(
+        attempts_left, free
+    )
 
 
 def probability(formula):
+    """Stand in for the policy, with an arbitrary but fixed probability for each formula."""
     return zlib.crc32(bytes(formula)) / 2**32
 
 
 @st.composite
 def templates(draw):
-    """Starting formulas, problems, one past the last symbol, and the longest formula."""
+    """Draw a template: starting formulas, problems, one past the last symbol, and top size."""
     last, longest = draw(st.integers(FIRST_LEAF + 1, LAST)), draw(st.sampled_from([3, 5, 7]))
-    trees = plain.trees(FIRST_LEAF, last, 4).filter(lambda tree: len(plain.flat(tree)) <= longest)
+    trees = reference.trees(FIRST_LEAF, last, 4).filter(
+        lambda tree: len(reference.flat(tree)) <= longest
+    )
     wanted = draw(st.lists(trees, min_size=1, max_size=2))
     problems = [
-        (values, plain.value(draw(st.sampled_from(wanted)), values) or math.e)
+        (values, reference.value(draw(st.sampled_from(wanted)), values) or math.e)
         for values in draw(st.lists(ORDINARY, min_size=1, max_size=3))
     ]
     return [FIRST_LEAF, *draw(st.lists(trees, max_size=2))], problems, last, longest
@@ -124,35 +143,38 @@ RULES = st.builds(
 )
 
 
-def searched(wave, rules, nodes, allowance=PLENTY):
+def searched(wave, rules, nodes, attempts_left=PLENTY):
+    """Run the kernels' graph searches over a wave of templates to their end."""
     starts, problems, lasts, longest = zip(*wave, strict=True)
-    rows = np.array([padded([*map(plain.flat, own), (), ()][:3], 7) for own in starts])
-    values, answers = zip(*(problem for own in problems for problem in own), strict=True)
+    rows = np.array([padded([*map(reference.flat, trees), (), ()][:3], 7) for trees in starts])
+    values, answers = zip(*(problem for members in problems for problem in members), strict=True)
     bounds = np.cumsum([0, *map(len, problems)])
     wanted = Templates(*map(np.array, (values, answers, bounds, lasts, longest)))
     graphs = new_graphs(len(wave), nodes, 7)
     while (graphs.ended_at < 0).any():
-        new = propose(graphs, wanted, rules, rows, allowance)
+        new = propose(graphs, wanted, rules, rows, attempts_left)
         graphs.probability[new] = [probability(unpadded(row)) for row in graphs.formulas[new]]
         admit(graphs, rules)
     return graphs
 
 
 @given(st.lists(templates(), min_size=1, max_size=3), RULES, st.sampled_from([3, 40, 3000]))
-def test_graph_searches_equal_the_twin_whatever_runs_beside_them(wave, rules, nodes):
+def test_graph_searches_equal_the_reference_whatever_runs_beside_them(wave, rules, nodes):
     graphs = searched(wave, rules, nodes)
-    twins = [plain.graph_search(*template, rules, nodes, probability) for template in wave]
-    for row, (formulas, _, best) in enumerate(twins):
+    expected = [reference.graph_search(*template, rules, nodes, probability) for template in wave]
+    for row, (formulas, _, best) in enumerate(expected):
         assert [*map(unpadded, graphs.formulas[row, : graphs.sizes[row]])] == formulas
         node = best_node(graphs, row)
         assert (None if node is None else unpadded(graphs.formulas[row, node])) == best
-    assert graphs.attempts[0] == sum(attempts for _, attempts, _ in twins) == graphs.ended_at.max()
+    assert (
+        graphs.attempts[0] == sum(attempts for _, attempts, _ in expected) == graphs.ended_at.max()
+    )
 
 
 @given(st.lists(templates(), min_size=1, max_size=3), RULES, st.integers(0, 200))
-def test_graph_searches_stop_at_their_allowance(wave, rules, allowance):
+def test_graph_searches_stop_at_their_budget(wave, rules, attempts_left):
     free = searched(wave, rules, 3000).attempts[0]
-    assert searched(wave, rules, 3000, allowance).attempts[0] == min(allowance, free)
+    assert searched(wave, rules, 3000, attempts_left).attempts[0] == min(attempts_left, free)
 
 
 USE_A_KERNEL = """

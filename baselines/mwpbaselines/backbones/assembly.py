@@ -1,4 +1,4 @@
-"""A model with the vocabulary that it reads by: making one, and answering questions with it."""
+"""Building a model together with its vocabulary, and answering questions with the two."""
 
 import pkgutil
 from collections.abc import Iterable, Iterator, Sequence
@@ -17,31 +17,33 @@ from mwpbench import Prediction, Question, RunContext
 # What a model is made from: its class, the `model.` settings and the `backbone.` settings.
 Recipe: TypeAlias = tuple[type[Backbone], ModelSettings, dict[str, Any]]
 
-# A decoding batch is bounded in both: LeAp's work grows with the square of a text's length.
-_HYPOTHESES_A_BATCH = 640
-_TOKEN_PAIRS_A_BATCH = 2**18
+# The limits of a decoding batch. LeAp's work grows with the square of a text's length.
+_MAX_HYPOTHESES = 640
+_MAX_TOKEN_PAIRS = 2**18
 
 
 @dataclass(frozen=True)
-class Reader:
+class Predictor:
+    """A model and the vocabulary that it reads: all that is needed to answer questions."""
+
     model: Backbone
     vocabulary: Vocabulary
 
     def decode(
         self, questions: Sequence[Question], settings: DecodeSettings
     ) -> Iterator[tuple[Batch, Decoded]]:
-        """Batch by batch, the longest texts first."""
+        """Beam-search the questions in batches, longest first. Yield each batch and its result."""
         model = self.model
         table = ProblemTable(questions, self.vocabulary, model.annotate, type(model).__name__)
         waiting = np.argsort(-table.lengths, kind="stable")
         while len(waiting):
-            by_length = _TOKEN_PAIRS_A_BATCH // table.lengths[waiting[0]] ** 2
-            size = max(1, min(_HYPOTHESES_A_BATCH // settings.beam, by_length))
+            by_length = _MAX_TOKEN_PAIRS // table.lengths[waiting[0]] ** 2
+            size = max(1, min(_MAX_HYPOTHESES // settings.beam, by_length))
             batch, waiting = table.batch(waiting[:size], model.device), waiting[size:]
             yield batch, model.decode(model(batch), settings)
 
     def predictions(self, work: Iterable[tuple[Batch, Decoded]]) -> list[Prediction]:
-        """In the order of the questions."""
+        """Turn the results of `decode` into predictions, in the order of the questions."""
         written: dict[int, list[int]] = {}
         for batch, decoded in work:
             written |= zip(batch.ids.tolist(), decoded.symbols.tolist(), strict=True)
@@ -60,7 +62,7 @@ def encode_questions(
 
 def assemble(
     recipe: Recipe, questions: Sequence[Question], symbols: Symbols
-) -> tuple[Reader, ProblemTable]:
+) -> tuple[Predictor, ProblemTable]:
     """Make an untrained model on the CPU, and encode the training questions for it."""
     backbone, settings, options = recipe
     vocabulary, problems = encode_questions(backbone, questions, settings)
@@ -68,7 +70,7 @@ def assemble(
     if model.word2vec:
         vectors = word2vec(problems.words, len(vocabulary), settings.embedding)
         model.embedding.weight.data.copy_(vectors * settings.embedding_std)
-    return Reader(model, vocabulary), problems
+    return Predictor(model, vocabulary), problems
 
 
 def named_backbone(context: RunContext) -> Recipe:

@@ -19,12 +19,7 @@ from mwpbench import Question
 
 
 class Backbone(nn.Module, ABC):
-    """An encoder and its heads. Settings under `backbone.` arrive as keyword arguments.
-
-    Attributes:
-        enhancer: What the method has added, if anything.
-        word2vec: Whether the embeddings should start from word2vec of the training texts.
-    """
+    """An embedder, an encoder and its heads. Settings under `backbone.` are keyword arguments."""
 
     # Whether numbers read as N0, N1, …, which a head needs if it cannot point into the text.
     indexed_numbers: ClassVar[bool] = False
@@ -34,17 +29,18 @@ class Backbone(nn.Module, ABC):
     def __init__(self, words: int, symbols: Symbols, settings: ModelSettings) -> None:
         super().__init__()
         self.symbols = symbols
-        self.enhancer: Enhancer | None = None
-        self.word2vec = False
+        self.enhancer: Enhancer | None = None  # what the method adds, if anything
+        self.word2vec = False  # whether to start the word table from word2vec of the training texts
         self._fp16 = settings.fp16
         self.embedding = WordEmbedder(words, settings)
 
     @staticmethod
     def annotate(question: Question) -> Features:
-        """What `encode` wants in `batch.features`. It is worked out once for each problem."""
+        """Compute, once per problem, the per-token features that `encode` gets in the batch."""
         return {}
 
     def learn_from(self, teacher: "Backbone") -> None:
+        """Take the trained teacher. A backbone that has a `teacher_kind` overrides this."""
         raise NotImplementedError
 
     @property
@@ -53,19 +49,20 @@ class Backbone(nn.Module, ABC):
 
     @cached_property
     def loss_scaler(self) -> torch.amp.GradScaler:
-        """It keeps small gradients from vanishing in half precision, and otherwise does nothing."""
+        """The scaler that keeps small gradients from vanishing. It acts only under `fp16`."""
         return torch.amp.GradScaler(self.device.type, init_scale=2**12, enabled=self._fp16)
 
     @property
-    @abstractmethod
     def heads(self) -> Sequence[Head[Any]]:
-        """The first is the one that searches and scores."""
+        """The decoders, by default in the order they were added. Searches use the first."""
+        return [module for module in self._modules.values() if isinstance(module, Head)]
 
     @abstractmethod
-    def encode(self, batch: Batch) -> Memory: ...
+    def encode(self, batch: Batch) -> Memory:
+        """Encode a batch, starting from the word vectors `self.embedding.embed(batch)`."""
 
     def finalize(self, memory: Memory) -> Memory:
-        """Whatever must follow an enhancer's change to `memory.states`."""
+        """Finish encoding, after an enhancer has had its turn to change `memory.states`."""
         return memory
 
     def forward(self, batch: Batch) -> Memory:
@@ -76,40 +73,37 @@ class Backbone(nn.Module, ABC):
         return self.finalize(memory)
 
     def operator_hook(self, memory: Memory, head: Head[Any]) -> OperatorHook | None:
+        """Return the enhancer's hook for this head's steps, if there is one."""
         if not self.enhancer:
             return None
         return self.enhancer.operator_hook(memory, self.heads.index(head))
 
     def loss(self, memory: Memory, targets: Targets, weights: Tensor | None = None) -> Tensor:
-        """The sum of the heads' losses. `weights` has one entry a target."""
-        losses = [
-            head.loss(
-                memory,
-                self.settle(memory, targets, head),
-                weights,
-                self.operator_hook(memory, head),
-            )
-            for head in self.heads
-        ]
+        """Sum the heads' losses. `weights` has one entry per target."""
+        losses = []
+        for head in self.heads:
+            ordered = self.settle(memory, targets, head)
+            losses.append(head.loss(memory, ordered, weights, self.operator_hook(memory, head)))
         return torch.stack(losses).sum()
 
     def companion_losses(self, memory: Memory, targets: Targets, first: Forced) -> Tensor:
-        """[R] what the other heads add to each target's loss, where the first head's is weighed."""
+        """Sum the other heads' losses per target, [R], for a method that handles `first` itself."""
         total = first.logp.new_zeros(len(targets.rows))
         for head in self.heads[1:]:
             total = total - self.force(memory, targets, head).chosen.sum(1)
         return total
 
     def force(self, memory: Memory, targets: Targets, head: Head[Any]) -> Forced:
-        settled = self.settle(memory, targets, head)
-        return head.force(memory, settled, self.operator_hook(memory, head))
+        """Run one head along the targets by teacher forcing."""
+        ordered = self.settle(memory, targets, head)
+        return head.force(memory, ordered, self.operator_hook(memory, head))
 
     def score(self, memory: Memory, targets: Targets) -> Tensor:
-        """[R, T] each symbol's log-probability, and 0 on padding."""
+        """Return the first head's log-probability of each target symbol: [R, T], 0 on padding."""
         return self.force(memory, targets, self.heads[0]).chosen
 
     def decode(self, memory: Memory, settings: DecodeSettings) -> Decoded:
-        """Each problem's best-scoring expression of any head; the earlier head's on a tie."""
+        """Beam-search with every head, and keep the best score. The earlier head wins a tie."""
         best, *others = (
             beam_search(head, memory, settings, self.operator_hook(memory, head))
             for head in self.heads
@@ -120,10 +114,10 @@ class Backbone(nn.Module, ABC):
 
     @torch.no_grad()
     def settle(self, memory: Memory, targets: Targets, head: Head[Any]) -> Targets:
-        """The targets in the head's order, taking the best-scoring copy of a repeated number.
+        """Put targets in the head's order, and pick the best-scoring copy of each repeated number.
 
-        A choice changes the scores after it, so each pass fixes one more, from the left. Only the
-        few targets with a choice take part, and they do so without dropout.
+        A number that the text holds twice has two ids. A choice changes the scores after it, so
+        each pass fixes one more, from the left. Only targets with a choice run, without dropout.
         """
         targets = head.serialise(targets)
         picked = np.flatnonzero(targets.open_choices)
@@ -131,16 +125,17 @@ class Backbone(nn.Module, ABC):
             return targets
         device = memory.states.device
         memory = memory.select(on_device(targets.rows[picked], device))
-        few = targets.select(picked, rows=np.arange(len(picked)))
-        width = few.symbols.shape[1]
+        ambiguous = targets.select(picked, rows=np.arange(len(picked)))
+        width = ambiguous.symbols.shape[1]
         was_training = self.training
         self.train(False)
         hook = self.operator_hook(memory, head)
-        for _ in range(few.open_choices.max()):
-            scores = head.force(memory, few, hook).logp[:, :width].gather(-1, few.choices)
-            best = few.choices.gather(-1, scores.argmax(-1, keepdim=True))
-            few = replace(few, symbols=best[..., 0])
+        for _ in range(ambiguous.open_choices.max()):
+            logp = head.force(memory, ambiguous, hook).logp[:, :width]
+            scores = logp.gather(-1, ambiguous.choices)
+            best = ambiguous.choices.gather(-1, scores.argmax(-1, keepdim=True))
+            ambiguous = replace(ambiguous, symbols=best[..., 0])
         self.train(was_training)
         symbols = targets.symbols.clone()
-        symbols[on_device(picked, device), :width] = few.symbols
+        symbols[on_device(picked, device), :width] = ambiguous.symbols
         return replace(targets, symbols=symbols)

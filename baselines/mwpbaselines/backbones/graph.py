@@ -1,4 +1,4 @@
-"""Layers over graphs. A graph is [B, n, n], and row i says what node i receives."""
+"""Layers over graphs. A graph is an adjacency matrix [B, n, n]; row i is what node i receives."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,7 @@ from mwpbench import Question
 
 
 class Gcn(nn.Module):
-    """A · Drop(ReLU(A X W1 + b1)) W2 + b2."""
+    """A two-layer graph convolution: A · Dropout(ReLU(A X W1 + b1)) W2 + b2."""
 
     def __init__(self, inputs: int, hidden: int, outputs: int, dropout: float = 0) -> None:
         super().__init__()
@@ -26,7 +26,7 @@ class Gcn(nn.Module):
 
 
 class FeedForward(nn.Module):
-    """X + W2 Drop(ReLU(W1 X))."""
+    """A residual feed-forward layer: X + W2 Dropout(ReLU(W1 X))."""
 
     def __init__(self, width: int, dropout: float) -> None:
         super().__init__()
@@ -39,16 +39,17 @@ class FeedForward(nn.Module):
 
 
 def row_normalised(graph: Tensor) -> Tensor:
-    """A row with no edges stays 0."""
+    """Normalise each row of an adjacency matrix to sum to 1; empty rows stay 0."""
     return graph / graph.sum(-1, keepdim=True).clamp(min=1e-6)
 
 
 def self_loops(batch: Batch) -> Array:
+    """Make the graph [B, n, n] that joins each real token to itself."""
     return np.eye(batch.real.shape[1], dtype=bool) & batch.real[:, None]
 
 
 def number_ranks(question: Question) -> Sequence[int]:
-    """For each token: 0 for a word, 1 for the smallest number, 2 for the next, and so on."""
+    """Rank the numbers by value. Per token: 0 for a word, 1 for the smallest number, and so on."""
     order = {value: rank for rank, value in enumerate(sorted(set(question.numbers)), start=1)}
     ranks = [0] * len(question.tokens)
     for position, value in zip(question.positions, question.numbers, strict=True):

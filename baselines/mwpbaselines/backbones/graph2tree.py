@@ -19,6 +19,8 @@ _REACH = 3  # how far from a number its attribute words may stand
 
 
 class Graph2Tree(GTS):
+    """GTS whose states are refined by convolutions over the comparison and cell graphs."""
+
     def __init__(
         self, words: int, symbols: Symbols, settings: ModelSettings, *, graph_dropout: float
     ) -> None:
@@ -40,16 +42,18 @@ class Graph2Tree(GTS):
     def encode(self, batch: Batch) -> Memory:
         memory = super().encode(batch)
         graphs = (batch.put(x).to(memory.states.dtype) for x in quantity_graphs(batch))
-        return replace(memory, states=over_tokens(self._mix, memory.mask, memory.states, *graphs))
+        return replace(
+            memory, states=over_tokens(self._convolve, memory.mask, memory.states, *graphs)
+        )
 
-    def _mix(self, states: Tensor, comparison: Tensor, cell: Tensor) -> Tensor:
+    def _convolve(self, states: Tensor, comparison: Tensor, cell: Tensor) -> Tensor:
         pairs = zip(self.convolutions, (comparison, comparison, cell, cell), strict=True)
         joined = torch.cat([convolve(states, graph) for convolve, graph in pairs], -1)
         return self.feed_forward(states + self.norm(joined))
 
 
 def attribute_words(question: Question) -> set[int]:
-    """The positions that describe the quantities.
+    """Find the positions of the words that describe the text's quantities.
 
     These are the content words among each number, its siblings and its chain of heads. Without a
     parser they are each number with its two neighbours, and the three tokens before the last.
@@ -69,7 +73,7 @@ def attribute_words(question: Question) -> set[int]:
 
 
 def quantity_graphs(batch: Batch) -> tuple[Array, Array]:
-    """The comparison graph and the cell graph, each [B, n, n] and with self-loops."""
+    """Link numbers to smaller ones, and to their attribute words: two graphs [B, n, n]."""
     rank, attribute = batch.features["rank"], batch.features["attribute"] > 0
     number = rank > 0
     comparison = (rank[:, :, None] >= rank[:, None]) & number[:, None]

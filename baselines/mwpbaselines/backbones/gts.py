@@ -1,4 +1,4 @@
-"""GTS (Xie and Sun, 2019): a BiGRU encoder and a goal-driven tree decoder."""
+"""GTS (Xie and Sun, 2019)."""
 
 from torch import nn
 
@@ -11,14 +11,12 @@ from mwpbaselines.settings import ModelSettings
 
 
 class GTS(Backbone):
+    """A BiGRU encoder and a goal-driven tree decoder."""
+
     def __init__(self, words: int, symbols: Symbols, settings: ModelSettings) -> None:
         super().__init__(words, symbols, settings)
         self.encoder = recurrent_encoder(nn.GRU, settings)
         self.head = GoalHead(symbols, settings)
-
-    @property
-    def heads(self) -> list[GoalHead]:
-        return [self.head]
 
     def encode(self, batch: Batch) -> Memory:
         states, (final,) = self.encoder(self.embedding.embed(batch), batch.lengths)

@@ -1,4 +1,4 @@
-"""HMS (Lin et al., 2021): words make clauses along dependency trees, and clauses a problem."""
+"""HMS (Lin et al., 2021), the hierarchical math solver."""
 
 from itertools import pairwise
 
@@ -19,7 +19,7 @@ _CLAUSE_POSITIONS = 32  # later clauses share the last one's vector
 
 
 class Fuse(nn.Module):
-    """LeakyReLU(W [what x gathers from others by attention; x])."""
+    """Combines x with what it attends to among other vectors: LeakyReLU(W [context; x])."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -27,13 +27,15 @@ class Fuse(nn.Module):
         self.combine = nn.Linear(2 * width, width)
 
     def forward(self, x: Tensor, others: Tensor, real: Tensor) -> Tensor:
-        """`x` [R, t, h] over `others` [R, m, h], of which [R, m] are `real`."""
+        """Fuse `x` [R, t, h] with `others` [R, m, h], of which `real` [R, m] are not padding."""
         scores = self.attention(x, self.attention.project(others)[:, None])
         gathered = torch.bmm(softmax_within(scores, real[:, None]), others)
         return nn.functional.leaky_relu(self.combine(torch.cat([gathered, x], -1)))
 
 
 class HMS(Backbone):
+    """Encodes words, then clauses along their dependency trees, then the whole problem."""
+
     def __init__(
         self, words: int, symbols: Symbols, settings: ModelSettings, *, word2vec: bool
     ) -> None:
@@ -47,16 +49,12 @@ class HMS(Backbone):
         self.fuse_clauses = Fuse(h)
         self.head = PointerHead(symbols, settings)
 
-    @property
-    def heads(self) -> list[PointerHead]:
-        return [self.head]
-
     @staticmethod
     def annotate(question: Question) -> Features:
         parse = question.parse or Parse.flat(question.tokens)
         spans = list(pairwise((*parse.clauses, len(parse.heads))))
         height = [0] * len(parse.heads)
-        for position in range(len(height)):
+        for position in range(len(height)):  # each word's height in its dependency tree
             while (head := parse.heads[position]) != position and height[head] <= height[position]:
                 height[head] = height[position] + 1
                 position = head
@@ -88,7 +86,7 @@ class HMS(Backbone):
         return Memory.of(batch, states, root, clauses=clauses, members=batch.put(members))
 
     def _subtrees(self, batch: Batch, states: Tensor) -> Tensor:
-        """[B, n, h] each word fused with its children's subtrees, all of one height at a time."""
+        """Fuse each word with its dependents, from the leaves up, giving subtrees [B, n, h]."""
         problems, width, _ = states.shape
         head = (batch.features["head"] + width * np.arange(problems)[:, None]).ravel()
         height = batch.features["height"].ravel()
@@ -96,11 +94,11 @@ class HMS(Backbone):
         children = children[np.argsort(head[children], kind="stable")]
         subtrees = states.flatten(0, 1)
         for level in range(1, height.max() + 1):
-            own = children[height[head[children]] == level]
-            parents, counts = np.unique(head[own], return_counts=True)
+            dependents = children[height[head[children]] == level]
+            parents, counts = np.unique(head[dependents], return_counts=True)
             real = length_mask(counts, counts.max())
             table = np.zeros(real.shape, dtype=np.int64)
-            table[real] = own
+            table[real] = dependents
             others = subtrees.index_select(0, batch.put(table.ravel())).unflatten(0, real.shape)
             at = batch.put(parents)
             fused = self.fuse_children(

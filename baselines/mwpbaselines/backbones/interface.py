@@ -1,4 +1,4 @@
-"""What a head is given and what it must offer. Decoding and scoring are written once, on top."""
+"""The values that pass between encoders, heads and methods, and two interfaces over them."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
@@ -10,21 +10,21 @@ from torch import Tensor, nn
 
 from mwpbaselines.inputs import END, Batch
 
-# (rows [R], hidden [R, h], attention [R, n], operator table [C, d]) to tables [R, C, d]. It lets a
-# method adjust the operators' vectors at each step, just before they are scored.
+# Adjusts the operators' vectors at each decoding step, just before they are scored. It maps
+# (rows [R], hidden [R, h], attention [R, n], operator table [C, d]) to tables [R, C, d].
 OperatorHook: TypeAlias = Callable[[Tensor, Tensor, Tensor, Tensor], Tensor]
 
 
 @dataclass(frozen=True)
 class Memory:
-    """An encoded batch. Every tensor starts with B."""
+    """An encoded batch, which the heads decode from. Every tensor's first axis is B."""
 
     states: Tensor  # [B, n, h]
     mask: Tensor  # [B, n]
     number_positions: Tensor  # [B, K]
     number_mask: Tensor  # [B, K]
     root: Tensor  # [B, h] the whole problem
-    extras: Mapping[str, Tensor]
+    extras: Mapping[str, Tensor]  # whatever else a head or an enhancer needs
 
     @classmethod
     def of(cls, batch: Batch, states: Tensor, root: Tensor, **extras: Tensor) -> Self:
@@ -32,7 +32,7 @@ class Memory:
 
     @property
     def numbers(self) -> Tensor:
-        """[B, K, h] the states at the numbers."""
+        """The states at the text's numbers, [B, K, h]."""
         return self.states.gather(1, self.number_index)
 
     @property
@@ -46,7 +46,7 @@ class Memory:
 
 @dataclass(frozen=True)
 class State:
-    """R partial expressions. A head adds fields: its tensors start with R, the rest is shared."""
+    """R partial expressions. A head adds fields: `select` indexes tensors, and shares the rest."""
 
     rows: Tensor  # [R] each one's problem
     done: Tensor  # [R]
@@ -57,7 +57,7 @@ class State:
 
 @dataclass(frozen=True)
 class Step:
-    """A head's view of the next symbol."""
+    """A head's prediction of the next symbol of R expressions."""
 
     logp: Tensor  # [R, V] normalised
     attention: Tensor  # [R, n]
@@ -71,7 +71,7 @@ class Step:
 
 @dataclass(frozen=True)
 class Forced:
-    """A head's distributions along given expressions, in the head's own serialisation."""
+    """The result of teacher forcing: a head's distributions along R given expressions."""
 
     logp: Tensor  # [R, T, V]
     logits: Tensor  # [R, T, V] before normalising
@@ -80,13 +80,13 @@ class Forced:
 
     @property
     def chosen(self) -> Tensor:
-        """[R, T] the log-probability of each symbol, and 0 on padding."""
+        """The log-probability of each given symbol, [R, T], and 0 on padding."""
         return self.logp.gather(-1, self.symbols[..., None])[..., 0].masked_fill(~self.mask, 0)
 
     def within(self, allowed: Tensor) -> "Forced":
-        """Under a rule that allows only some symbols at each step, and closes the expression.
+        """Renormalise each step over the `allowed` symbols [R, T, V], cut or padded to fit.
 
-        `allowed` [R, ·, ·] is cut or extended to fit. Steps that it leaves no choice in count 0.
+        END's step is left out, since a mask that fixes the size leaves no choice there.
         """
         _, steps, size = self.logp.shape
         fit = 0, size - allowed.shape[2], 0, steps - allowed.shape[1]
@@ -96,7 +96,7 @@ class Forced:
         return replace(self, logp=logp, mask=free)
 
     def mean(self, values: Tensor, weights: Tensor | None = None) -> Tensor:
-        """Of `values` [R, T] over the real steps, with a weight for each expression."""
+        """Average `values` [R, T] over the real steps, with a weight for each expression."""
         counted = self.mask if weights is None else self.mask * weights[:, None]
         return (values * counted).sum() / counted.sum()
 
@@ -124,15 +124,15 @@ class Stepper(ABC, Generic[StateT]):
 
 
 class Enhancer(nn.Module, ABC):
-    """What a method may add to any backbone. It acts between `encode` and `finalize`."""
+    """A module that a method adds to any backbone. It acts between `encode` and `finalize`."""
 
     @abstractmethod
     def forward(self, batch: Batch, memory: Memory, words: Tensor, operators: Tensor) -> Memory:
-        """`words` is the backbone's embedding table, and `operators` its first head's table."""
+        """Return a changed memory, given the word table and the first head's operator table."""
 
     @abstractmethod
     def operator_hook(self, memory: Memory, head: int) -> OperatorHook | None:
-        """The hook for the steps of the backbone's head of this index."""
+        """Return the hook for the steps of `backbone.heads[head]`, if it should have one."""
 
 
 def _selected(record: Any, index: Tensor) -> Any:

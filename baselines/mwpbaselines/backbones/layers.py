@@ -15,7 +15,7 @@ RnnT = TypeVar("RnnT", nn.GRU, nn.LSTM)
 
 
 class Gate(nn.Module):
-    """tanh(W x) * sigmoid(W' x)."""
+    """A gated layer: tanh(W x) * sigmoid(W' x)."""
 
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
@@ -27,14 +27,14 @@ class Gate(nn.Module):
 
 
 class _PairScore(nn.Module):
-    """v · f(W [query; key]), with W split so that a key is projected once for all queries."""
+    """An attention score v · f(W [query; key]). W is split, so that a key is projected once."""
 
     def __init__(self, queries: int, keys: int, hidden: int) -> None:
         super().__init__()
         self.query = nn.Linear(queries, hidden)
         self.key = nn.Linear(keys, hidden, bias=False)
         self.vector = nn.Linear(hidden, 1, bias=False)
-        bound = 1 / math.sqrt(queries + keys)  # as for the one layer that these two stand for
+        bound = 1 / math.sqrt(queries + keys)  # as if W were a single layer
         for parameter in (*self.query.parameters(), self.key.weight):
             nn.init.uniform_(parameter, -bound, bound)
 
@@ -43,19 +43,19 @@ class _PairScore(nn.Module):
 
 
 class LeakyScore(_PairScore):
-    """f is LeakyReLU."""
+    """The attention score v · LeakyReLU(W [query; key])."""
 
     def forward(self, query: Tensor, projected: Tensor) -> Tensor:
-        """[…, queries] and […, m, hidden] from `project`, to […, m]."""
+        """Score keys […, m, hidden] from `project` for queries […, ·], giving […, m]."""
         joined = projected + self.query(query)[..., None, :]
         return nn.functional.leaky_relu_(joined) @ self.vector.weight[0]
 
 
 class AdditiveScore(_PairScore):
-    """f is tanh."""
+    """The additive attention score v · tanh(W [query; key])."""
 
     def forward(self, query: Tensor, projected: Tensor) -> Tensor:
-        """[R, queries] and [R, m, hidden] from `project`, to [R, m]."""
+        """Score keys [R, m, hidden] from `project` for queries [R, ·], giving [R, m]."""
         return additive_scores(self.query(query), projected, self.vector.weight[0])
 
     def attend(
@@ -67,7 +67,7 @@ class AdditiveScore(_PairScore):
 
 
 def softmax_within(scores: Tensor, members: Tensor) -> Tensor:
-    """A softmax over the `members` of the last axis. Where there are none, the weights are 0."""
+    """Take a softmax over the `members` of the last axis. With no members, the weights are 0."""
     return torch.where(members, scores, torch.finfo(scores.dtype).min).softmax(-1) * members
 
 

@@ -1,7 +1,6 @@
-"""Multi-E/D (Shen and Jin, 2020): sequence and graph encoders, with tree and sequence decoders."""
+"""Multi-E/D (Shen and Jin, 2020), with multiple encoders and decoders."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import torch
@@ -9,7 +8,6 @@ from torch import Tensor, nn
 
 from mwpbaselines.backbones.base import Backbone
 from mwpbaselines.backbones.graph import Gcn, number_ranks, row_normalised, self_loops
-from mwpbaselines.backbones.heads.base import Head
 from mwpbaselines.backbones.heads.goal import GoalHead
 from mwpbaselines.backbones.heads.postfix import PostfixHead
 from mwpbaselines.backbones.interface import Memory
@@ -26,6 +24,8 @@ _TAGS = {tag: index for index, tag in enumerate(_TAG_NAMES.split(), start=1)}
 
 
 class ParseHop(nn.Module):
+    """One round of message passing over the parse graph."""
+
     def __init__(self, width: int) -> None:
         super().__init__()
         self.convolve = Gcn(width, width, width)
@@ -36,7 +36,7 @@ class ParseHop(nn.Module):
 
 
 class NumberHop(nn.Module):
-    """A gate mixes what a number hears from the smaller ones and from the others."""
+    """One round of message passing among numbers, gated between smaller ones and the rest."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -52,6 +52,8 @@ class NumberHop(nn.Module):
 
 
 class MultiED(Backbone):
+    """A BiGRU, then parse and number graphs, under a tree decoder and a postfix decoder."""
+
     def __init__(
         self,
         words: int,
@@ -69,10 +71,6 @@ class MultiED(Backbone):
         self.number_hops = nn.ModuleList(NumberHop(settings.hidden) for _ in range(_HOPS))
         self.tree_head = GoalHead(symbols, settings)
         self.sequence_head = PostfixHead(symbols, settings, teacher_forcing)
-
-    @property
-    def heads(self) -> list[Head[Any]]:
-        return [self.tree_head, self.sequence_head]
 
     @staticmethod
     def annotate(question: Question) -> Features:
@@ -112,7 +110,7 @@ class MultiED(Backbone):
 
 
 def parse_graph(batch: Batch) -> Array:
-    """[B, n, n] dependency arcs and neighbouring tokens, both ways, and self-loops."""
+    """Make the graph [B, n, n] of dependency arcs and neighbours, both ways, with self-loops."""
     real = batch.real
     position = np.arange(real.shape[1])
     links = (batch.features["head"][:, :, None] == position) | (position[:, None] - 1 == position)

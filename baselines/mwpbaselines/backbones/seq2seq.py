@@ -1,4 +1,4 @@
-"""Seq2Seq: a BiLSTM encoder and an LSTM decoder with attention."""
+"""Seq2Seq, the plain encoder-decoder baseline."""
 
 import torch
 from torch import nn
@@ -12,6 +12,8 @@ from mwpbaselines.settings import ModelSettings
 
 
 class Seq2Seq(Backbone):
+    """A BiLSTM encoder and an LSTM decoder with attention."""
+
     indexed_numbers = True
 
     def __init__(
@@ -20,10 +22,6 @@ class Seq2Seq(Backbone):
         super().__init__(words, symbols, settings)
         self.encoder = recurrent_encoder(nn.LSTM, settings)
         self.head = LuongHead(symbols, settings, teacher_forcing)
-
-    @property
-    def heads(self) -> list[LuongHead]:
-        return [self.head]
 
     def encode(self, batch: Batch) -> Memory:
         states, finals = self.encoder(self.embedding.embed(batch), batch.lengths)

@@ -15,9 +15,9 @@ from mwpbaselines.settings import ModelSettings
 
 
 class TsnMd(GTS):
-    """The teacher is needed only in training, and is not among the student's weights.
+    """GTS with a second decoder. Both imitate a teacher, and are penalised for agreeing.
 
-    Without one, nothing is distilled.
+    The teacher is used only in training, and is not saved. Without one, nothing is distilled.
     """
 
     teacher_kind = GTS
@@ -37,23 +37,18 @@ class TsnMd(GTS):
         self.distillation = distillation
         self.diversity = diversity
         self.mask = Dropout(mask_rate, rescale=False)
-        self._teacher: tuple[Backbone, ...] = ()  # a tuple hides it from torch
+        self._teacher: tuple[Backbone, ...] = ()  # in a tuple, so that it is no submodule
 
     def learn_from(self, teacher: Backbone) -> None:
         self._teacher = (teacher.eval().requires_grad_(False),)
-
-    @property
-    def heads(self) -> list[GoalHead]:
-        return [self.head, self.second_head]
 
     def encode(self, batch: Batch) -> Memory:
         memory = super().encode(batch)
         if not (self.training and self._teacher):
             return memory
         taught = self._teacher[0](batch)
-        return replace(
-            memory, extras={"teacher_states": taught.states, "teacher_root": taught.root}
-        )
+        extras = {"teacher_states": taught.states, "teacher_root": taught.root}
+        return replace(memory, extras=extras)
 
     def loss(self, memory: Memory, targets: Targets, weights: Tensor | None = None) -> Tensor:
         if not self.training:
@@ -75,7 +70,7 @@ class TsnMd(GTS):
         return (agreement * first.mask - second.chosen).sum(1)
 
     def _second(self, memory: Memory, targets: Targets, first: Forced) -> tuple[Forced, Tensor]:
-        """The second head on masked states, and [R, T] the penalty for agreeing with the first."""
+        """Run the second head on masked states. Also return its penalty for agreeing, [R, T]."""
         masked = replace(memory, states=self.mask(memory.states))
         second = self.force(masked, targets, self.second_head)
         ruled_out = first.logits.isneginf()

@@ -1,8 +1,6 @@
 """Problems as tensors. They are encoded once, so that making a batch is only indexing.
 
-Throughout the package, B is problems, n tokens, K numbers, R expressions or hypotheses, T symbols,
-V the symbol set, C operators, e the embedding size and h the hidden size. Whatever decides a shape
-stays in NumPy, so that a training step never waits for the GPU.
+Whatever decides a tensor's shape stays in NumPy, so that a training step never waits for a GPU.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -20,7 +18,7 @@ from mwpbench import Example, MwpbenchError, Question, WorkedExample
 
 Array: TypeAlias = NDArray[Any]
 Examples: TypeAlias = Sequence[Example] | Sequence[WorkedExample]
-# Named rows of whole numbers, each with an entry for every token of a question.
+# A question's features by name, each with one integer per token.
 Features: TypeAlias = Mapping[str, Sequence[int]]
 
 
@@ -29,30 +27,36 @@ def on_device(array: Array, device: torch.device) -> Tensor:
 
 
 def length_mask(lengths: Array, width: int) -> Array:
+    """Make a mask [len(lengths), width] that is true in the first `lengths` places of each row."""
     return np.arange(width) < lengths[:, None]
 
 
 @dataclass(frozen=True)
 class Batch:
+    """B problems, padded to the longest text. Arrays are on the host, and tensors on the device."""
+
     ids: Array  # [B] each problem's row in its ProblemTable
-    lengths: Array  # [B]
-    features: Mapping[str, Array]  # each [B, n] and 0 on padding: "word", and the backbone's own
-    tokens: Tensor  # [B, n]
+    lengths: Array  # [B] in tokens
+    features: Mapping[str, Array]  # each [B, n] and 0 on padding: "word", and what `annotate` gave
+    tokens: Tensor  # [B, n] word ids
     mask: Tensor  # [B, n] true on real tokens
-    number_positions: Tensor  # [B, K]
+    number_positions: Tensor  # [B, K] each number's token
     number_mask: Tensor  # [B, K] true on real numbers
     questions: Sequence[Question] = ()  # all those of the ProblemTable, which `ids` index
 
     @property
     def real(self) -> Array:
-        """`mask`, on the host."""
+        """`mask` as a NumPy array, which can be read without waiting for a GPU."""
         return length_mask(self.lengths, self.tokens.shape[1])
 
     def put(self, array: Array) -> Tensor:
+        """Copy an array to the batch's device."""
         return on_device(array, self.tokens.device)
 
 
 class ProblemTable:
+    """Questions encoded as word ids and features, from which batches are drawn by row."""
+
     def __init__(
         self,
         questions: Sequence[Question],
@@ -80,20 +84,17 @@ class ProblemTable:
 
     @property
     def words(self) -> Array:
-        """[problems, n] every text's word ids, padded with 0."""
+        """Every text's word ids, [problems, n], padded with 0."""
         return self._features["word"]
 
     def batch(self, ids: Array, device: torch.device) -> Batch:
         lengths, counts = self.lengths[ids], self._counts[ids]
         tokens, numbers = int(lengths.max()), max(1, int(counts.max()))
         features = {name: x[ids, :tokens].astype(np.int64) for name, x in self._features.items()}
-        arrays = (
-            features["word"],
-            length_mask(lengths, tokens),
-            self._positions[ids, :numbers].astype(np.int64),
-            length_mask(counts, numbers),
-        )
-        words, mask, positions, real = (on_device(array, device) for array in arrays)
+        words = on_device(features["word"], device)
+        positions = on_device(self._positions[ids, :numbers].astype(np.int64), device)
+        mask = on_device(length_mask(lengths, tokens), device)
+        real = on_device(length_mask(counts, numbers), device)
         return Batch(ids, lengths, features, words, mask, positions, real, self._questions)
 
 

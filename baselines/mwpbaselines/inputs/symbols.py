@@ -1,4 +1,4 @@
-"""The symbols that a model writes."""
+"""The output vocabulary: the symbols that a model writes expressions with."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,10 +14,10 @@ SYMBOL = np.int16  # the type of stored ids
 
 @dataclass(frozen=True)
 class Symbols:
-    """Ids run: END, the operators, the constants, then the problem's numbers in order.
+    """The symbol ids, in this order: END, the operators, the constants, the problem's numbers.
 
-    Only sequence heads write END. `slots` is the most numbers that a training problem had, which
-    bounds a head that cannot point.
+    END pads expressions, and only sequence heads write it. `slots` is the most numbers that any
+    training problem has, which limits a head that cannot point into the text.
     """
 
     operators: tuple[str, ...]
@@ -36,7 +36,7 @@ class Symbols:
         return (ids != END) & (ids < self.first_leaf)
 
     def encode(self, expression: Expr) -> list[list[int]] | None:
-        """For each position, the ids that may stand there; None if a symbol has no id."""
+        """List each position's ids (several for a repeated number); None if a symbol has none."""
         choices = []
         for symbol in expression.prefix:
             if isinstance(symbol, Slot):
@@ -50,7 +50,7 @@ class Symbols:
         return choices
 
     def decode(self, ids: Sequence[int]) -> Expr | None:
-        """The tree that the ids other than END spell in pre-order, if they spell one."""
+        """Read ids in pre-order as a tree, skipping END. Return None if they form no tree."""
         named: tuple[str | float, ...] = (*self.operators, *self.constants)
         first = self.first_slot
         try:

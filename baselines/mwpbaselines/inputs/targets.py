@@ -1,4 +1,4 @@
-"""Expressions to train on or to score, as tensors. They are trees; each head serialises them."""
+"""Expression trees as tensors, to train on or to score."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -13,7 +13,7 @@ from mwpbaselines.inputs.symbols import END, SYMBOL, Symbols
 
 @dataclass(frozen=True)
 class Targets:
-    """R trees, in pre-order until a head serialises them. A problem may have any number."""
+    """R trees, in pre-order until a head serialises them. A problem may have any number of them."""
 
     rows: Array  # [R] each tree's problem in the batch
     lengths: Array  # [R]
@@ -24,27 +24,21 @@ class Targets:
 
     @classmethod
     def of(cls, trees: Array, rows: Array, symbols: Symbols, device: torch.device) -> "Targets":
-        """From ids [R, ·] in pre-order, padded with END."""
+        """Make targets from ids [R, ·] in pre-order, padded with END, for the problems `rows`."""
         lengths = np.count_nonzero(trees, axis=1)
         trees = trees[:, : lengths.max()].astype(np.int64)
         is_operator, chosen = symbols.is_operator(trees), on_device(trees, device)
         return cls(rows, lengths, is_operator, np.zeros_like(lengths), chosen[..., None], chosen)
 
     def select(self, picked: Array, rows: Array) -> "Targets":
-        """Some of the trees, now belonging to the problems `rows`."""
+        """Take the trees `picked`, and assign them to the problems `rows`."""
         width = int(self.lengths[picked].max())
         index = on_device(picked, self.symbols.device)
-        return Targets(
-            rows,
-            self.lengths[picked],
-            self.is_operator[picked, :width],
-            self.open_choices[picked],
-            self.choices[index, :width],
-            self.symbols[index, :width],
-        )
+        on_host = self.lengths[picked], self.is_operator[picked, :width], self.open_choices[picked]
+        return Targets(rows, *on_host, self.choices[index, :width], self.symbols[index, :width])
 
     def shape(self) -> tuple[Array, Array, Array]:
-        """Each [R, T]: where a node's subtree ends, how many ancestors it has, and its height."""
+        """Return each node's last descendant (as a position), depth and height, each [R, T]."""
         change = np.where(self.is_operator, 1, -1)
         owed = change.cumsum(1)  # operands still wanted, less one
         position = np.arange(self.is_operator.shape[1])
@@ -55,22 +49,21 @@ class Targets:
         return end, depth - 1, (inside * depth[:, None, :]).max(2) - depth
 
     def in_post_order(self) -> "Targets":
-        """A node follows all that comes up to its subtree's end, except its ancestors."""
+        """Reorder each tree from pre-order to post-order."""
         end, ancestors, _ = self.shape()
         width = end.shape[1]
+        # A node comes after everything up to its last descendant, except its ancestors.
         places = np.where(length_mask(self.lengths, width), end - ancestors, np.arange(width))
         order = np.argsort(places, 1)
         index = on_device(order, self.symbols.device)
-        return replace(
-            self,
-            is_operator=np.take_along_axis(self.is_operator, order, 1),
-            choices=self.choices.take_along_dim(index[..., None], 1),
-            symbols=self.symbols.gather(1, index),
-        )
+        is_operator = np.take_along_axis(self.is_operator, order, 1)
+        choices = self.choices.take_along_dim(index[..., None], 1)
+        symbols = self.symbols.gather(1, index)
+        return replace(self, is_operator=is_operator, choices=choices, symbols=symbols)
 
 
 class TargetTable:
-    """Expressions as `Symbols.encode` gives them, from which Targets are drawn by index."""
+    """Expressions as `Symbols.encode` gives them, from which Targets are drawn by row."""
 
     def __init__(self, encoded: Sequence[Sequence[Sequence[int]]], symbols: Symbols) -> None:
         self._symbols = symbols

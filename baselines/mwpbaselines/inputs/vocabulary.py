@@ -1,4 +1,4 @@
-"""The words that a model reads."""
+"""The input vocabulary: the words that a model reads."""
 
 import re
 from collections import Counter
@@ -13,7 +13,7 @@ PAD, UNKNOWN = 0, 1
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """Lower-cased words, and tokens that stand for numbers.
+    """Ids for lower-cased words, and for the placeholders that replace numbers.
 
     A number reads as `<num>`. With `indexed` it reads as `<num 0>`, `<num 1>`, …, for a decoder
     that cannot point; with `typed` its kind is added, as in `<num percent>`.
@@ -27,8 +27,9 @@ class Vocabulary:
     def fit(
         cls, questions: Sequence[Question], min_count: int, *, indexed: bool, typed: bool
     ) -> "Vocabulary":
+        """Keep the placeholders, and the words that have no digit and occur `min_count` times."""
         blank = cls((), indexed, typed)
-        counts = Counter(word for question in questions for word in blank._read(question))
+        counts = Counter(word for question in questions for word in blank._normalised(question))
         kept = [
             word
             for word, count in counts.items()
@@ -40,7 +41,7 @@ class Vocabulary:
         return len(self.words)
 
     def encode(self, question: Question) -> list[int]:
-        return [self.ids.get(word, UNKNOWN) for word in self._read(question)] or [UNKNOWN]
+        return [self.ids.get(word, UNKNOWN) for word in self._normalised(question)] or [UNKNOWN]
 
     @cached_property
     def ids(self) -> dict[str, int]:
@@ -48,12 +49,12 @@ class Vocabulary:
 
     @cached_property
     def plain_ids(self) -> list[int]:
-        """The words proper: no numbers, punctuation or special tokens."""
+        """The ids of ordinary words: no placeholders, punctuation or special tokens."""
         return [
             index for word, index in self.ids.items() if word[0] != "<" and re.search(r"\w", word)
         ]
 
-    def _read(self, question: Question) -> list[str]:
+    def _normalised(self, question: Question) -> list[str]:
         words = [token.lower() for token in question.tokens]
         for index, numeral in enumerate(question.numerals):
             order = f" {index}" if self.indexed else ""

@@ -1,4 +1,4 @@
-"""Starting embeddings: word2vec's continuous bag of words, with negative sampling."""
+"""Initial word vectors: word2vec's continuous bag of words, with negative sampling."""
 
 import numpy as np
 import torch
@@ -11,21 +11,18 @@ from mwpbaselines.inputs.vocabulary import PAD
 _WINDOW = 5
 _NEGATIVES = 5
 _EPOCHS = 5
-_THINNING = 1e-3
+_SUBSAMPLING = 1e-3
 
 _BATCH = 512
 _LEARNING_RATE = 0.1
 
 
 def word2vec(texts: Array, words: int, width: int) -> Tensor:
-    """[words, width] from `texts` [problems, n] of word ids, padded with PAD.
-
-    The vectors are centred and scaled to variance 1, as random ones would be.
-    """
+    """Train vectors [words, width] on `texts` [problems, n], centred and scaled to variance 1."""
     padded = torch.from_numpy(np.pad(texts, ((0, 0), (_WINDOW, _WINDOW)))).long().flatten()
     places = (padded != PAD).nonzero()[:, 0]
-    shares = padded[places].bincount(minlength=words) / len(places)
-    kept = (_THINNING / shares).sqrt() + _THINNING / shares  # frequent words are mostly skipped
+    frequencies = padded[places].bincount(minlength=words) / len(places)
+    kept = (_SUBSAMPLING / frequencies).sqrt() + _SUBSAMPLING / frequencies  # a probability
     offsets = torch.tensor([step for step in range(-_WINDOW, _WINDOW + 1) if step])
     signs = torch.tensor([1.0] + [-1.0] * _NEGATIVES)
 
@@ -38,7 +35,7 @@ def word2vec(texts: Array, words: int, width: int) -> Tensor:
             bags = nn.functional.embedding_bag(
                 padded[at[:, None] + offsets], vectors, padding_idx=PAD
             )
-            noise = (shares**0.75).multinomial(len(at) * _NEGATIVES, replacement=True)
+            noise = (frequencies**0.75).multinomial(len(at) * _NEGATIVES, replacement=True)
             guesses = torch.cat([padded[at, None], noise.view(len(at), -1)], 1)
             scores = torch.bmm(nn.functional.embedding(guesses, outputs), bags[..., None])[..., 0]
             optimizer.zero_grad()

@@ -9,7 +9,7 @@ from mwpbaselines.kernels import fused
 
 
 def attend(scores: Tensor, values: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
-    """Scores [R, t, n] over values [R, n, h], to contexts [R, t, h] and weights [R, t, n]."""
+    """Average values [R, n, h] by a softmax of scores [R, t, n]. Return contexts and weights."""
     weights = scores.masked_fill(~mask[:, None], -math.inf).softmax(-1)
     return torch.bmm(weights, values), weights
 
@@ -24,7 +24,7 @@ def additive_attention(
     queries: Tensor, keys: Tensor, values: Tensor, vector: Tensor, rows: Tensor, mask: Tensor
 ) -> tuple[Tensor, Tensor]:
     """Attend from queries [R, h] to the `rows` of keys and values [B, n, h]: contexts, weights."""
-    if fused.suits(values):
+    if fused.applies_to(values):
         from mwpbaselines.kernels.fused.attention import AdditiveAttention
 
         return AdditiveAttention.apply(queries, keys, values, vector, rows, mask)

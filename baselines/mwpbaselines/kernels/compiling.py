@@ -1,8 +1,8 @@
 """Compiling kernels with numba, once for all the jobs that share a cache.
 
-numba's own cache sits beside the source, which may be read-only; it misses a change to a callee in
-another file; and it takes no lock. So kernels are kept in a folder named after all the source
-beside them and the processor, under a lock. Where that fails they are compiled afresh.
+numba's default cache sits beside the source, which may be read-only; it misses a change to a callee
+in another file; and it takes no lock. So kernels are cached under a lock, in a folder named by a
+hash of their package's source and the processor. Where that fails they are compiled afresh.
 """
 
 import hashlib
@@ -28,25 +28,25 @@ T = TypeVar("T")
 _logger = logging.getLogger(__name__)
 _OPTIONS: dict[str, Any] = {"error_model": "numpy"}  # dividing by zero raises nothing
 _REORDERING = {"fastmath": {"contract", "reassoc"}}  # NaN and infinity keep their meaning
-_SECONDS_TO_WAIT = 180  # where locks are only marker files, one can outlive its job
+_SECONDS_TO_WAIT = 180  # a lock that is only a marker file can outlive its job
 _spent: list[float] = []
 
-# An integer literal would have its callee compiled once more, for that value.
-variable: Callable[[int], Any] = np.int64
+# Wraps an integer literal in a kernel, for which numba would otherwise compile the callee again.
+nonliteral: Callable[[int], Any] = np.int64
 
 
 def compiling_seconds() -> float:
-    """What this process has spent on compiling and loading kernels, which no search counts."""
+    """Return the time spent on compiling and loading kernels, which search times leave out."""
     return sum(_spent)
 
 
-def inner(function: Callable[P, T]) -> Callable[P, T]:
-    """For what only kernels call. It is compiled into them."""
+def subroutine(function: Callable[P, T]) -> Callable[P, T]:
+    """Mark a function that only kernels call. It is compiled into them."""
     return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
 
 
 def kernel(function: Callable[P, T], **options: Any) -> Callable[P, T]:
-    """For what Python calls, always with positional arguments of the same types."""
+    """Compile a function at its first call. Later calls must pass the same types, by position."""
     compiled: Any = None
 
     @wraps(function)
@@ -62,16 +62,16 @@ def kernel(function: Callable[P, T], **options: Any) -> Callable[P, T]:
 
 
 def vector_kernel(function: Callable[P, T]) -> Callable[P, T]:
-    """A kernel whose sums may be reordered, and so vectorised."""
+    """Make a kernel whose sums may be reordered, so that its loops can be vectorised."""
     return kernel(function, **_REORDERING)
 
 
 def _compile(
     function: Callable[..., Any], signature: tuple[Any, ...], options: dict[str, Any]
 ) -> Any:
-    folder = (
-        _cache_root() / _fingerprint(Path(inspect.getfile(function)).parent) / function.__name__
-    )
+    """Load a kernel from the cache, compiling it if it is missing or damaged."""
+    package = Path(inspect.getfile(function)).parent
+    folder = _cache_root() / _fingerprint(package) / function.__name__
     config: Any = numba.config
     before, config.CACHE_DIR = config.CACHE_DIR, str(folder)
     try:

@@ -9,12 +9,12 @@ _LEVELS = 2**16
 
 
 def tanh(x: Tensor) -> Tensor:
-    """On a CPU, going through the sigmoid is several times as fast as `torch.tanh`."""
+    """Compute tanh. On a CPU, going through the sigmoid is several times as fast as torch's."""
     return torch.sigmoid(x * 2) * 2 - 1 if x.is_cpu else torch.tanh(x)
 
 
 class Dropout(nn.Module):
-    """`nn.Dropout`, but on a CPU one 64-bit draw decides four elements rather than one."""
+    """`nn.Dropout`, but on a CPU one 64-bit random number decides four elements rather than one."""
 
     def __init__(self, rate: float, *, rescale: bool = True) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""Stacked recurrent layers, and the bidirectional encoder."""
+"""A bidirectional recurrent encoder, run by cuDNN on a GPU and by faster loops on a CPU."""
 
 import warnings
 from contextlib import AbstractContextManager, nullcontext
@@ -15,6 +15,8 @@ from mwpbaselines.kernels import fused
 from mwpbaselines.kernels.elementwise import Dropout
 from mwpbaselines.kernels.scan import GruScan, LstmScan
 
+_PARAMETERS = "weight_ih", "weight_hh", "bias_ih", "bias_hh"
+
 
 @dataclass(frozen=True)
 class _Packing:
@@ -28,7 +30,7 @@ class _Packing:
 
 
 class BiRecurrent(nn.Module):
-    """A stacked GRU or LSTM whose directions are summed, or `joined`. Padding never enters it."""
+    """Runs a GRU or LSTM over the real tokens. Its two directions are summed, unless `joined`."""
 
     def __init__(self, rnn: nn.RNNBase, dropout: float, *, joined: bool, fp16: bool) -> None:
         super().__init__()
@@ -37,13 +39,14 @@ class BiRecurrent(nn.Module):
     def forward(
         self, words: Tensor, lengths: Array, mirror: Array | None = None
     ) -> tuple[Tensor, list[Tensor]]:
-        """[B, n, e] to outputs [B, n, h] and final states [layers, B, h], with an LSTM's cells.
+        """Encode [B, n, e] as outputs [B, n, h] and final states (and cells) [layers, B, h].
 
         `mirror` [B, n] lists the positions as the backward direction is to read them, if that is
         not from last to first. It must be its own inverse.
         """
         problems, width, _ = words.shape
-        run = self._stock if mirror is None and self._prefers_stock(words) else self._scan
+        at_once = mirror is None and self._prefers_torch(words)
+        run = self._run_torch if at_once else self._run_by_layer
         if mirror is None:
             mirror = lengths[:, None] - 1 - np.arange(width)
         packing = _pack(lengths, mirror, words.device)
@@ -51,24 +54,23 @@ class BiRecurrent(nn.Module):
         outputs = x.new_zeros(problems * width, x.shape[1]).index_copy_(0, packing.source, x)
         return outputs.view(problems, width, -1), finals
 
-    def _prefers_stock(self, x: Tensor) -> bool:
+    def _prefers_torch(self, x: Tensor) -> bool:
         return self.fp16 or not x.is_cpu
 
     def _precision(self, x: Tensor) -> AbstractContextManager[Any]:
         return torch.autocast(x.device.type, torch.float16) if self.fp16 else nullcontext()
 
-    def _stock(self, x: Tensor, packing: _Packing) -> tuple[Tensor, list[Tensor]]:
-        """Through PyTorch's own layer, which on CUDA is cuDNN's."""
+    def _run_torch(self, x: Tensor, packing: _Packing) -> tuple[Tensor, list[Tensor]]:
+        """Run the packed tokens through PyTorch's layer, which on CUDA is cuDNN's."""
         with self._precision(x):
             packed, final = self.rnn(PackedSequence(self.dropout(x), torch.tensor(packing.sizes)))
-        finals = [own.to(x.dtype) for own in (final if isinstance(final, tuple) else [final])]
-        return (
-            self._merged(*packed.data.to(x.dtype).chunk(2, -1)),
-            [self._merged(x[::2], x[1::2]).index_select(1, packing.ranks) for x in finals],
-        )
+        finals = [part.to(x.dtype) for part in (final if isinstance(final, tuple) else [final])]
+        outputs = self._merged(*packed.data.to(x.dtype).chunk(2, -1))
+        finals = [self._merged(x[::2], x[1::2]).index_select(1, packing.ranks) for x in finals]
+        return outputs, finals
 
-    def _scan(self, x: Tensor, packing: _Packing) -> tuple[Tensor, list[Tensor]]:
-        """The same function of the same weights, a layer at a time, which a CPU does faster."""
+    def _run_by_layer(self, x: Tensor, packing: _Packing) -> tuple[Tensor, list[Tensor]]:
+        """Compute the same a layer at a time, which is faster on a CPU and allows any `mirror`."""
         finals = []
         for layer in range(self.rnn.num_layers):
             x = self.dropout(x)
@@ -77,44 +79,38 @@ class BiRecurrent(nn.Module):
             finals.append([self._merged(*x.index_select(1, packing.last)) for x in states])
             forwards, backwards = states[0].unbind()
             backwards = backwards.index_select(0, packing.mirror)
-            is_top = layer == self.rnn.num_layers - 1
-            x = (
-                self._merged(forwards, backwards)
-                if is_top
-                else torch.cat([forwards, backwards], -1)
-            )
-        return x, [*map(torch.stack, zip(*finals, strict=True))]
+            if layer < self.rnn.num_layers - 1:
+                x = torch.cat([forwards, backwards], -1)
+        return self._merged(forwards, backwards), [*map(torch.stack, zip(*finals, strict=True))]
 
     def _layer(self, x: Tensor, layer: int, packing: _Packing) -> tuple[Tensor, ...]:
-        """What each direction reads [2, N, ·], to its states [2, N, h] and an LSTM's cells."""
-        own = [self._both(name, layer) for name in ("weight_ih", "weight_hh", "bias_ih", "bias_hh")]
-        if isinstance(self.rnn, nn.GRU) and self._prefers_stock(x):
+        """Run one layer on each direction's inputs [2, N, ·]. Return its states (and cells)."""
+        parameters = [self._both_directions(name, layer) for name in _PARAMETERS]
+        if isinstance(self.rnn, nn.GRU) and self._prefers_torch(x):
             sizes = torch.tensor(packing.sizes)
             start = x.new_zeros(1, packing.sizes[0], self.rnn.hidden_size)
             # It has biases, one layer, no dropout, perhaps a backward pass, and one direction.
             flags = True, 1, 0.0, torch.is_grad_enabled(), False
             with self._precision(x), warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "RNN module weights")  # cuDNN copies them
-                sides = zip(x, *own, strict=True)
-                states = [
-                    torch.gru(read, sizes, start, weights, *flags)[0] for read, *weights in sides
-                ]
+                sides = zip(x, *parameters, strict=True)
+                states = [torch.gru(side, sizes, start, rest, *flags)[0] for side, *rest in sides]
             return (torch.stack(states).to(x.dtype),)
-        of_inputs, weight, input_bias, bias = own
-        inputs = torch.baddbmm(input_bias[:, None], x, of_inputs.transpose(1, 2))
+        input_weight, weight, input_bias, bias = parameters
+        inputs = torch.baddbmm(input_bias[:, None], x, input_weight.transpose(1, 2))
         return _scan_for(self.rnn, weight).apply(inputs, weight, bias[:, None], packing.sizes)
 
     def _merged(self, forwards: Tensor, backwards: Tensor) -> Tensor:
         return torch.cat([forwards, backwards], -1) if self.joined else forwards + backwards
 
-    def _both(self, name: str, layer: int) -> Tensor:
+    def _both_directions(self, name: str, layer: int) -> Tensor:
         return torch.stack([getattr(self.rnn, f"{name}_l{layer}{end}") for end in ("", "_reverse")])
 
 
 def _scan_for(rnn: nn.RNNBase, weight: Tensor) -> Any:
     if isinstance(rnn, nn.LSTM):
         return LstmScan
-    if not fused.suits(weight):
+    if not fused.applies_to(weight):
         return GruScan
     from mwpbaselines.kernels.fused.gru import FusedGruScan
 
@@ -122,7 +118,7 @@ def _scan_for(rnn: nn.RNNBase, weight: Tensor) -> Any:
 
 
 def _pack(lengths: Array, mirror: Array, device: torch.device) -> _Packing:
-    """On the host: PyTorch's own unpacking reads its ordering back from the GPU."""
+    """Plan the packing on the host, as PyTorch's unpacking would read its order from the GPU."""
     order = np.argsort(-lengths, kind="stable")
     ranks = np.argsort(order)
     real = length_mask(lengths[order], int(lengths.max())).T

@@ -1,10 +1,10 @@
 """GRU and LSTM recurrences with hand-written gradients, for the CPU.
 
-PyTorch's own packed recurrence records every step in autograd and forms a weight gradient at each.
+PyTorch's packed recurrence records every step in autograd and forms a weight gradient at each.
 These run both directions as one batched product and form each weight gradient once.
 
 Tensors are [2, N, ·]: a direction, then the N real tokens step by step. `sizes[t]` sequences, the
-longest ones, have a token at step t.
+longest ones, have a token at step t. `d_x` is the gradient of x.
 """
 
 from collections.abc import Sequence
@@ -20,14 +20,14 @@ def _tanh_(x: Tensor) -> Tensor:
 
 
 def _previous(states: Tensor, sizes: Sequence[int]) -> Tensor:
-    """For each token, its sequence's state one step earlier."""
+    """Return, for each token, its sequence's state one step earlier."""
     steps = states.split(list(sizes), 1)
     earlier = [step[:, :size] for step, size in zip(steps, sizes[1:], strict=False)]
     return torch.cat([torch.zeros_like(steps[0]), *earlier], 1)
 
 
 class GruScan(Function):
-    """Projected inputs [2, N, 3h], weight [2, 3h, h] and bias [2, 1, 3h], to states [2, N, h]."""
+    """A GRU layer: projected inputs [2, N, 3h], weight [2, 3h, h] and bias to states [2, N, h]."""
 
     @staticmethod
     def forward(
@@ -54,33 +54,33 @@ class GruScan(Function):
         return (result,)
 
     @staticmethod
-    def backward(ctx: Any, outer: Tensor) -> tuple[Tensor, Tensor, Tensor, None]:
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, Tensor, None]:
         weight, states = ctx.saved_tensors
         width = weight.shape[2]
-        of_recurrent = outer.new_empty(2, outer.shape[1], 3 * width)
-        of_candidate = torch.empty_like(states)
-        pieces = (x.split(ctx.sizes, 1) for x in (outer, of_recurrent, of_candidate))
-        carried = outer.new_zeros(2, 0, width)
-        for own, recurrent, inner, factors in reversed([*zip(*pieces, ctx.factors, strict=True)]):
+        d_recurrent = grad.new_empty(2, grad.shape[1], 3 * width)
+        d_candidate = torch.empty_like(states)
+        pieces = (x.split(ctx.sizes, 1) for x in (grad, d_recurrent, d_candidate))
+        carried = grad.new_zeros(2, 0, width)
+        for d_h, recurrent, inner, factors in reversed([*zip(*pieces, ctx.factors, strict=True)]):
             reset, update, gated, candidate, kept = factors
-            total = own.clone()
+            total = d_h.clone()
             total[:, : carried.shape[1]] += carried
             carried = total * update
             total -= carried
             torch.addcmul(total, total, candidate.square(), value=-1, out=inner)
-            at_reset, at_update, at_gated = recurrent.chunk(3, -1)
-            torch.mul(inner, reset, out=at_gated)
-            torch.mul(inner - at_gated, gated, out=at_reset)
-            torch.mul(total, kept, out=at_update)
+            d_reset, d_update, d_gated = recurrent.chunk(3, -1)
+            torch.mul(inner, reset, out=d_gated)
+            torch.mul(inner - d_gated, gated, out=d_reset)
+            torch.mul(total, kept, out=d_update)
             carried.baddbmm_(recurrent, weight)
-        of_weight = torch.bmm(of_recurrent.transpose(1, 2), _previous(states, ctx.sizes))
-        of_bias = of_recurrent.sum(1, keepdim=True)
-        of_recurrent[..., 2 * width :] = of_candidate  # the inputs' gradient differs only here
-        return of_recurrent, of_weight, of_bias, None
+        d_weight = torch.bmm(d_recurrent.transpose(1, 2), _previous(states, ctx.sizes))
+        d_bias = d_recurrent.sum(1, keepdim=True)
+        d_recurrent[..., 2 * width :] = d_candidate  # the inputs' gradient differs only here
+        return d_recurrent, d_weight, d_bias, None
 
 
 class LstmScan(Function):
-    """As GruScan, with 4h for 3h, to states and cells."""
+    """An LSTM layer: projected inputs [2, N, 4h], weight and bias to states and cells [2, N, h]."""
 
     @staticmethod
     def forward(
@@ -109,26 +109,24 @@ class LstmScan(Function):
         return result, torch.cat(cells, 1)
 
     @staticmethod
-    def backward(ctx: Any, *outer: Tensor) -> tuple[Tensor, Tensor, Tensor, None]:
+    def backward(ctx: Any, *grad: Tensor) -> tuple[Tensor, Tensor, Tensor, None]:
         weight, states = ctx.saved_tensors
-        of_gates = states.new_empty(2, states.shape[1], weight.shape[1])
-        pieces = (x.split(ctx.sizes, 1) for x in (*outer, of_gates))
+        d_gates = states.new_empty(2, states.shape[1], weight.shape[1])
+        pieces = (x.split(ctx.sizes, 1) for x in (*grad, d_gates))
         to_state = to_cell = states.new_zeros(2, 0, weight.shape[2])
-        for own_state, own_cell, gates, factors in reversed(
-            [*zip(*pieces, ctx.factors, strict=True)]
-        ):
+        for d_h, d_c, gates, factors in reversed([*zip(*pieces, ctx.factors, strict=True)]):
             write, forget, candidate, read, kept, squashed = factors
-            of_state, of_cell = own_state.clone(), own_cell.clone()
-            of_state[:, : to_state.shape[1]] += to_state
-            of_cell[:, : to_cell.shape[1]] += to_cell
-            passed = of_state * read
-            of_cell += torch.addcmul(passed, passed, squashed.square(), value=-1)
-            written, to_cell = of_cell * write, of_cell * forget
-            at_write, at_forget, at_candidate, at_read = gates.chunk(4, -1)
-            torch.mul(written * candidate, 1 - write, out=at_write)
-            torch.mul(of_cell - to_cell, kept, out=at_forget)
-            torch.addcmul(written, written, candidate.square(), value=-1, out=at_candidate)
-            torch.mul(passed * squashed, 1 - read, out=at_read)
+            d_state, d_cell = d_h.clone(), d_c.clone()
+            d_state[:, : to_state.shape[1]] += to_state
+            d_cell[:, : to_cell.shape[1]] += to_cell
+            passed = d_state * read
+            d_cell += torch.addcmul(passed, passed, squashed.square(), value=-1)
+            written, to_cell = d_cell * write, d_cell * forget
+            d_write, d_forget, d_candidate, d_read = gates.chunk(4, -1)
+            torch.mul(written * candidate, 1 - write, out=d_write)
+            torch.mul(d_cell - to_cell, kept, out=d_forget)
+            torch.addcmul(written, written, candidate.square(), value=-1, out=d_candidate)
+            torch.mul(passed * squashed, 1 - read, out=d_read)
             to_state = torch.bmm(gates, weight)
-        of_weight = torch.bmm(of_gates.transpose(1, 2), _previous(states, ctx.sizes))
-        return of_gates, of_weight, of_gates.sum(1, keepdim=True), None
+        d_weight = torch.bmm(d_gates.transpose(1, 2), _previous(states, ctx.sizes))
+        return d_gates, d_weight, d_gates.sum(1, keepdim=True), None

@@ -1,4 +1,4 @@
-"""Skipping most of a batch's padding, on a CPU, by taking texts of similar length together."""
+"""Skipping most of a batch's padding on a CPU, by working on texts of similar length together."""
 
 from collections.abc import Callable, Iterator
 from typing import TypeAlias
@@ -9,14 +9,14 @@ from torch import Tensor, nn
 
 from mwpbaselines.inputs import Array
 
-# Takes a group's rows of a tensor, and cuts the axes that it names down to the group's tokens.
+# cut(x, *axes) takes a group's rows of x, and trims those axes to the group's longest text.
 Cut: TypeAlias = Callable[..., Tensor]
 
-_WORTH_A_GROUP = 256  # padded tokens saved, against one more round of calls
+_MIN_SAVING = 256  # the padded tokens that a split must save, to repay its extra calls
 
 
 def in_groups(work: Callable[[Cut], Tensor], mask: Tensor) -> Tensor:
-    """`work` for each group of the rows of `mask` [R, n], with the results in the rows' order."""
+    """Call `work(cut)` on each group of the rows of `mask` [R, n]; join the results in order."""
     groups = list(_groups(_lengths(mask))) if mask.is_cpu and len(mask) else []
     if len(groups) < 2:
         return work(_cutter(None, mask.shape[1]))
@@ -28,7 +28,7 @@ def in_groups(work: Callable[[Cut], Tensor], mask: Tensor) -> Tensor:
 def over_tokens(
     layer: Callable[..., Tensor], mask: Tensor, states: Tensor, *graphs: Tensor
 ) -> Tensor:
-    """`layer(states, *graphs)`, from [B, n, h] and [B, n, n] to [B, n, ·], but for the padding."""
+    """Apply `layer` to states [B, n, h] and graphs [B, n, n], skipping what padding it can."""
 
     def work(cut: Cut) -> Tensor:
         result = layer(cut(states, 1), *(cut(graph, 1, 2) for graph in graphs))
@@ -40,7 +40,7 @@ def over_tokens(
 
 def _cutter(rows: Tensor | None, width: int) -> Cut:
     def cut(x: Tensor, *axes: int, by: Tensor | None = None) -> Tensor:
-        """`by` gives each row's place in `x`, if that is not its own."""
+        """`by` maps each row of the mask to its row of `x`, where the two differ."""
         for axis in axes if rows is not None else ():
             x = x.narrow(axis, 0, width)
         index = by if rows is None else rows if by is None else by[rows]
@@ -54,11 +54,11 @@ def _lengths(mask: Tensor) -> Array:
 
 
 def _groups(lengths: Array, rows: Array | None = None) -> Iterator[tuple[Array, int]]:
-    """Cut where that saves most, for as long as it is worth it."""
+    """Split rows by length wherever that saves most padding. Yield each group and its width."""
     rows = np.argsort(lengths, kind="stable") if rows is None else rows
     width = int(lengths[rows[-1]])
     saved = (width - lengths[rows]) * np.arange(1, len(rows) + 1)
-    if saved.max() < _WORTH_A_GROUP:
+    if saved.max() < _MIN_SAVING:
         yield rows, width
     else:
         for part in np.split(rows, [saved.argmax() + 1]):

@@ -1,4 +1,4 @@
-"""How many of the edges that problems could have, they do have."""
+"""The density of LeAp's graph."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -12,14 +12,14 @@ from mwpbaselines.knowledge.enhancer import WORD_EDGES
 
 
 class Density:
-    """The sums stay on the device until `shares` is called."""
+    """Counts the share of possible edges that are present. Sums stay on the device till read."""
 
     def __init__(self) -> None:
         self._present: dict[str, Tensor | float] = {}
         self._possible: Counter[str] = Counter()
 
     def add(self, batch: Batch, edges: Mapping[str, Tensor]) -> None:
-        """Each kind's edges or their probabilities, [B, ·, n] and 0 on padding."""
+        """Count a batch's edges or their probabilities, by kind: [B, ·, n] and 0 on padding."""
         for kind, tensor in edges.items():
             self._present[kind] = self._present.get(kind, 0) + tensor.sum()
             rows = batch.lengths if kind == WORD_EDGES else tensor.shape[1]

@@ -1,4 +1,4 @@
-"""A graph and the two modules, added to any backbone."""
+"""The enhancer of LeAp and LeAp-EK, which applies a knowledge graph to any backbone."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -15,22 +15,22 @@ from mwpbaselines.knowledge.modules import Reasoning, Semantics
 WORD_EDGES, OPERATOR_EDGES = "word_edges", "operator_edges"
 
 
-class Graph(nn.Module, ABC):
-    """Edges among a problem's tokens. They depend on the words alone, and are 0 on padding."""
+class WordGraph(nn.Module, ABC):
+    """A source of word-word and word-operator edges. They ignore context, and are 0 on padding."""
 
     @abstractmethod
     def word_edges(self, batch: Batch, words: Tensor) -> Tensor:
-        """[B, n, n], given the embedding table."""
+        """Return the edges among each text's tokens, [B, n, n], given the word table."""
 
     @abstractmethod
     def operator_edges(self, batch: Batch, words: Tensor, operators: Tensor) -> Tensor:
-        """[B, C, n], given the embedding table and the operators' vectors."""
+        """Return the edges from tokens to operators, [B, C, n], given both tables of vectors."""
 
 
 class KnowledgeEnhancer(Enhancer):
-    """One graph is drawn for a batch, and serves every head and step."""
+    """Draws one graph per batch, and feeds it to the semantics and reasoning modules."""
 
-    def __init__(self, graph: Graph, backbone: Backbone, settings: Mapping[str, Any]) -> None:
+    def __init__(self, graph: WordGraph, backbone: Backbone, settings: Mapping[str, Any]) -> None:
         super().__init__()
         width, dropout = settings["model.hidden"], settings["method.dropout"]
         self.graph = graph

@@ -1,26 +1,26 @@
-"""The graph of LeAp-EK: a knowledge base's, as it is."""
+"""The graph of LeAp-EK."""
 
 from torch import Tensor
 
 from mwpbaselines.backbones.graph import self_loops
 from mwpbaselines.inputs import Batch
-from mwpbaselines.knowledge.enhancer import Graph
+from mwpbaselines.knowledge.enhancer import WordGraph
 from mwpbaselines.knowledge.pairs import Pairs
 
 
-class FixedGraph(Graph):
-    """No knowledge base links words to operators, so each hears all words alike, or none."""
+class FixedGraph(WordGraph):
+    """A knowledge base's word pairs as edges. Each operator is linked to every word, or to none."""
 
-    def __init__(self, pairs: Pairs, *, operators_hear: bool) -> None:
+    def __init__(self, pairs: Pairs, *, link_operators: bool) -> None:
         super().__init__()
         self.pairs = pairs
-        self.operators_hear = operators_hear
+        self.link_operators = link_operators
 
     def word_edges(self, batch: Batch, words: Tensor) -> Tensor:
         ids = batch.features["word"]
-        edges = self.pairs.holds(ids[:, :, None], ids[:, None]) | self_loops(batch)
+        edges = self.pairs.contains(ids[:, :, None], ids[:, None]) | self_loops(batch)
         return batch.put(edges).to(words.dtype)
 
     def operator_edges(self, batch: Batch, words: Tensor, operators: Tensor) -> Tensor:
-        heard = batch.mask.to(words.dtype) * self.operators_hear
-        return heard[:, None].expand(-1, len(operators), -1)
+        linked = batch.mask.to(words.dtype) * self.link_operators
+        return linked[:, None].expand(-1, len(operators), -1)

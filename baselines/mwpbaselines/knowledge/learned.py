@@ -5,13 +5,13 @@ import torch
 from torch import Tensor, nn
 
 from mwpbaselines.inputs import Array, Batch, on_device
-from mwpbaselines.knowledge.enhancer import OPERATOR_EDGES, WORD_EDGES, Graph
+from mwpbaselines.knowledge.enhancer import OPERATOR_EDGES, WORD_EDGES, WordGraph
 
-_ACTIVATIONS_A_CHUNK = 2**21
+_CHUNK_ACTIVATIONS = 2**21
 
 
 class PairNetwork(nn.Module):
-    """An MLP on [left; right], with its first layer split so that a vector is projected once."""
+    """Gives an edge's logit by an MLP on [left; right]. Each vector is projected only once."""
 
     def __init__(self, left: int, right: int, hidden: int) -> None:
         super().__init__()
@@ -24,7 +24,7 @@ class PairNetwork(nn.Module):
             nn.init.constant_(layer.bias, 0.1)
 
     def forward(self, words: Tensor, pairs: Array) -> Tensor:
-        """[P] the logits of `pairs` [P, 2] of rows of `words`."""
+        """Return the logits [P] of `pairs` [P, 2] of rows of `words`."""
         used = np.bincount(pairs.ravel(), minlength=len(words)) > 0
         vectors = words.index_select(0, on_device(np.flatnonzero(used), words.device))
         one, other = on_device((used.cumsum() - 1)[pairs.T], words.device)
@@ -32,33 +32,29 @@ class PairNetwork(nn.Module):
         return self._finish(left.index_select(0, one).add_(right.index_select(0, other)))
 
     def table(self, left: Tensor, right: Tensor) -> Tensor:
-        """[len(left), len(right)] the logits of all pairs."""
+        """Return the logits of all pairs, [len(left), len(right)], working in chunks."""
         rows, columns = self._project(left, right)
-        chunks = rows.split(max(1, _ACTIVATIONS_A_CHUNK // max(1, columns.numel())))
+        chunks = rows.split(max(1, _CHUNK_ACTIVATIONS // max(1, columns.numel())))
         return torch.cat([self._finish(chunk[:, None] + columns) for chunk in chunks])
 
     def _project(self, left: Tensor, right: Tensor) -> tuple[Tensor, Tensor]:
-        of_left, of_right = self.first.weight.split(self.widths, 1)
-        return nn.functional.linear(left, of_left, self.first.bias), right @ of_right.T
+        left_weight, right_weight = self.first.weight.split(self.widths, 1)
+        return nn.functional.linear(left, left_weight, self.first.bias), right @ right_weight.T
 
     def _finish(self, x: Tensor) -> Tensor:
         return self.output(nn.functional.elu_(self.second(nn.functional.elu_(x))))[..., 0]
 
 
-class LearnedGraph(Graph):
-    """In training, edges are relaxed samples. Otherwise they are probabilities, or those rounded.
-
-    Only the networks that a module will use are made.
-    """
+class LearnedGraph(WordGraph):
+    """A graph predicted from word and operator vectors. It has only the networks that are used."""
 
     def __init__(
         self, embedding: int, hidden: int, *, words: bool, operator_width: int, threshold: bool
     ) -> None:
         super().__init__()
         self.word_pairs = PairNetwork(embedding, embedding, hidden) if words else None
-        self.operator_pairs = (
-            PairNetwork(embedding, operator_width, hidden) if operator_width else None
-        )
+        sizes = embedding, operator_width, hidden
+        self.operator_pairs = PairNetwork(*sizes) if operator_width else None
         self.threshold = threshold
         self.temperature = 1.0
 
@@ -80,13 +76,14 @@ class LearnedGraph(Graph):
         return {kind: tensor.sigmoid() for kind, tensor in logits.items()}
 
     def edges(self, logits: Tensor) -> Tensor:
+        """Turn logits into edges: relaxed samples in training, else rounded or probabilities."""
         if self.training:  # logistic noise: a sample passes one half with the edge's probability
             noise = torch.rand_like(logits).logit_(eps=1e-7)
             return ((logits + noise) / self.temperature).sigmoid()
         return (logits > 0).to(logits.dtype) if self.threshold else logits.sigmoid()
 
     def _word_logits(self, batch: Batch, words: Tensor) -> Tensor:
-        """[B, n, n], and -inf on padding. Each distinct pair of words is scored once."""
+        """Score each text's word pairs, [B, n, n] and -inf on padding; each distinct pair once."""
         assert self.word_pairs
         ids, real = batch.features["word"], batch.real[:, :, None] & batch.real[:, None]
         keys = ids[:, :, None] * len(words) + ids[:, None]
@@ -97,7 +94,7 @@ class LearnedGraph(Graph):
         return logits.masked_fill(batch.put(~real), -torch.inf)
 
     def _operator_logits(self, batch: Batch, words: Tensor, operators: Tensor) -> Tensor:
-        """[B, C, n], and -inf on padding."""
+        """Score each text's word-operator pairs, [B, C, n] and -inf on padding."""
         assert self.operator_pairs
         ids, places = np.unique(batch.features["word"].ravel(), return_inverse=True)
         logits = self.operator_pairs.table(words.index_select(0, batch.put(ids)), operators)

@@ -1,4 +1,4 @@
-"""The two modules through which a graph acts on a backbone."""
+"""LeAp's two modules, through which a graph acts on a backbone's encoder and decoder."""
 
 from typing import Any
 
@@ -29,7 +29,7 @@ class UnitNorm(nn.Module):
 
 
 class Semantics(nn.Module):
-    """The semantics-enhanced module: each word's state hears from the words related to it."""
+    """The semantics-enhanced module: mixes each word's state with those of its related words."""
 
     def __init__(self, width: int, dropout: float) -> None:
         super().__init__()
@@ -42,7 +42,7 @@ class Semantics(nn.Module):
 
 
 class _Quadratic(Function):
-    """xᵀ G x for each x, with G symmetric: the forward product is then also the gradient."""
+    """Computes xᵀ G x for each x. G is symmetric, so the forward product is also the gradient."""
 
     @staticmethod
     def forward(ctx: Any, x: Tensor, gram: Tensor) -> Tensor:
@@ -51,14 +51,14 @@ class _Quadratic(Function):
         return torch.linalg.vecdot(product, x)
 
     @staticmethod
-    def backward(ctx: Any, outer: Tensor) -> tuple[Tensor, Tensor]:
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor]:
         x, product = ctx.saved_tensors
-        weighed = (x * outer[..., None]).flatten(0, -2)
-        return product * (2 * outer[..., None]), weighed.T @ x.flatten(0, -2)
+        weighted = (x * grad[..., None]).flatten(0, -2)
+        return product * (2 * grad[..., None]), weighted.T @ x.flatten(0, -2)
 
 
 class Reasoning(nn.Module):
-    """The reasoning-enhanced module: a step's state reaches the operators by way of the words.
+    """The reasoning-enhanced module: updates the operators' vectors from the attended words.
 
     With attention a, decoder state s, word states H, word edges A and operator edges D:
 
@@ -82,11 +82,11 @@ class Reasoning(nn.Module):
         self.update_norm = UnitNorm(operator_width)
 
     def hook(self, memory: Memory, word_edges: Tensor, operator_edges: Tensor) -> OperatorHook:
-        """For a batch with edges [B, n, n] and [B, C, n]."""
+        """Make the OperatorHook for a batch with edges [B, n, n] and [B, C, n]."""
         linear, states, width = nn.functional.linear, memory.states, memory.states.shape[2]
         first, second = self.convolve.first, self.convolve.second
         from_step, from_words = first.weight.split(width, 1)
-        resting = over_tokens(
+        word_part = over_tokens(
             lambda x, edges: linear(torch.bmm(edges, x), from_words, first.bias),
             memory.mask,
             states,
@@ -100,13 +100,13 @@ class Reasoning(nn.Module):
         with_bias = torch.cat([weight, bias[:, None]], 1)
 
         def adjust(rows: Tensor, hidden: Tensor, attention: Tensor, table: Tensor) -> Tensor:
-            share, stepped = shares.index_select(0, rows), linear(hidden, from_step)
+            share, step_part = shares.index_select(0, rows), linear(hidden, from_step)
 
             def over_words(cut: Cut) -> Tensor:
-                """[·, C, h + 1] the inner layer and a 1, summed over words as Norm scales them."""
+                """Sum the inner layer and a 1 over words, scaled as by Norm: [·, C, h + 1]."""
                 edges = cut(word_edges, 1, 2, by=rows)
-                heard = torch.bmm(edges, cut(attention, 1)[..., None])
-                inner = cut(resting, 1, by=rows).baddbmm_(heard, cut(stepped)[:, None])
+                received = torch.bmm(edges, cut(attention, 1)[..., None])
+                inner = cut(word_part, 1, by=rows).baddbmm_(received, cut(step_part)[:, None])
                 inner = torch.bmm(edges, self.convolve.dropout(inner.relu_()))
                 squared = _Quadratic.apply(inner, gram) + inner @ cross + bias @ bias
                 scale = (squared.clamp(min=0) + _EPSILON).rsqrt()[:, None]

@@ -18,7 +18,7 @@ _MAX_LINK_STEPS = 1000
 
 
 def best_pairs(scores: Array, count: int, without: Pairs | None = None) -> Array:
-    """[count, 2] unordered pairs by the mean of their two directions; on a tie, the earlier."""
+    """Return the best unordered pairs, [count, 2], by their two scores' mean; first wins ties."""
     allowed = np.triu(np.ones(scores.shape, dtype=bool), 1)
     if without:
         allowed[tuple(without.both_ways.T)] = False
@@ -30,29 +30,30 @@ def best_pairs(scores: Array, count: int, without: Pairs | None = None) -> Array
 
 
 def precision(scores: Array, base: Pairs, known: Pairs) -> float:
-    """Known pairs are no candidates, in either direction."""
-    return float(base.holds(*best_pairs(scores, AT, known).T).mean())
+    """Return the share of the 50 best pairs that are in `base`, leaving out the `known` pairs."""
+    return float(base.contains(*best_pairs(scores, AT, known).T).mean())
 
 
 def chance(words: int, base: Pairs, known: Pairs) -> float:
+    """Return the precision that a random ranking would have."""
     return (len(base) - len(known)) / (words * (words - 1) // 2 - len(known))
 
 
 def word_counts(texts: Array, words: int) -> sparse.csr_array:
-    """[problems, W] from [problems, n] words, in which -1 is any other."""
+    """Count each word in each text, [problems, W]. In `texts`, -1 stands for any other word."""
     problem, position = np.nonzero(texts >= 0)
     entries = np.ones(len(problem)), (problem, texts[problem, position])
     return sparse.csr_array(entries, shape=(len(texts), words))
 
 
 def co_occurrence(counts: sparse.csr_array) -> Array:
-    """How many problems have both words."""
+    """Score each pair of words by how many problems have both."""
     present = counts.sign()
     return (present.T @ present).toarray()
 
 
 def tf_idf(counts: sparse.csr_array) -> Array:
-    """The cosine of two words' TF-IDF vectors over the problems."""
+    """Score each pair of words by the cosine of their TF-IDF vectors over the problems."""
     rarity = np.log(counts.shape[0] / counts.sign().sum(0).clip(min=1))
     products = (counts.T @ counts).toarray() * rarity * rarity[:, None]
     lengths = np.sqrt(products.diagonal()).clip(min=1e-12)
@@ -61,7 +62,7 @@ def tf_idf(counts: sparse.csr_array) -> Array:
 
 @torch.enable_grad()
 def link_prediction(words: int, known: Pairs, *, embedding: int, hidden: int, steps: int) -> Array:
-    """LeAp's pair network on fresh embeddings, taught only to tell known pairs from others."""
+    """Score pairs by a fresh PairNetwork, trained only to tell known pairs from random ones."""
     vectors = nn.Parameter(torch.randn(words, embedding))
     network = PairNetwork(embedding, embedding, hidden)
     optimizer = torch.optim.Adam([vectors, *network.parameters()], fused=True)
@@ -69,7 +70,7 @@ def link_prediction(words: int, known: Pairs, *, embedding: int, hidden: int, st
     for _ in range(min(steps, _MAX_LINK_STEPS)):
         picked = positives[torch.randperm(len(positives))[:_LINK_BATCH].numpy()]
         drawn = torch.randint(words, (4 * len(picked), 2)).numpy()
-        others = drawn[~known.holds(*drawn.T) & (drawn[:, 0] != drawn[:, 1])][: len(picked)]
+        others = drawn[~known.contains(*drawn.T) & (drawn[:, 0] != drawn[:, 1])][: len(picked)]
         logits = network(vectors, np.concatenate([picked, others]))
         labels = (torch.arange(len(logits)) < len(picked)).float()
         optimizer.zero_grad()

@@ -17,7 +17,7 @@ _KNOWN_PAIRS = 512
 
 
 def bernoulli_kl(logits: Tensor, prior: float) -> Tensor:
-    """KL(Bernoulli(sigmoid(logits)) ‖ Bernoulli(prior))."""
+    """Compute KL(Bernoulli(sigmoid(logits)) ‖ Bernoulli(prior)), element by element."""
     present = nn.functional.logsigmoid(logits) - math.log(prior)
     absent = nn.functional.logsigmoid(-logits) - math.log1p(-prior)
     return torch.lerp(absent, present, logits.sigmoid())
@@ -25,16 +25,18 @@ def bernoulli_kl(logits: Tensor, prior: float) -> Tensor:
 
 @dataclass(frozen=True)
 class Prior:
+    """Each edge's prior probability: `known_probability` for `known` pairs, else `probability`."""
+
     known: Pairs
     probability: float
     known_probability: float
 
     def divergence(self, graph: LearnedGraph, words: Tensor, operators: Tensor) -> Tensor:
-        """The sum of three means: over other word pairs, known ones, and word-operator pairs."""
+        """Estimate the mean KL from the prior for unknown, known and operator pairs; sum them."""
         total = words.new_zeros(())
         if graph.word_pairs:
             drawn = torch.randint(PAD + 1, len(words), (_PAIRS, 2), device="cpu").numpy()
-            logits = graph.word_pairs(words, drawn[~self.known.holds(*drawn.T)])
+            logits = graph.word_pairs(words, drawn[~self.known.contains(*drawn.T)])
             total = total + bernoulli_kl(logits, self.probability).mean()
         if graph.word_pairs and len(self.known):
             drawn = self.known.both_ways[_subset(2 * len(self.known), _KNOWN_PAIRS)]

@@ -26,7 +26,7 @@ _TOP = 50
 
 @dataclass
 class Recorder:
-    """Its methods expect the model in evaluation mode, and no gradients."""
+    """Writes a LeAp run's knowledge files. Call it in evaluation mode, without gradients."""
 
     context: RunContext
     model: Backbone
@@ -36,8 +36,8 @@ class Recorder:
     known: Pairs
     summary: dict[str, Any] = field(default_factory=dict)
 
-    def learned(self, problems: ProblemTable, training_density: dict[str, float]) -> None:
-        """Score and save the graph among the commonest training words."""
+    def record_graph(self, problems: ProblemTable, training_density: dict[str, float]) -> None:
+        """Score the learned graph among the commonest training words, and save it."""
         assert self.graph.word_pairs
         plain = np.array(self.vocabulary.plain_ids, dtype=np.int64)
         uses = np.bincount(problems.words.ravel(), minlength=len(self.vocabulary))[plain]
@@ -63,11 +63,11 @@ class Recorder:
         arrays = {name: array.astype(np.float16) for name, array in arrays.items()}
         arrays |= {"words": ids, "base": self.base.ids, "known": self.known.ids}
         names = {"vocabulary": self.vocabulary.words, "operators": self.model.symbols.operators}
-        described = json.dumps({"format": _FORMAT, **names})
-        save_file(arrays, self.context.folder / "graph.safetensors", {"mwpbench": described})
+        metadata = json.dumps({"format": _FORMAT, **names})
+        save_file(arrays, self.context.folder / "graph.safetensors", {"mwpbench": metadata})
 
-    def applied(self, work: Iterable[tuple[Batch, Decoded]]) -> None:
-        """Measure the graph on the scored problems, and trace each one's answer."""
+    def record_test(self, work: Iterable[tuple[Batch, Decoded]]) -> None:
+        """Measure the graph's density on the test problems, trace each answer, and save both."""
         threshold, expected = Density(), Density()
         traces: dict[int, dict[str, Any]] = {}
         for batch, decoded in work:
@@ -91,8 +91,8 @@ class Recorder:
             yield {
                 "words": [self.vocabulary.words[ids[place]] for place in (one, other)],
                 "probability": round(float(scores[one, other] + scores[other, one]) / 2, 4),
-                "known": bool(self.known.holds(ids[one], ids[other])),
-                "in_base": bool(self.base.holds(ids[one], ids[other])),
+                "known": bool(self.known.contains(ids[one], ids[other])),
+                "in_base": bool(self.base.contains(ids[one], ids[other])),
             }
 
     def _top_operator_pairs(self, ids: Array, scores: Array) -> Iterator[dict[str, Any]]:
@@ -105,7 +105,7 @@ class Recorder:
             }
 
     def _precisions(self, ids: Array, scores: Array, texts: Array) -> dict[str, float]:
-        """Among the knowledge base's words. There is none to report if no pair is held out."""
+        """Compute Precision@50 of LeAp and its baselines; nothing if no pair is held out."""
         covered = np.isin(ids, self.base.words)
         words = int(covered.sum())
         places = np.full(len(self.vocabulary), -1)
@@ -134,6 +134,7 @@ class Recorder:
     def _traces(
         self, batch: Batch, decoded: Decoded, edges: Tensor | None
     ) -> dict[int, dict[str, Any]]:
+        """Trace each answer of a batch: its symbols, their attention, and the operator edges."""
         symbols, head, memory = self.model.symbols, self.model.heads[0], self.model(batch)
         trees = [symbols.decode(row) for row in decoded.symbols.tolist()]
         lengths = np.array([len(tree.prefix) if tree else 0 for tree in trees])
@@ -148,13 +149,15 @@ class Recorder:
                 "tokens": tokens,
                 "operators": () if edges is None else symbols.operators,
                 "operator_edges": [] if edges is None else _rounded(edges[row, :, : len(tokens)]),
-                "symbols": [_spelled(symbol, question) for symbol in tree.prefix] if tree else [],
+                "symbols": [_symbol_text(symbol, question) for symbol in tree.prefix]
+                if tree
+                else [],
                 "attention": _rounded(attention[row, : lengths[row], : len(tokens)]),
             }
         return traces
 
 
-def _spelled(symbol: Slot | str | float, question: Question) -> str:
+def _symbol_text(symbol: Slot | str | float, question: Question) -> str:
     if isinstance(symbol, Slot):
         return question.tokens[question.positions[symbol.index]]
     return symbol if isinstance(symbol, str) else f"{symbol:g}"

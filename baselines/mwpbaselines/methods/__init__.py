@@ -1,1 +1,1 @@
-"""Methods decide what to train on. One file a method, and none names a backbone."""
+"""Methods decide what a backbone trains on. None of them names a backbone."""

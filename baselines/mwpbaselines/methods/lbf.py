@@ -1,4 +1,4 @@
-"""LBF (Hong et al., 2021): fix the model's wrong trees, remember the fixes, and train on them."""
+"""LBF (Hong et al., 2021), learning by fixing."""
 
 from collections.abc import Iterator
 
@@ -7,68 +7,59 @@ from torch import Tensor
 
 from mwpbaselines.backbones import Backbone, Memory
 from mwpbaselines.backbones.exploring import Explored
-from mwpbaselines.inputs import Array, Examples, ProblemTable, Targets
+from mwpbaselines.inputs import Array, ProblemTable, Targets
 from mwpbaselines.methods.online import Online
 from mwpbaselines.search.buffers import Buffers
 from mwpbaselines.search.fixing import FixRules, fix_trees
 from mwpbaselines.search.space import padded, unpadded
-from mwpbench import RunContext
 
 
 class Lbf(Online):
-    samples = False
+    """Fixes the model's wrong trees, keeps the fixes in buffers, and trains on those."""
 
-    def __init__(self, examples: Examples, context: RunContext) -> None:
-        super().__init__(examples, context)
-        self._rules = FixRules(
-            self.symbols.first_leaf, self.space.tolerance, self.settings["method.fix_rounds"]
-        )
+    samples = False
 
     def losses(
         self, model: Backbone, problems: ProblemTable, ids: Array, progress: float
     ) -> Iterator[Tensor]:
+        """Fix the batch's trees, then yield a loss for every `pairs_a_step` buffered formulas."""
         if not self.settings["method.memory"]:
             self.buffers = Buffers()
         memory = model(problems.batch(ids, model.device))
-        if self.ledger.allowance:
+        if self.tracker.attempts_left:
             self._fix(model, memory, ids)
         rows, formulas = self.buffers.gather(ids)
         size = self.settings["method.pairs_a_step"] or max(1, len(rows))
         for start in range(0, len(rows), size):
-            own = rows[start : start + size]
+            step_rows = rows[start : start + size]
             if start:  # the weights have changed since the batch was encoded
-                used, own = np.unique(own, return_inverse=True)
+                used, step_rows = np.unique(step_rows, return_inverse=True)
                 memory = model(problems.batch(ids[used], model.device))
             trees = padded(formulas[start : start + size])
-            yield model.loss(memory, Targets.of(trees, own, self.symbols, model.device))
+            yield model.loss(memory, Targets.of(trees, step_rows, self.symbols, model.device))
 
     def _fix(self, model: Backbone, memory: Memory, ids: Array) -> None:
-        space, ledger, limit = self.space, self.ledger, self.settings["method.buffer"]
+        """Decode a tree of each size for each problem, fix the trees, and buffer the fixes."""
+        space, tracker, limit = self.space, self.tracker, self.settings["method.buffer"]
         written = self.explore(model, memory, ids)
         order = self._order(written, ids)
         examples, trees = ids[written.rows[order]], written.trees[order]
-        seed = int(self.dice.integers(2**32))
-        fixed_at, spent = fix_trees(
-            trees,
-            written.logp[order],
-            examples,
-            space.values,
-            space.answers,
-            self._rules,
-            ledger.allowance,
-            seed,
-        )
+        seed, rounds = int(self.rng.integers(2**32)), self.settings["method.fix_rounds"]
+        rules = FixRules(self.symbols.first_leaf, space.tolerance, rounds)
+        problems, logp = (examples, space.values, space.answers), written.logp[order]
+        fixed_at, spent = fix_trees(trees, logp, *problems, rules, tracker.attempts_left, seed)
         for at in np.flatnonzero(fixed_at):
-            formula, held = unpadded(trees[at]), self.buffers[examples[at]]
-            # A full buffer loses the fix that it has not met for longest.
-            held[:] = [*(other for other in held if other != formula), formula][-limit:]
-            ledger.record(examples[at], formula, after=fixed_at[at])
-        ledger.attempts += spent
+            formula, buffer = unpadded(trees[at]), self.buffers[examples[at]]
+            # A full buffer drops the fix that was found least recently.
+            buffer[:] = [*(other for other in buffer if other != formula), formula][-limit:]
+            tracker.record(examples[at], formula, after=fixed_at[at])
+        tracker.attempts += spent
 
     def _order(self, written: Explored, ids: Array) -> Array:
-        """Each problem's sizes from the nearest to 2k-1, which has room for each number once.
+        """Order each problem's trees by how near their size is to 2k-1, for its k numbers.
 
-        The first fix ends a problem's turn, and too small a tree is often fixed by accident.
+        The first fix ends a problem's turn, and a tree too small to use every number is often
+        fixed by accident.
         """
         counts = self.space.last_symbols[ids[written.rows]] - self.symbols.first_slot
         beyond = np.count_nonzero(written.trees, axis=1) - (2 * counts - 1)

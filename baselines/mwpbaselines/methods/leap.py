@@ -1,4 +1,4 @@
-"""LeAp: gold equations train the backbone together with a graph of words and operators."""
+"""LeAp (Liu et al., 2023), which learns knowledge while it learns to solve."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -18,7 +18,7 @@ from mwpbench import Question, RunContext, WorkedExample
 
 
 class Leap(Ori):
-    """With both modules off there is no graph, and so nothing to record."""
+    """Trains on gold equations, together with a learned graph of words and operators."""
 
     def __init__(self, examples: Sequence[WorkedExample], context: RunContext) -> None:
         super().__init__(examples, context)
@@ -46,16 +46,12 @@ class Leap(Ori):
         alpha, graph = settings["method.alpha"], model.get_submodule("enhancer.graph")
         assert isinstance(graph, LearnedGraph)
         base = base_pairs(context, vocabulary, needed_by=f"method.alpha={alpha}" if alpha else None)
-        self.graph = graph
-        self.prior = Prior(
-            base.share(alpha, context.seed),
-            settings["method.prior"],
-            settings["method.known_prior"],
-        )
-        self._recorder = Recorder(context, model, self.graph, vocabulary, base, self.prior.known)
+        self.graph, known = graph, base.sample(alpha, context.seed)
+        self.prior = Prior(known, settings["method.prior"], settings["method.known_prior"])
+        self._recorder = Recorder(context, model, graph, vocabulary, base, known)
 
     def temperature(self, progress: float) -> float:
-        """It falls in equal steps, one an epoch."""
+        """Return the temperature for sampling edges, which falls linearly, once per epoch."""
         settings = self.context.settings
         first, last = settings["method.first_temperature"], settings["method.last_temperature"]
         epochs = settings["train.epochs"]
@@ -81,11 +77,11 @@ class Leap(Ori):
         self._density.restore(state)
 
     def after_training(self, model: Backbone, problems: ProblemTable) -> None:
-        if self.graph.kinds:
-            self._recorder.learned(problems, self._last_density)
+        if self.graph.kinds:  # with both modules off there is no graph
+            self._recorder.record_graph(problems, self._last_density)
 
     def after_test(
         self, model: Backbone, questions: Sequence[Question], work: Iterable[tuple[Batch, Decoded]]
     ) -> None:
         if self.graph.kinds:
-            self._recorder.applied(work)
+            self._recorder.record_test(work)

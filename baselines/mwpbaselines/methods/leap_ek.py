@@ -1,4 +1,4 @@
-"""LeAp-EK: LeAp's two modules, on an external knowledge base's graph rather than a learned one."""
+"""LeAp-EK (Liu et al., 2023), LeAp's variant with external knowledge."""
 
 from mwpbaselines.backbones import Backbone
 from mwpbaselines.inputs import Vocabulary
@@ -10,9 +10,11 @@ from mwpbench import RunContext
 
 
 class LeapEk(Ori):
+    """ORI with LeAp's two modules, over a knowledge base's graph rather than a learned one."""
+
     @classmethod
     def enhance(cls, model: Backbone, vocabulary: Vocabulary, context: RunContext) -> None:
         settings = context.settings
         pairs = base_pairs(context, vocabulary, needed_by="LeAp-EK")
-        graph = FixedGraph(pairs, operators_hear=settings["method.operator_edges"] == "uniform")
+        graph = FixedGraph(pairs, link_operators=settings["method.operator_edges"] == "uniform")
         model.enhancer = KnowledgeEnhancer(graph, model, settings)

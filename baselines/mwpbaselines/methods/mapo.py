@@ -1,4 +1,4 @@
-"""MAPO (Liang et al., 2018): REINFORCE with a memory of each problem's rewarded trees."""
+"""MAPO (Liang et al., 2018), memory-augmented policy optimisation."""
 
 from collections.abc import Iterator
 
@@ -8,11 +8,13 @@ from torch import Tensor
 from mwpbaselines.backbones import Backbone
 from mwpbaselines.backbones.exploring import within_sizes
 from mwpbaselines.inputs import Array, ProblemTable, Targets
-from mwpbaselines.methods.policy_gradient import PolicyGradient
+from mwpbaselines.methods.online import PolicyGradient
 from mwpbaselines.search.space import padded, unpadded
 
 
 class Mapo(PolicyGradient):
+    """REINFORCE with a buffer of each problem's rewarded trees, which it keeps training on."""
+
     def losses(
         self, model: Backbone, problems: ProblemTable, ids: Array, progress: float
     ) -> Iterator[Tensor]:
@@ -20,7 +22,7 @@ class Mapo(PolicyGradient):
         memory = model(batch)
         rows, formulas = self.buffers.gather(ids)
         remembered = len(rows)
-        if self.ledger.allowance:
+        if self.tracker.attempts_left:
             drawn, rewarded = self.sample(model, memory, ids)
             for row, tree in zip(drawn.rows[rewarded], drawn.trees[rewarded], strict=True):
                 if (formula := unpadded(tree)) not in self.buffers[ids[row]]:
@@ -31,16 +33,17 @@ class Mapo(PolicyGradient):
         sizes, limit = self.space.size_counts[ids], self.settings["method.buffer"] or None
 
         def weigh(logp: Tensor) -> Tensor:
-            own = logp.double().cpu().numpy()
+            """Keep the likeliest trees in each buffer that gained one, and weight all the trees."""
+            scores = logp.double().cpu().numpy()
             if self.settings["method.likelihood"] == "masked":
-                own = own - np.log(sizes[rows])  # exploring takes each size equally often
+                scores = scores - np.log(sizes[rows])  # exploring takes each size equally often
             for row in np.unique(rows[is_new]).tolist():
                 at = np.flatnonzero(rows == row)
-                kept = at[np.argsort(-own[at], kind="stable")][:limit]
+                kept = at[np.argsort(-scores[at], kind="stable")][:limit]
                 self.buffers[ids[row]][:] = [formulas[index] for index in kept]
-            weights = np.ones(len(own))
+            weights = np.ones(len(scores))
             if self.settings["method.weighting"] == "clipped":
-                weights = clipped_weights(own, rows, is_new, sizes, self.settings["method.clip"])
+                weights = clipped_weights(scores, rows, is_new, sizes, self.settings["method.clip"])
             return batch.put(weights).type_as(logp)
 
         trees = padded(formulas)
@@ -50,12 +53,13 @@ class Mapo(PolicyGradient):
 
 
 def clipped_weights(logp: Array, rows: Array, is_new: Array, samples: Array, clip: float) -> Array:
-    """A buffer's trees share its probability, or `clip` if that is more, by their own.
+    """Weight trees by MAPO's clipping: a buffer gets its total probability, but at least `clip`.
 
-    The rest goes to the problem's `samples`, of which the new rewarded ones are here.
+    Its trees share that by probability. The rest is split among the problem's `samples`, of which
+    only the rewarded ones (`is_new`) are passed in.
     """
-    held = np.full(len(samples), -np.inf)
-    np.logaddexp.at(held, rows[~is_new], logp[~is_new])
-    inside = np.where(np.isneginf(held), 0, np.clip(np.exp(held), clip, 1))[rows]
-    within = np.exp(np.where(is_new, 0, logp - held[rows]))
+    buffered = np.full(len(samples), -np.inf)
+    np.logaddexp.at(buffered, rows[~is_new], logp[~is_new])
+    inside = np.where(np.isneginf(buffered), 0, np.clip(np.exp(buffered), clip, 1))[rows]
+    within = np.exp(np.where(is_new, 0, logp - buffered[rows]))
     return np.where(is_new, (1 - inside) / samples[rows], inside * within)

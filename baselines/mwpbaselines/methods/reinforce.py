@@ -1,4 +1,4 @@
-"""REINFORCE (Williams, 1992): sample trees, and make those that give the answer likelier."""
+"""REINFORCE (Williams, 1992)."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -8,7 +8,7 @@ from torch import Tensor
 
 from mwpbaselines.backbones import Backbone
 from mwpbaselines.inputs import Array, Examples, ProblemTable, Targets
-from mwpbaselines.methods.policy_gradient import PolicyGradient
+from mwpbaselines.methods.online import PolicyGradient
 from mwpbaselines.search.space import padded
 from mwpbench import RunContext
 
@@ -16,7 +16,7 @@ _BASELINE_DECAY = 0.9
 
 
 class Reinforce(PolicyGradient):
-    """Given annotations, it spends its first epochs on those, whether they are right or not."""
+    """Samples trees and rewards those that give the answer, after any epochs on annotations."""
 
     def __init__(self, examples: Examples, context: RunContext) -> None:
         super().__init__(examples, context)
@@ -25,7 +25,7 @@ class Reinforce(PolicyGradient):
             share, epochs = self.settings["method.pretrain_share"], self.settings["train.epochs"]
             limit = self.settings["decode.max_symbols"]
             written = (self.space.annotation(example) or () for example in examples)
-            self._annotations = padded([own if len(own) <= limit else () for own in written])
+            self._annotations = padded([tree if len(tree) <= limit else () for tree in written])
             self._pretraining = round(share * epochs)
 
     def losses(
@@ -37,10 +37,11 @@ class Reinforce(PolicyGradient):
                 rows, device = np.arange(len(ids)), model.device
                 targets = Targets.of(self._annotations[ids], rows, self.symbols, device)
                 yield model.loss(model(problems.batch(ids, device)), targets)
-        elif self.ledger.allowance:
+        elif self.tracker.attempts_left:
             yield from self._reinforce(model, problems, ids)
 
     def _reinforce(self, model: Backbone, problems: ProblemTable, ids: Array) -> Iterator[Tensor]:
+        """Sample trees, and yield the policy-gradient loss unless none was rewarded."""
         batch = problems.batch(ids, model.device)
         memory = model(batch)
         drawn, rewarded = self.sample(model, memory, ids)

@@ -1,1 +1,1 @@
-"""Searching for formulas that give an answer: compiled kernels, and the code that drives them."""
+"""Searching for formulas that give an answer: numba kernels, and the code that drives them."""

@@ -1,4 +1,4 @@
-"""ENUM's candidates: the hits of all the training problems, in one table."""
+"""ENUM's candidates: the formulas that give each training problem's answer, in one table."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
@@ -8,10 +8,10 @@ import numpy as np
 
 from mwpbaselines.inputs import SYMBOL, Array
 from mwpbaselines.packing import pack, unpack
-from mwpbaselines.search.enumeration import Rules, enumerate_hits
-from mwpbaselines.search.ledger import Ledger
+from mwpbaselines.search.enumeration import EnumerationRules, enumerate_hits
 from mwpbaselines.search.parts import MAX_NUMBERS, parts_for
-from mwpbaselines.search.space import Space
+from mwpbaselines.search.space import SearchSpace
+from mwpbaselines.search.tracker import SearchTracker
 from mwpbench import RunContext
 
 _PROGRESS_LINES = 10
@@ -19,11 +19,11 @@ _PROGRESS_LINES = 10
 
 @dataclass(frozen=True)
 class Candidates:
-    """Each array has an entry a candidate. Those of one example stand together, cheapest first."""
+    """A table with a row per candidate. An example's rows are adjacent, the cheapest first."""
 
-    owners: Array  # rising
+    owners: Array  # each one's example, in rising order
     formulas: Array
-    residues: Array
+    residues: Array  # equal for algebraically equal formulas
     costs: Array
 
     @classmethod
@@ -33,24 +33,24 @@ class Candidates:
     def select(self, picked: Array) -> "Candidates":
         return Candidates(*(column[picked] for column in vars(self).values()))
 
-    def shares(self, scores: Array) -> Array:
-        """A softmax within each example."""
+    def softmax(self, scores: Array) -> Array:
+        """Turn scores into probabilities that sum to 1 within each example."""
         weights = np.exp(scores - scores[self.best(scores)].repeat(self._sizes))
         return weights / np.bincount(self.owners, weights)[self.owners]
 
     def ranks(self, scores: Array) -> Array:
-        """From 0, within each example."""
+        """Rank the candidates within each example by score; the best has rank 0."""
         ranks = np.empty(len(scores), np.int64)
         firsts = (np.cumsum(self._sizes) - self._sizes).repeat(self._sizes)
         ranks[np.lexsort((-scores, self.owners))] = np.arange(len(scores)) - firsts
         return ranks
 
     def best(self, scores: Array) -> Array:
-        """Where the best is, for each example that has any."""
+        """Return the row of the best-scoring candidate of each example that has any."""
         return np.flatnonzero(self.ranks(scores) == 0)
 
-    def of(self, examples: Array) -> tuple[Array, Array]:
-        """For each candidate of these examples: which of them it belongs to, and where it is."""
+    def locate(self, examples: Array) -> tuple[Array, Array]:
+        """List the examples' candidates, as (position in `examples`, row in this table) columns."""
         starts, ends = (np.searchsorted(self.owners, examples, side) for side in ("left", "right"))
         rows = np.arange(len(examples)).repeat(ends - starts)
         return rows, np.arange(len(rows)) + (ends - np.cumsum(ends - starts))[rows]
@@ -61,13 +61,13 @@ class Candidates:
         return sizes[sizes > 0]
 
 
-def enumerate_all(space: Space, context: RunContext) -> dict[str, Any]:
-    """The `candidates`, and `when` each example's search ended, in attempts and seconds.
+def enumerate_all(space: SearchSpace, context: RunContext) -> dict[str, Any]:
+    """Enumerate every example's `candidates`, noting `when` each ended in attempts and seconds.
 
     Examples with few numbers go first: they cost least, and need the same parts.
     """
     settings, workspace = context.settings, context.workspace
-    rules, ledger = rules_of(settings), Ledger(settings["method.attempts"])
+    rules, tracker = rules_of(settings), SearchTracker(settings["method.attempts"])
     counts = np.minimum(space.last_symbols - space.symbols.first_slot, MAX_NUMBERS)
     queue = space.searchable[np.argsort(counts[space.searchable], kind="stable")]
     nothing = np.zeros(0, np.int64)
@@ -76,37 +76,32 @@ def enumerate_all(space: Space, context: RunContext) -> dict[str, Any]:
     if saved := workspace.resume():
         state = unpack(saved)
         pieces, when, done = [Candidates(**state["candidates"])], state["when"], state["done"]
-        ledger.restore(state["ledger"])
+        tracker.restore(state["ledger"])
 
     def so_far() -> dict[str, Any]:
         found = Candidates.joined(pieces)
         found = found.select(np.argsort(found.owners, kind="stable"))
-        return {"candidates": vars(found), "when": when, "done": done, "ledger": ledger.state()}
+        return {"candidates": vars(found), "when": when, "done": done, "ledger": tracker.state()}
 
     for example in queue[done:]:
         workspace.checkpoint(lambda: pack(so_far()))
-        count, most = int(counts[example]), space.longest[example] // 2
-        hits, spent = enumerate_hits(
-            parts_for(space.symbols.constants, count),
-            space.values[example],
-            count,
-            space.answers[example],
-            most,
-            rules,
-            min(settings["method.attempts_a_problem"], ledger.allowance),
-        )
+        count, operators = int(counts[example]), space.longest[example] // 2
+        parts, leaves = parts_for(space.symbols.constants, count), space.values[example]
+        answer = space.answers[example]
+        budget = min(settings["method.attempts_a_problem"], tracker.attempts_left)
+        hits, spent = enumerate_hits(parts, leaves, count, answer, operators, rules, budget)
         formulas = np.zeros((len(hits.costs), space.width), SYMBOL)
-        formulas[:, : 2 * most + 1] = hits.formulas
+        formulas[:, : 2 * operators + 1] = hits.formulas
         owners = np.full(len(formulas), example)
         pieces.append(Candidates(owners, formulas, hits.residues, hits.costs))
-        ledger.attempts += spent
-        when[example], done = (ledger.attempts, ledger.seconds), done + 1
+        tracker.attempts += spent
+        when[example], done = (tracker.attempts, tracker.seconds), done + 1
         if (len(queue) - done) % -(-len(queue) // _PROGRESS_LINES) == 0:
             progress = done / len(queue)
-            context.log({"enumerated": done, "attempts": ledger.attempts, "progress": progress})
+            context.log({"enumerated": done, "attempts": tracker.attempts, "progress": progress})
     return so_far()
 
 
-def rules_of(settings: Mapping[str, Any]) -> Rules:
+def rules_of(settings: Mapping[str, Any]) -> EnumerationRules:
     names = "tolerance", "candidates", "margin", "unused_cost"
-    return Rules(*(settings[f"method.{name}"] for name in names))
+    return EnumerationRules(*(settings[f"method.{name}"] for name in names))

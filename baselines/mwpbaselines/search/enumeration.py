@@ -1,8 +1,8 @@
-"""Every formula that gives an answer, found without executing the formulas that do not.
+"""ENUM's enumerator: it finds every formula that gives an answer, without executing the rest.
 
-One operand of any root is small enough to be among the parts. Given that part and the operator,
-the answer bounds the other operand's value. That operand is then looked up among the parts by
-value, or if it is too large for that, taken apart in the same way.
+One operand of any root is small enough to be among the parts (see parts.py). Given that part and
+the operator, the answer bounds the value of the other operand, the rest. The rest is then looked up
+among the parts by value, or if it is too large for that, split in the same way.
 """
 
 import math
@@ -12,11 +12,11 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from mwpbaselines.inputs import SYMBOL, Array
-from mwpbaselines.kernels.compiling import inner, kernel, variable
+from mwpbaselines.kernels.compiling import kernel, nonliteral, subroutine
 from mwpbaselines.search.formulas import ADD, DIVIDE, MULTIPLY, SUBTRACT, apply
 from mwpbaselines.search.parts import CONSTANT_COST, FIRST_LEAF, REPEAT_COST, Parts
 from mwpbaselines.search.residues import UNDEFINED, combine
-from mwpbaselines.search.spelling import best_of_part, is_tidier, of_step
+from mwpbaselines.search.spelling import best_spelling, is_tidier, step_awkwardness
 
 # The ways to join a part a to the rest x: x+a, x*a, x-a, x/a, a-x, and a/x for x > 0 and x < 0.
 _OPERATORS = (ADD, MULTIPLY, SUBTRACT, DIVIDE, SUBTRACT, DIVIDE, DIVIDE)
@@ -25,15 +25,15 @@ _ROUNDING = 1e-13
 
 # The parts' values; the parts and values in order; and the largest part's size.
 _Executed: TypeAlias = tuple[Array, Array, Array, int]
-# The count of numbers, the answer, the most operators, and the attempts allowed.
+# The count of numbers, the answer, the most operators, and the attempts left.
 _Goal: TypeAlias = tuple[int, float, int, int]
 # By depth: the rest's size, the numbers used above it, the next part and way, the rest's bounds,
 # and the cost of the leaves above it. Then three rows to spell trees in.
 _Scratch: TypeAlias = tuple[Array, ...]
 
 
-class Rules(NamedTuple):
-    """The `keep` cheapest hits are wanted, of those that cost at most `margin` above the first."""
+class EnumerationRules(NamedTuple):
+    """Keep the `keep` cheapest hits, of those that cost at most `margin` more than the first."""
 
     tolerance: float
     keep: int
@@ -42,17 +42,17 @@ class Rules(NamedTuple):
 
 
 class Hits(NamedTuple):
-    """Formulas that give one answer. No two are algebraically equal."""
+    """The formulas found for one answer. No two are algebraically equal."""
 
     formulas: Array  # [H, T]
     residues: Array  # [H] equal for equal formulas, whatever the problem
     costs: Array  # of the cheapest spelling, which need not be the one held
-    awkwardness: Array
+    awkwardness: Array  # of the spelling held (see spelling.py)
 
 
-@inner
+@subroutine
 def _bounds(way: int, a: float, low: float, high: float) -> tuple[float, float]:
-    """Those of x, if joining it to `a` is to fall between `low` and `high`."""
+    """Bound x so that joining it to `a` in this `way` falls in [low, high]; empty if none can."""
     if way == 0:
         low, high = low - a, high - a
     elif way == 2:
@@ -80,14 +80,14 @@ def _bounds(way: int, a: float, low: float, high: float) -> tuple[float, float]:
     return low - _ROUNDING * (abs(low) + abs(a)), high + _ROUNDING * (abs(high) + abs(a))
 
 
-@inner
+@subroutine
 def _joined(way: int, x: float, a: float) -> float:
     return apply(_OPERATORS[way], x, a) if way < _PART_FIRST else apply(_OPERATORS[way], a, x)
 
 
-@inner
+@subroutine
 def _least_cost(numbers: int, leaf_cost: float, leaves: int, count: int, unused: float) -> float:
-    """Of the leaves, with this many still to come. With none to come it is exact."""
+    """Bound the leaves' cost from below, with `leaves` still to choose. It is exact with none."""
     used = 0
     while numbers:
         numbers &= numbers - 1
@@ -97,20 +97,17 @@ def _least_cost(numbers: int, leaf_cost: float, leaves: int, count: int, unused:
     return leaf_cost - REPEAT_COST * used + left_over
 
 
-@inner
+@subroutine
 def _spell(
     parts: Parts, values: Array, last: int, cursors: Array, depth: int, rows: Array
 ) -> tuple[int, float]:
-    """Write into `rows[0]` the tree that the path's parts make around `last`.
-
-    It gives the tree's length and awkwardness.
-    """
+    """Write to `rows[0]` the tree of the path's parts and `last`; return length and awkwardness."""
     tree, length, awkwardness, value, used = rows[0], 0, 0.0, values[last], parts.numbers[last]
     for level in range(depth, -1, -1):
         part = last if level == depth else cursors[level] // _WAYS
         size = 1 if part < parts.starts[1] else 3 if part < parts.starts[2] else 5
-        spelling, own = best_of_part(parts, part, values, depth == 0)
-        awkwardness += own
+        spelling, part_awkwardness = best_spelling(parts, part, values, depth == 0)
+        awkwardness += part_awkwardness
         if level == depth:
             for at in range(size):
                 tree[at] = parts.formulas[spelling, at]
@@ -119,7 +116,7 @@ def _spell(
         way = cursors[level] % _WAYS
         rest, joined = (value, used), (values[part], parts.numbers[part])
         left, right = (rest, joined) if way < _PART_FIRST else (joined, rest)
-        awkwardness += of_step(_OPERATORS[way], left, right, level == 0)
+        awkwardness += step_awkwardness(_OPERATORS[way], left, right, level == 0)
         value, used = _joined(way, value, values[part]), used | parts.numbers[part]
         for at in range(length):
             rows[1, 1 + at] = rows[2, 1 + size + at] = tree[at]
@@ -133,9 +130,9 @@ def _spell(
     return length, awkwardness
 
 
-@inner
-def _dearest(costs: Array, held: int) -> tuple[int, float]:
-    """The place for a new hit, and the cost that it has to be below."""
+@subroutine
+def _costliest(costs: Array, held: int) -> tuple[int, float]:
+    """Return where a new hit would be stored, and the cost that it must beat to go there."""
     if held < len(costs):
         return held, math.inf
     place = 0
@@ -145,11 +142,11 @@ def _dearest(costs: Array, held: int) -> tuple[int, float]:
     return place, costs[place]
 
 
-@inner
+@subroutine
 def _offer(
     hits: Hits, held: int, tree: Array, length: int, residue: int, cost: float, awkward: float
 ) -> int:
-    """Keep it if it is new and among the cheapest, or a better spelling; give the count held."""
+    """Store a hit if it is cheap enough or better spelled. Return the number of hits held."""
     place = 0
     while place < held and hits.residues[place] != residue:
         place += 1
@@ -160,8 +157,8 @@ def _offer(
         if not (awkward < known or tidier):
             return held
     else:
-        place, dearest = _dearest(hits.costs, held)
-        if cost >= dearest:
+        place, costliest = _costliest(hits.costs, held)
+        if cost >= costliest:
             return held
     for at in range(hits.formulas.shape[1]):
         hits.formulas[place, at] = tree[at] if at < length else 0
@@ -182,17 +179,22 @@ def _execute_parts(parts: Parts, leaves: Array, values: Array) -> None:
 
 @kernel
 def _search(
-    parts: Parts, known: _Executed, goal: _Goal, rules: Rules, hits: Hits, scratch: _Scratch
+    parts: Parts,
+    known: _Executed,
+    goal: _Goal,
+    rules: EnumerationRules,
+    hits: Hits,
+    scratch: _Scratch,
 ) -> tuple[int, int]:
-    """Depth first, without recursion. It gives the counts of hits and of attempts."""
+    """Fill `hits` by a depth-first search with a stack. Return the counts of hits and attempts."""
     values, order, ordered, largest = known
-    count, answer, most, allowance = goal
+    count, answer, most, budget = goal
     sizes, numbers, cursors, lows, highs, leaf_costs, rows = scratch
-    starts, spent, held, ceiling = parts.starts, len(values), variable(0), math.inf
+    starts, spent, held, ceiling = parts.starts, len(values), nonliteral(0), math.inf
     lows[0], highs[0] = answer - rules.tolerance, answer + rules.tolerance
     for operators in range(most + 1 if largest >= 0 else 0):
-        depth, sizes[0], cursors[0] = variable(0), operators, -1
-        while depth >= 0 and spent < allowance:
+        depth, sizes[0], cursors[0] = nonliteral(0), operators, -1
+        while depth >= 0 and spent < budget:
             size = sizes[depth]
             if size > largest:
                 cursors[depth] += 1
@@ -220,7 +222,7 @@ def _search(
             while span > 1:
                 at += span // 2 * (ordered[at + span // 2 - 1] < lows[depth])
                 span -= span // 2
-            while at < starts[size + 1] and ordered[at] <= highs[depth] and spent < allowance:
+            while at < starts[size + 1] and ordered[at] <= highs[depth] and spent < budget:
                 last, value = order[at], ordered[at]
                 at += 1
                 if value < lows[depth]:
@@ -228,7 +230,7 @@ def _search(
                 spent += 1
                 used = numbers[depth] | parts.numbers[last]
                 paid = leaf_costs[depth] + parts.leaf_costs[last]
-                cost = operators + _least_cost(used, paid, variable(0), count, rules.unused_cost)
+                cost = operators + _least_cost(used, paid, nonliteral(0), count, rules.unused_cost)
                 if cost > ceiling:
                     continue
                 residue = parts.residues[last]
@@ -242,22 +244,28 @@ def _search(
                 if residue != UNDEFINED and abs(value - answer) < rules.tolerance:
                     length, awkward = _spell(parts, values, last, cursors, depth, rows)
                     held = _offer(hits, held, rows[0], length, residue, cost, awkward)
-                    ceiling = min(ceiling, cost + rules.margin, _dearest(hits.costs, held)[1])
+                    ceiling = min(ceiling, cost + rules.margin, _costliest(hits.costs, held)[1])
             depth -= 1
     return held, spent
 
 
 def enumerate_hits(
-    parts: Parts, leaves: Array, count: int, answer: float, most: int, rules: Rules, allowance: int
+    parts: Parts,
+    leaves: Array,
+    count: int,
+    answer: float,
+    most: int,
+    rules: EnumerationRules,
+    budget: int,
 ) -> tuple[Hits, int]:
-    """The hits of up to `most` operators, cheapest first, and the attempts that they took.
+    """Find the formulas of up to `most` operators, cheapest first, and count the attempts.
 
     An attempt is a part executed, a look-up, or a formula that a look-up gave. Sizes are taken in
-    rising order, so that `allowance` cuts off the largest. Within it, none is missed up to six
+    rising order, so that `budget` cuts off the largest. Within it, none is missed up to six
     operators, or four if the parts stop at one.
     """
     width = 2 * most + 1
-    starts = parts.starts[parts.starts <= allowance][: most + 2]
+    starts = parts.starts[parts.starts <= budget][: most + 2]
     values = np.empty(starts[-1])
     _execute_parts(parts, leaves, values)
     order = np.empty(len(values), np.int64)
@@ -267,14 +275,10 @@ def enumerate_hits(
     formulas = np.zeros((rules.keep, width), SYMBOL)
     hits = Hits(formulas, residues, *np.zeros((2, rules.keep)))
     rows = np.zeros((3, width), SYMBOL)
-    held, spent = _search(
-        parts,
-        (values, order, values[order], len(starts) - 2),
-        (int(count), float(answer), int(most), int(allowance)),
-        rules,
-        hits,
-        (*np.zeros((3, most + 1), np.int64), *np.zeros((3, most + 1)), rows),
-    )
+    executed = values, order, values[order], len(starts) - 2
+    goal = int(count), float(answer), int(most), int(budget)
+    scratch = *np.zeros((3, most + 1), np.int64), *np.zeros((3, most + 1)), rows
+    held, spent = _search(parts, executed, goal, rules, hits, scratch)
     costs = hits.costs[:held]
     kept = np.lexsort((residues[:held], costs))
     kept = kept[costs[kept] <= costs.min(initial=math.inf) + rules.margin]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mwpbaselines.inputs import END, Array
-from mwpbaselines.kernels.compiling import inner, kernel, variable
+from mwpbaselines.kernels.compiling import kernel, nonliteral, subroutine
 from mwpbaselines.search.formulas import (
     ADD,
     DIVIDE,
@@ -24,13 +24,15 @@ _STAYING = 1e-6  # the weight of the current symbol when a position is drawn aga
 
 
 class FixRules(NamedTuple):
+    """The first leaf's id, the tolerance for an answer, and the most rounds to spend on a tree."""
+
     first_leaf: int
     tolerance: float
     rounds: int
 
 
 class _Work(NamedTuple):
-    """Room for one tree's fix."""
+    """Scratch arrays for fixing one tree."""
 
     rights: Array  # each operator's right child
     nodes: Array  # each node's value
@@ -47,13 +49,14 @@ def fix_trees(
     values: Array,
     answers: Array,
     rules: FixRules,
-    allowance: int,
+    attempts_left: int,
     seed: int,
 ) -> tuple[Array, int]:
     """Fix `trees` [R, T] in place, under their steps' log-probabilities [R, T, V].
 
-    A problem's trees stand together, and those after its first fix are left alone. This returns,
-    for each tree, the count of attempts at its fix or else 0; and the count in all.
+    Each round tries a one-symbol fix, and failing that takes a random step. A problem's trees are
+    adjacent, and those after its first fix are skipped. Return the attempts made when each tree was
+    fixed (0 if it was not), and the total.
     """
     np.random.seed(seed)
     count, width = trees.shape
@@ -62,7 +65,7 @@ def fix_trees(
         np.empty(width),
         np.empty(width),
         np.empty((width * logp.shape[2] + 1, 4)),
-        np.full(1, allowance),
+        np.full(1, attempts_left),
     )
     visited = np.empty((rules.rounds, width), trees.dtype)
     fixed_at, last_fixed = np.zeros(count, np.int64), -1
@@ -76,19 +79,19 @@ def fix_trees(
         moved = True
         for done in range(rules.rounds):
             if moved and _one_step(tree, logp[row], values[problem], answers[problem], rules, work):
-                fixed_at[row], last_fixed = allowance - work.left[0], problem
+                fixed_at[row], last_fixed = attempts_left - work.left[0], problem
                 break
             if not work.left[0] or done == rules.rounds - 1:
                 break
             for position in range(len(tree)):
                 visited[done, position] = tree[position]
             moved = _walk(tree, logp[row], rules.first_leaf, visited[: done + 1])
-    return fixed_at, allowance - work.left[0]
+    return fixed_at, attempts_left - work.left[0]
 
 
-@inner
+@subroutine
 def _guarded(operator: int, left: float, right: float) -> float:
-    """The guards also rule out padding, such as dividing by 1."""
+    """Apply an operator, but give NaN for huge values and for no-ops such as dividing by 1."""
     if operator == DIVIDE and right == 1:
         return math.nan
     if operator == POWER and (
@@ -99,7 +102,7 @@ def _guarded(operator: int, left: float, right: float) -> float:
     return value if abs(value) < _LARGEST else math.nan
 
 
-@inner
+@subroutine
 def _execute(tree: Array, values: Array, first_leaf: int, work: _Work, nodes: Array) -> float:
     work.left[0] -= 1
     for at in range(len(tree) - 1, -1, -1):
@@ -110,9 +113,9 @@ def _execute(tree: Array, values: Array, first_leaf: int, work: _Work, nodes: Ar
     return nodes[0]
 
 
-@inner
+@subroutine
 def _wanted(operator: int, target: float, left: float, right: float) -> tuple[float, float]:
-    """What each child would have to be, if the other stayed."""
+    """Return the value that each child needs for the node to reach `target`, the other fixed."""
     if operator == ADD:
         return target - right, target - left
     if operator == SUBTRACT:
@@ -124,13 +127,15 @@ def _wanted(operator: int, target: float, left: float, right: float) -> tuple[fl
     return apply(POWER, target, 1 / right), np.log(target) / np.log(left)
 
 
-@inner
+@subroutine
 def _class_of(symbol: int, first_leaf: int, symbols: int) -> tuple[int, int]:
+    """Return the range of ids that may replace a symbol: all leaves, or all operators."""
     return (first_leaf, symbols) if symbol >= first_leaf else (ADD, first_leaf)
 
 
-@inner
+@subroutine
 def _most_to_gain(tree: Array, logp: Array, start: int, first_leaf: int) -> float:
+    """Bound the log-probability that changing symbols in the subtree at `start` could add."""
     gain = 0.0
     for at in range(start, subtree_end(tree, start, first_leaf)):
         best = -math.inf
@@ -140,23 +145,23 @@ def _most_to_gain(tree: Array, logp: Array, start: int, first_leaf: int) -> floa
     return gain
 
 
-@inner
+@subroutine
 def _push(queue: Array, size: int, priority: float, at: int, symbol: int, target: float) -> int:
     queue[size, 0], queue[size, 1], queue[size, 2], queue[size, 3] = priority, at, symbol, target
     return size + 1
 
 
-@inner
+@subroutine
 def _one_step(
     tree: Array, logp: Array, values: Array, answer: float, rules: FixRules, work: _Work
 ) -> bool:
-    """Make the likeliest change of one symbol that gives the answer, unless the tree does so."""
+    """Make the likeliest one-symbol change that gives the answer, if needed. Return success."""
     first_leaf, nodes, queue = rules.first_leaf, work.nodes, work.queue
     if not work.left[0]:
         return False
     if abs(_execute(tree, values, first_leaf, work, nodes) - answer) < rules.tolerance:
         return True
-    size = _push(queue, variable(0), 0.0, variable(0), variable(END), answer)
+    size = _push(queue, nonliteral(0), 0.0, nonliteral(0), nonliteral(END), answer)
     while work.left[0]:
         top, priority = -1, -math.inf
         for entry in range(size):
@@ -169,10 +174,8 @@ def _one_step(
         old = tree[at]
         if symbol != END:
             tree[at] = symbol
-            if (
-                abs(_execute(tree, values, first_leaf, work, work.checked) - answer)
-                < rules.tolerance
-            ):
+            value = _execute(tree, values, first_leaf, work, work.checked)
+            if abs(value - answer) < rules.tolerance:
                 return True
             tree[at] = old
             continue
@@ -189,11 +192,11 @@ def _one_step(
                 size = _offer(tree, logp, values, child, wanted, rules, work, size)
             else:
                 gain = _most_to_gain(tree, logp, child, first_leaf)
-                size = _push(queue, size, gain, child, variable(END), wanted)
+                size = _push(queue, size, gain, child, nonliteral(END), wanted)
     return False
 
 
-@inner
+@subroutine
 def _offer(
     tree: Array,
     logp: Array,
@@ -217,8 +220,9 @@ def _offer(
     return size
 
 
-@inner
+@subroutine
 def _redraw(logp: Array, old: int, first_leaf: int) -> int:
+    """Sample a replacement for a symbol from its class, by the model's probabilities."""
     first, last = _class_of(old, first_leaf, len(logp))
     total = 0.0
     for symbol in range(first, last):
@@ -231,9 +235,9 @@ def _redraw(logp: Array, old: int, first_leaf: int) -> int:
     return old
 
 
-@inner
+@subroutine
 def _walk(tree: Array, logp: Array, first_leaf: int, visited: Array) -> bool:
-    """A Metropolis step to a tree that was not visited. The last visited one is this one."""
+    """Try a Metropolis step to a tree not yet `visited`, whose last row is the current tree."""
     for _ in range(_PROPOSALS):
         changes, gain = min(max(int(abs(np.random.standard_normal())), 1), len(tree)), 0.0
         for at in range(len(tree)):  # each set of that many positions is equally likely
@@ -248,7 +252,7 @@ def _walk(tree: Array, logp: Array, first_leaf: int, visited: Array) -> bool:
     return False
 
 
-@inner
+@subroutine
 def _is_among(tree: Array, others: Array) -> bool:
     for row in range(len(others)):
         at = 0

@@ -1,4 +1,4 @@
-"""Executing formulas, and finding one's way about them.
+"""Executing formulas, and finding their subtrees.
 
 A formula is a row of symbol ids in pre-order, padded with END. A problem is a row of `values`,
 which gives each leaf's value by its id, and NaN for what it lacks. NaN also means "undefined".
@@ -9,12 +9,12 @@ import math
 import numpy as np
 
 from mwpbaselines.inputs import END, Array
-from mwpbaselines.kernels.compiling import inner, kernel
+from mwpbaselines.kernels.compiling import kernel, subroutine
 
 ADD, SUBTRACT, MULTIPLY, DIVIDE, POWER = range(1, 6)
 
 
-@inner
+@subroutine
 def apply(operator: int, left: float, right: float) -> float:
     if operator == ADD:
         value = left + right
@@ -29,7 +29,7 @@ def apply(operator: int, left: float, right: float) -> float:
     return value if math.isfinite(value) else math.nan
 
 
-@inner
+@subroutine
 def length_of(formula: Array) -> int:
     length = len(formula)
     while length and formula[length - 1] == END:
@@ -37,9 +37,9 @@ def length_of(formula: Array) -> int:
     return length
 
 
-@inner
+@subroutine
 def subtree_end(formula: Array, start: int, first_leaf: int) -> int:
-    """The position after the subtree at `start`. After a left child comes its sibling."""
+    """Return the position after the subtree at `start`. For a left child, that is its sibling."""
     wanted = 1
     while wanted:
         wanted += 1 if formula[start] < first_leaf else -1
@@ -47,8 +47,9 @@ def subtree_end(formula: Array, start: int, first_leaf: int) -> int:
     return start
 
 
-@inner
+@subroutine
 def value_of(formula: Array, values: Array, first_leaf: int, stack: Array) -> float:
+    """Evaluate one formula on one problem's `values`, using `stack` as scratch space."""
     top = -1
     for position in range(length_of(formula) - 1, -1, -1):
         symbol = formula[position]
@@ -63,7 +64,7 @@ def value_of(formula: Array, values: Array, first_leaf: int, stack: Array) -> fl
 
 @kernel
 def execute(formulas: Array, problems: Array, values: Array, first_leaf: int) -> Array:
-    """[R] the value of each formula [R, T] on its problem, a row of `values`."""
+    """Compute the value of each formula [R, T] on its problem, which is a row of `values`."""
     results, stack = np.empty(len(formulas)), np.empty(formulas.shape[1])
     for row in range(len(formulas)):
         results[row] = value_of(formulas[row], values[problems[row]], first_leaf, stack)

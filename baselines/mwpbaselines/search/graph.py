@@ -1,6 +1,7 @@
 """WSFL's formula graphs (Wu and Nakayama, 2022), for S searches that advance together.
 
-A round is `propose`, then the policy's scores for the new nodes, then `admit`.
+A node is a formula, and its neighbours are one edit away. A search expands the node with the
+highest expectation. A round is `propose`, the policy's scoring of the new nodes, and `admit`.
 """
 
 import math
@@ -9,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mwpbaselines.inputs import END, SYMBOL, Array
-from mwpbaselines.kernels.compiling import inner, kernel, variable
+from mwpbaselines.kernels.compiling import kernel, nonliteral, subroutine
 from mwpbaselines.search.formulas import ADD, length_of, subtree_end, value_of
 
 SOLVED = 0.9  # the share of a template's problems at which its search stops
@@ -18,7 +19,7 @@ _UNSCORED = -1.0
 
 
 class Templates(NamedTuple):
-    """What is searched for. A template's problems are the rows `starts[s]` to `starts[s + 1]`."""
+    """The S templates searched. Template s has the problems `starts[s]` to `starts[s + 1]`."""
 
     values: Array
     answers: Array
@@ -28,6 +29,8 @@ class Templates(NamedTuple):
 
 
 class GraphRules(NamedTuple):
+    """The settings of a graph search. `dbs` turns on the difference-based score, times `beta`."""
+
     first_leaf: int
     tolerance: float
     iterations: int
@@ -38,7 +41,7 @@ class GraphRules(NamedTuple):
 
 
 class Graphs(NamedTuple):
-    """Each has room for N nodes. Edges need no keeping: only a new node learns from its parent."""
+    """S graphs with room for N nodes. Edges are not kept, as only a new node reads its parent."""
 
     formulas: Array  # [S, N, T]
     table: Array  # [S, 2N or more] a hash table of nodes, counted from 1
@@ -75,7 +78,7 @@ def new_graphs(searches: int, nodes: int, width: int) -> Graphs:
 
 @kernel
 def propose(
-    graphs: Graphs, templates: Templates, rules: GraphRules, starts: Array, allowance: int
+    graphs: Graphs, templates: Templates, rules: GraphRules, starts: Array, attempts_left: int
 ) -> tuple[Array, Array]:
     """Take each live search one iteration on; return the searches and nodes that need scoring.
 
@@ -93,8 +96,8 @@ def propose(
                 if starts[search, row, 0] != END:
                     _add(graphs, search, starts[search, row])
         else:
-            node = _most_expected(graphs.expectation[search, :first])
-            over = node < 0 or graphs.attempts[0] >= allowance
+            node = _argmax(graphs.expectation[search, :first])
+            over = node < 0 or graphs.attempts[0] >= attempts_left
             if not over:
                 graphs.explored[search], graphs.expectation[search, node] = node, -math.inf
                 graphs.iterations[search] += 1
@@ -105,7 +108,7 @@ def propose(
             if not over:
                 _add_neighbours(graphs, templates, rules.first_leaf, search, node, edited)
         if rules.eager:
-            last = min(graphs.sizes[search], first + allowance - graphs.attempts[0])
+            last = min(graphs.sizes[search], first + attempts_left - graphs.attempts[0])
             graphs.sizes[search] = last
             for node in range(first, last):
                 over |= _execute(graphs, templates, rules, search, node, stack) >= SOLVED
@@ -143,7 +146,7 @@ def admit(graphs: Graphs, rules: GraphRules) -> None:
 
 
 def best_node(graphs: Graphs, search: int) -> int | None:
-    """The most accurate executed formula; of those the shortest, and then the most probable."""
+    """Pick the most accurate executed formula; of those the shortest, then the most probable."""
     hits = np.flatnonzero(graphs.accuracy[search, : graphs.sizes[search]] > 0)
     if not len(hits):
         return None
@@ -152,8 +155,8 @@ def best_node(graphs: Graphs, search: int) -> int | None:
     return int(hits[np.lexsort(keys)[0]])
 
 
-@inner
-def _most_expected(expectations: Array) -> int:
+@subroutine
+def _argmax(expectations: Array) -> int:
     best, most = -1, -math.inf
     for node in range(len(expectations)):
         if expectations[node] > most:
@@ -161,10 +164,11 @@ def _most_expected(expectations: Array) -> int:
     return best
 
 
-@inner
+@subroutine
 def _execute(
     graphs: Graphs, templates: Templates, rules: GraphRules, search: int, node: int, stack: Array
 ) -> float:
+    """Execute a node on its template's problems. Store its closeness, and return its accuracy."""
     first, last = templates.starts[search], templates.starts[search + 1]
     formula, hits, closeness = graphs.formulas[search, node], 0, 0.0
     for problem in range(first, last):
@@ -179,27 +183,24 @@ def _execute(
     return graphs.accuracy[search, node]
 
 
-@inner
+@subroutine
 def _rate(graphs: Graphs, rules: GraphRules, search: int, node: int) -> None:
-    """Raise the node's maxima to its own score."""
+    """Score a node, and raise its maxima to that score."""
     score = graphs.probability[search, node]
     if rules.length_bonus:
         score += 1 / length_of(graphs.formulas[search, node])
     if not math.isnan(graphs.accuracy[search, node]):
-        score += (
-            rules.beta * graphs.closeness[search, node]
-            if rules.dbs
-            else graphs.accuracy[search, node]
-        )
+        closeness, accuracy = graphs.closeness[search, node], graphs.accuracy[search, node]
+        score += rules.beta * closeness if rules.dbs else accuracy
     if not rules.dbs:
         score /= 2
     for distance in range(len(_WEIGHTS)):
         graphs.maxima[search, node, distance] = max(graphs.maxima[search, node, distance], score)
 
 
-@inner
+@subroutine
 def _add(graphs: Graphs, search: int, formula: Array) -> None:
-    """Unless the graph has it, or is full."""
+    """Add a formula as a node, unless the graph already has it or is full."""
     node, width = graphs.sizes[search], len(formula)
     if node == graphs.formulas.shape[1]:
         return
@@ -221,20 +222,21 @@ def _add(graphs: Graphs, search: int, formula: Array) -> None:
     graphs.accuracy[search, node], graphs.probability[search, node] = math.nan, _UNSCORED
 
 
-@inner
+@subroutine
 def _append(edited: Array, at: int, formula: Array, first: int, last: int) -> int:
+    """Copy `formula[first:last]` into `edited` at `at`, and return the position after it."""
     for position in range(first, last):
         edited[at + position - first] = formula[position]
     return at + last - first
 
 
-@inner
+@subroutine
 def _add_neighbours(
     graphs: Graphs, templates: Templates, first_leaf: int, search: int, node: int, edited: Array
 ) -> None:
-    """Every substitution, then every deletion, then every insertion."""
+    """Add the formulas one edit from a node: substitutions, then deletions, then insertions."""
     formula, last_symbol = graphs.formulas[search, node], templates.last_symbols[search]
-    length, width, zero = length_of(formula), len(edited), variable(0)
+    length, width, zero = length_of(formula), len(edited), nonliteral(0)
     if graphs.sizes[search] == graphs.formulas.shape[1]:
         return
     for at in range(length):
@@ -245,14 +247,11 @@ def _add_neighbours(
             _add(graphs, search, edited)
     for at in range(length):
         if formula[at] < first_leaf:
-            middle, end = (
-                subtree_end(formula, at + 1, first_leaf),
-                subtree_end(formula, at, first_leaf),
-            )
+            middle = subtree_end(formula, at + 1, first_leaf)
+            end = subtree_end(formula, at, first_leaf)
             for first, last in (at + 1, middle), (middle, end):
-                kept = _append(
-                    edited, _append(edited, zero, formula, zero, at), formula, first, last
-                )
+                _append(edited, zero, formula, zero, at)
+                kept = _append(edited, at, formula, first, last)
                 for position in range(_append(edited, kept, formula, end, width), width):
                     edited[position] = END
                 _add(graphs, search, edited)

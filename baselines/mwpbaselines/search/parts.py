@@ -1,4 +1,4 @@
-"""The small formulas that ENUM builds the larger ones from. They depend on no problem's values."""
+"""Parts: the small formulas that ENUM builds larger ones from, whatever a problem's values."""
 
 import hashlib
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ _MAX_PARTS = 2**19
 class Parts(NamedTuple):
     """The P distinct formulas of up to two operators, the smallest first, and their S spellings.
 
-    Where there would be too many, it stops at one operator.
+    A spelling is one of a formula's equal trees. With many leaves, parts stop at one operator.
     """
 
     starts: Array  # where those of 0, 1, … operators start, and where the last end
@@ -37,7 +37,7 @@ class Parts(NamedTuple):
     leaf_costs: Array  # [P] as if every use of a number were a repeat
 
 
-class _Part(NamedTuple):
+class _Spelling(NamedTuple):
     leaf_cost: float
     shape: tuple[int, ...]  # of equally cheap trees, the one with the least shape comes first
     formula: Formula
@@ -48,24 +48,24 @@ class _Part(NamedTuple):
 
 @lru_cache(maxsize=4)
 def parts_for(constants: tuple[float, ...], count: int) -> Parts:
-    """For a problem with `count` numbers."""
-    found: dict[int, list[_Part]] = {}
+    """List the parts over these constants and `count` numbers."""
+    found: dict[int, list[_Spelling]] = {}
     for symbol, value in enumerate(map(Fraction, map(repr, constants)), FIRST_LEAF):
         residue = value.numerator * pow(value.denominator, -1, PRIME) % PRIME
-        found[residue] = [_Part(CONSTANT_COST, (0,), (symbol,), 0, 0, 0)]
+        found[residue] = [_Spelling(CONSTANT_COST, (0,), (symbol,), 0, 0, 0)]
     for index in range(count):
         residue = int.from_bytes(hashlib.sha256(b"%d" % index).digest()) % PRIME
         symbol = FIRST_LEAF + len(constants) + index
-        found[residue] = [_Part(REPEAT_COST, (0,), (symbol,), 0, 0, 1 << index)]
+        found[residue] = [_Spelling(REPEAT_COST, (0,), (symbol,), 0, 0, 1 << index)]
     starts = [0, len(found)]
     while len(starts) < 4 and 6 * starts[1] * (starts[-1] - starts[-2]) <= _MAX_PARTS:
-        level: dict[int, list[_Part]] = {}
+        level: dict[int, list[_Spelling]] = {}
         for residue, part in _next_level(found, starts):
             if residue not in found:
                 level.setdefault(residue, []).append(part)
-        found |= {residue: sorted(own) for residue, own in level.items()}
+        found |= {residue: sorted(trees) for residue, trees in level.items()}
         starts.append(len(found))
-    spelled = [spelling for own in found.values() for spelling in own]
+    spelled = [spelling for trees in found.values() for spelling in trees]
     return Parts(
         starts=np.array(starts),
         spellings=np.cumsum([0, *map(len, found.values())]),
@@ -73,14 +73,16 @@ def parts_for(constants: tuple[float, ...], count: int) -> Parts:
         lefts=np.array([spelling.left for spelling in spelled], np.int64),
         rights=np.array([spelling.right for spelling in spelled], np.int64),
         residues=np.array(list(found), np.int64),
-        numbers=np.array([own[0].numbers for own in found.values()], np.int64),
-        leaf_costs=np.array([own[0].leaf_cost for own in found.values()]),
+        numbers=np.array([trees[0].numbers for trees in found.values()], np.int64),
+        leaf_costs=np.array([trees[0].leaf_cost for trees in found.values()]),
     )
 
 
-def _next_level(found: dict[int, list[_Part]], starts: list[int]) -> Iterator[tuple[int, _Part]]:
-    """With so few operators, one operand is always a leaf."""
-    residues, parts = list(found), [own[0] for own in found.values()]
+def _next_level(
+    found: dict[int, list[_Spelling]], starts: list[int]
+) -> Iterator[tuple[int, _Spelling]]:
+    """Yield each tree with one more operator, after its residue. One operand is always a leaf."""
+    residues, parts = list(found), [trees[0] for trees in found.values()]
     inverses = [pow(residue, -1, PRIME) if residue else None for residue in residues]
     for larger, leaf in product(range(starts[-2], starts[-1]), range(starts[1])):
         for i, j in [(larger, leaf), (leaf, larger)][: 1 + (larger >= starts[1])]:
@@ -93,4 +95,4 @@ def _next_level(found: dict[int, list[_Part]], starts: list[int]) -> Iterator[tu
             for operator, residue in results.items():
                 shape = -operator, *left.shape, *right.shape
                 formula = operator, *left.formula, *right.formula
-                yield residue % PRIME, _Part(cost, shape, formula, i, j, used)
+                yield residue % PRIME, _Spelling(cost, shape, formula, i, j, used)

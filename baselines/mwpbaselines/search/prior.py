@@ -15,43 +15,43 @@ from mwpbaselines.search.candidates import Candidates
 from mwpbaselines.search.space import template_of
 
 # An operator and its leaf make about twenty times as many formulas.
-NATS_A_COST = 3.0
+NATS_PER_COST = 3.0
 _ROUNDS = 12
 
 
 class _Count:
-    """Of outcomes within contexts. `patience` problems weigh as much as the fallback."""
+    """Smoothed frequencies of outcomes by context. The fallback counts as `smoothing` problems."""
 
-    def __init__(self, sums: Array, contexts: Array, outcomes: Array, patience: float) -> None:
-        """`sums` are equal for the candidates of problems with the same numbers and answer."""
-        self._in_context = contexts, _numbered(contexts, sums)
-        self._in_outcome = _numbered(contexts, outcomes), _numbered(contexts, outcomes, sums)
-        self._patience = patience
+    def __init__(self, groups: Array, contexts: Array, outcomes: Array, smoothing: float) -> None:
+        """`groups` are equal for the candidates of problems with the same numbers and answer."""
+        self._in_context = contexts, _numbered(contexts, groups)
+        self._in_outcome = _numbered(contexts, outcomes), _numbered(contexts, outcomes, groups)
+        self._smoothing = smoothing
 
     def refine(self, fallback: Array, shares: Array, spread: Array | float = 1) -> Array:
-        """`spread` is how many candidates make up the outcome."""
+        """Estimate probabilities from other groups. An outcome has `spread` candidates."""
 
-        def of_others(everyone: Array, own: Array) -> Array:
-            counted = np.bincount(everyone, shares)[everyone] - np.bincount(own, shares)[own]
+        def of_others(everyone: Array, group: Array) -> Array:
+            counted = np.bincount(everyone, shares)[everyone] - np.bincount(group, shares)[group]
             return counted.clip(min=0)
 
         seen, total = of_others(*self._in_outcome), of_others(*self._in_context)
-        return (seen / spread + self._patience * fallback) / (total + self._patience)
+        return (seen / spread + self._smoothing * fallback) / (total + self._smoothing)
 
 
 def learn_prior(candidates: Candidates, examples: Examples, symbols: Symbols) -> Array:
-    """Each candidate's log-probability."""
+    """Estimate each candidate's prior log-probability by expectation-maximisation."""
     questions = [example.question for example in examples]
-    sums = _labels((*sorted(e.question.numbers), e.answer) for e in examples)[candidates.owners]
+    groups = _labels((*sorted(e.question.numbers), e.answer) for e in examples)[candidates.owners]
     owners, residues = candidates.owners, candidates.residues
     counts = np.array([len(question.numbers) for question in questions])
     shapes, used = _shapes(candidates.formulas, symbols.first_slot)
     placings = np.exp(gammaln(counts[owners] + 1) - gammaln(counts[owners] - used + 1))
     kinds = _labels(tuple(numeral.kind for numeral in q.numerals) for q in questions)
-    by_shape = _Count(sums, counts[owners], shapes, patience=100)
-    by_kinds = _Count(sums, kinds[owners], residues, patience=50)
-    by_text = _Count(sums, _labels(map(template_of, questions))[owners], residues, patience=0.5)
-    prior = by_cost = np.exp(-NATS_A_COST * candidates.costs).clip(min=1e-200)
+    by_shape = _Count(groups, counts[owners], shapes, smoothing=100)
+    by_kinds = _Count(groups, kinds[owners], residues, smoothing=50)
+    by_text = _Count(groups, _labels(map(template_of, questions))[owners], residues, smoothing=0.5)
+    prior = by_cost = np.exp(-NATS_PER_COST * candidates.costs).clip(min=1e-200)
     for _ in range(_ROUNDS):
         shares = prior / np.bincount(owners, prior)[owners]
         prior = by_shape.refine(by_cost, shares, placings)
@@ -60,7 +60,7 @@ def learn_prior(candidates: Candidates, examples: Examples, symbols: Symbols) ->
 
 
 def _shapes(formulas: Array, first_slot: int) -> tuple[Array, Array]:
-    """A label for each formula that ignores which numbers it takes, and how many it takes."""
+    """Label the formulas by shape, ignoring which numbers they use, and count those numbers."""
     blanked, used = np.empty_like(formulas), np.zeros(len(formulas), np.int64)
     for at, column in enumerate(formulas.T):
         first = (formulas[:, : at + 1] == column[:, None]).argmax(1)
@@ -70,7 +70,7 @@ def _shapes(formulas: Array, first_slot: int) -> tuple[Array, Array]:
 
 
 def _numbered(*columns: Array) -> Array:
-    """A small whole number for each distinct row."""
+    """Number the distinct rows of these columns from 0, and return each row's number."""
     order = np.lexsort(columns)
     is_new = np.any([np.diff(column[order]) != 0 for column in columns], axis=0)
     labels = np.zeros(len(order), np.int64)

@@ -1,25 +1,26 @@
-"""Arithmetic modulo 2^61 - 1. Formulas that agree at a random point there are the same formula."""
+"""Telling formulas apart by their residue: their value at a random point modulo 2^61 - 1."""
 
 import numpy as np
 
-from mwpbaselines.kernels.compiling import inner
+from mwpbaselines.kernels.compiling import subroutine
 from mwpbaselines.search.formulas import ADD, MULTIPLY, SUBTRACT
 
 PRIME = 2**61 - 1
 UNDEFINED = -1
 
 
-@inner
+@subroutine
 def _product(a: int, b: int) -> int:
-    """By halves of 31 bits, so that nothing overflows. 2^61 is 1."""
+    """Multiply modulo the prime, in halves of 31 bits so that nothing overflows."""
     a_high, a_low, b_high, b_low = a >> 31, a & (2**31 - 1), b >> 31, b & (2**31 - 1)
     middle = a_high * b_low + a_low * b_high
     total = 2 * a_high * b_high + (middle >> 30) + ((middle & (2**30 - 1)) << 31)
     return (total % PRIME + a_low * b_low) % PRIME
 
 
-@inner
+@subroutine
 def combine(operator: int, left: int, right: int) -> int:
+    """Apply one of + - * / to two residues. Dividing by zero gives UNDEFINED."""
     if left == UNDEFINED or right == UNDEFINED:
         return UNDEFINED
     if operator == ADD:

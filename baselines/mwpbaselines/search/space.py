@@ -1,4 +1,4 @@
-"""What all the answer-only methods search in: one set of symbols, sizes and answers."""
+"""The search space that all the answer-only methods share."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
@@ -12,17 +12,8 @@ from mwpbench import Example, Question, WorkedExample
 Formula: TypeAlias = tuple[int, ...]  # without padding
 
 
-class Space:
-    """Each array has an entry for every training example.
-
-    Attributes:
-        values: [·, V] as the kernels take them.
-        answers: NaN where there is none.
-        last_symbols: One past the id of the last number.
-        shortest, longest: The sizes of the trees to explore.
-        size_counts: How many sizes that makes.
-        searchable: The examples that have an answer, and a leaf to reach it with.
-    """
+class SearchSpace:
+    """The symbols, tree sizes and answers of the training examples. Arrays have a row for each."""
 
     def __init__(self, examples: Examples, settings: Mapping[str, Any]) -> None:
         counts = np.array([len(example.question.numbers) for example in examples], dtype=np.int64)
@@ -34,22 +25,21 @@ class Space:
             slots=int(counts.max(initial=0)),
         )
         self.tolerance: float = settings["method.tolerance"]
-        self.last_symbols = symbols.first_slot + counts
-        # A batch always has room for one number.
+        self.last_symbols = symbols.first_slot + counts  # one past the id of the last number
+        # Each leaf's value by its id, and NaN elsewhere. A batch always has room for one number.
         self.values = np.full((len(examples), symbols.first_slot + max(1, symbols.slots)), np.nan)
         self.values[:, symbols.first_leaf : symbols.first_slot] = symbols.constants
         for row, numbers in enumerate(example.question.numbers for example in examples):
             self.values[row, symbols.first_slot : self.last_symbols[row]] = numbers
-        self.answers = np.array([e.answer for e in examples], dtype=np.float64)
-        self.searchable = np.flatnonzero(
-            ~np.isnan(self.answers) & (self.last_symbols > symbols.first_leaf)
-        )
+        self.answers = np.array([e.answer for e in examples], dtype=np.float64)  # NaN if none
+        has_leaf = self.last_symbols > symbols.first_leaf
+        self.searchable = np.flatnonzero(~np.isnan(self.answers) & has_leaf)
         limit = min(settings["method.max_operators"], (settings["decode.max_symbols"] - 1) // 2)
         most = np.clip(counts - 1 + settings["method.extra_operators"], 0, limit)
         least = counts - 1 if settings.get("method.use_every_number") else 1
         self.shortest, self.longest = 2 * np.clip(least, 0, most) + 1, 2 * most + 1
         self.size_counts = (self.longest - self.shortest) // 2 + 1
-        self.width = 2 * limit + 1
+        self.width = 2 * limit + 1  # the most symbols in any formula
 
     def tree_sizes(self, ids: Array) -> tuple[Array, Array]:
         """List the sizes to explore, smallest first, as (position in `ids`, size) columns."""
@@ -59,13 +49,13 @@ class Space:
         return rows, self.shortest[ids][rows] + 2 * nth
 
     def hits(self, formulas: Array, problems: Array, tolerance: float | None = None) -> Array:
-        """[R] whether each formula [R, T] gives the answer of its problem."""
+        """Test whether each formula [R, T] gives the answer of its problem."""
         formulas = np.array(formulas, SYMBOL, order="C")
         values = execute(formulas, np.array(problems), self.values, self.symbols.first_leaf)
         return abs(values - self.answers[problems]) < (tolerance or self.tolerance)
 
     def annotation(self, example: Example | WorkedExample) -> Formula | None:
-        """The example's equation, if the run is given one and these symbols can write it."""
+        """Encode the example's equation, if it has one that these symbols can write."""
         equation = example.equation if isinstance(example, WorkedExample) else None
         encoded = equation and self.symbols.encode(equation)
         if not encoded or any(ids[0] >= self.values.shape[1] for ids in encoded):
@@ -74,13 +64,13 @@ class Space:
 
 
 def template_of(question: Question) -> tuple[str | None, ...]:
-    """Its words in lower case, with None for each number."""
+    """Return a question's template: its words in lower case, with None for each number."""
     tokens = enumerate(question.tokens)
     return tuple(None if at in question.positions else token.lower() for at, token in tokens)
 
 
 def padded(formulas: Sequence[Formula], width: int = 1) -> Array:
-    """At least `width` wide."""
+    """Stack formulas as rows of at least `width` ids, padded with END."""
     rows = np.full((len(formulas), max([width, *map(len, formulas)])), END, SYMBOL)
     for row, formula in zip(rows, formulas, strict=True):
         row[: len(formula)] = formula

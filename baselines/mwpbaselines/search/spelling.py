@@ -1,14 +1,14 @@
-"""Choosing among the trees of one formula: the one that a person would write is easiest to learn.
+"""Choosing a spelling: one of the algebraically equal trees of a formula.
 
-Such a tree goes by quantities that make sense, as a total or a rate does, and other problems go by
-the same ones. A tree's awkwardness is a sum over its steps.
+The tree that a person would write is the easiest to learn, as its steps are meaningful quantities,
+such as totals and rates. Each step that looks less natural adds to a tree's awkwardness.
 """
 
 import math
 from typing import TypeAlias
 
 from mwpbaselines.inputs import Array
-from mwpbaselines.kernels.compiling import inner
+from mwpbaselines.kernels.compiling import subroutine
 from mwpbaselines.search.formulas import DIVIDE, apply
 from mwpbaselines.search.parts import FIRST_LEAF, Parts
 
@@ -21,23 +21,23 @@ _BELOW_ZERO, _SHORT_DECIMAL, _LONG_DECIMAL = 3.0, 0.5, 1.25
 _PLACE_IN_TEXT = 0.125  # of its last number, so that the earlier numbers are joined first
 
 
-@inner
+@subroutine
 def _is_whole(value: float) -> bool:
     return abs(value - math.floor(value + 0.5)) < 1e-7
 
 
-@inner
+@subroutine
 def _numbers_between(one: int, other: int) -> int:
-    """How many stand in the text between the nearest two of these sets, which are bit masks."""
+    """Count the text's numbers between the nearest members of two sets, given as bit masks."""
     between = 0
     while one and other and not ((one << between + 1) | (one >> between + 1) | one) & other:
         between += 1
     return between
 
 
-@inner
-def of_step(operator: int, left: Operand, right: Operand, is_last: bool) -> float:
-    """The last step gives the answer in any spelling, so its value is not judged."""
+@subroutine
+def step_awkwardness(operator: int, left: Operand, right: Operand, is_last: bool) -> float:
+    """Rate one operation. The last gives the answer in any spelling, so its value is not rated."""
     (a, one), (b, other) = left, right
     value = apply(operator, a, b)
     if math.isnan(value):
@@ -52,9 +52,9 @@ def of_step(operator: int, left: Operand, right: Operand, is_last: bool) -> floa
     return total
 
 
-@inner
-def best_of_part(parts: Parts, part: int, values: Array, is_last: bool) -> tuple[int, float]:
-    """Its least awkward spelling, and how awkward that is."""
+@subroutine
+def best_spelling(parts: Parts, part: int, values: Array, is_last: bool) -> tuple[int, float]:
+    """Return a part's least awkward spelling, and its awkwardness."""
     best, least = parts.spellings[part], math.inf
     if part < parts.starts[1]:
         return best, 0.0
@@ -63,16 +63,16 @@ def best_of_part(parts: Parts, part: int, values: Array, is_last: bool) -> tuple
         for depth in range(1 if part < parts.starts[2] else 2):
             left, right = parts.lefts[step], parts.rights[step]
             one, other = (values[left], parts.numbers[left]), (values[right], parts.numbers[right])
-            total += of_step(parts.formulas[step, 0], one, other, is_last and depth == 0)
+            total += step_awkwardness(parts.formulas[step, 0], one, other, is_last and depth == 0)
             step = parts.spellings[max(left, right)]
         if total < least:
             best, least = spelling, total
     return best, least
 
 
-@inner
+@subroutine
 def is_tidier(one: Array, other: Array, length: int) -> bool:
-    """Shapes come before leaves, so that the order of a text's numbers changes no shape."""
+    """Whether `one` wins a tie. Shapes are compared first, so the numbers' order changes none."""
     for at in range(length):
         first = one[at] if one[at] < FIRST_LEAF else 0
         second = other[at] if other[at] < FIRST_LEAF else 0

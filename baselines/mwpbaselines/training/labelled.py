@@ -25,9 +25,11 @@ class Labelled(Method):
         self._table = TargetTable(encoded, symbols)
 
     def targets(self, batch: Batch) -> Targets:
+        """Return the batch's labels, one per problem."""
         return self._table.targets(batch.ids, np.arange(len(batch.ids)), batch.tokens.device)
 
     def loss(self, model: Backbone, batch: Batch, progress: float) -> Tensor:
+        """Compute one batch's loss. A subclass overrides this to weight or extend it."""
         return model.loss(model(batch), self.targets(batch))
 
     def losses(

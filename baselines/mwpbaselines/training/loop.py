@@ -1,4 +1,4 @@
-"""The one training loop."""
+"""The training loop that every backbone and method shares, and its optimiser steps."""
 
 import math
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ from mwpbaselines.settings import TrainSettings, section
 from mwpbaselines.training.method import Method
 from mwpbench import MwpbenchError, RunContext
 
-_WARM_UP = 0.15
+_WARM_UP = 0.15  # the share of training over which the one-cycle schedule's rate rises
 
 
 def train_epochs(
@@ -26,7 +26,7 @@ def train_epochs(
     context: RunContext,
     kept: dict[str, Any] | None = None,
 ) -> Iterator[dict[str, float]]:
-    """Train on from the last checkpoint, yielding a record after each epoch.
+    """Train, resuming from the last checkpoint, and yield a line of history after each epoch.
 
     The caller may use the model in between. What it puts in `kept` is checkpointed too.
     """
@@ -42,18 +42,13 @@ def train_epochs(
         (epoch, done, steps), total = state["place"], state["total"].to(model.device)
 
     def packed() -> bytes:
-        own = {
-            "place": (epoch, done, steps),
-            "total": total,
-            "method": method.state(),
-            "kept": kept,
-        }
-        return pack(training_state(model, optimizer) | own)
+        loop = {"place": (epoch, done, steps), "total": total, "kept": kept}
+        return pack(training_state(model, optimizer) | loop | {"method": method.state()})
 
     while epoch < settings.epochs:
         model.train()
-        shuffler = np.random.default_rng([context.seed, epoch])
-        batches = draw_batches(method.usable, problems.lengths, settings, shuffler)
+        rng = np.random.default_rng([context.seed, epoch])
+        batches = draw_batches(method.usable, problems.lengths, settings, rng)
         for ids in batches[done:]:
             context.workspace.checkpoint(packed)
             elapsed = epoch + (done + 0.5) / len(batches)
@@ -81,7 +76,7 @@ def check_finite(loss: float, where: str, rate: str) -> None:
 
 
 def training_state(model: Backbone, optimizer: Optimizer) -> dict[str, Any]:
-    """The weights, the optimiser's moments, the loss's scale, and torch's random state."""
+    """Gather for a checkpoint the weights, optimiser moments, loss scale and torch's RNG state."""
     on_gpu = model.device.type == "cuda"
     return {
         "weights": model.state_dict(),
@@ -108,6 +103,7 @@ def new_optimizer(model: Backbone, settings: TrainSettings) -> Optimizer:
 
 
 def take_step(model: Backbone, optimizer: Optimizer, loss: Tensor, clip_norm: float) -> None:
+    """Backpropagate `loss` and update the weights. A `clip_norm` of 0 turns clipping off."""
     scaler = model.loss_scaler
     optimizer.zero_grad()
     scaler.scale(loss).backward()
@@ -119,7 +115,7 @@ def take_step(model: Backbone, optimizer: Optimizer, loss: Tensor, clip_norm: fl
 
 
 def learning_rate(settings: TrainSettings, elapsed: float) -> float:
-    """The rate after `elapsed` epochs."""
+    """Return the scheduled learning rate after `elapsed` epochs."""
     if settings.schedule == "step":
         return settings.learning_rate * 0.5 ** (elapsed // settings.halve_every)
     done = elapsed / settings.epochs
@@ -129,11 +125,11 @@ def learning_rate(settings: TrainSettings, elapsed: float) -> float:
 
 
 def draw_batches(
-    ids: Array, lengths: Array, settings: TrainSettings, shuffler: np.random.Generator
+    ids: Array, lengths: Array, settings: TrainSettings, rng: np.random.Generator
 ) -> list[Array]:
-    """Every id once. Within `bucket_batches` batches, texts of similar length go together."""
-    shuffled = shuffler.permutation(ids)
+    """Shuffle `ids` into batches, sorting by text length within each `bucket_batches` batches."""
+    shuffled = rng.permutation(ids)
     bucket = np.arange(len(ids)) // min(len(ids), settings.batch_size * settings.bucket_batches)
     ordered = shuffled[np.lexsort((lengths[shuffled], bucket))]
     batches = np.split(ordered, range(settings.batch_size, len(ids), settings.batch_size))
-    return [batches[index] for index in shuffler.permutation(len(batches))]
+    return [batches[index] for index in rng.permutation(len(batches))]

@@ -6,52 +6,46 @@ from typing import Any, ClassVar
 
 from torch import Tensor
 
-from mwpbaselines.backbones import Backbone, Decoded
-from mwpbaselines.backbones.assembly import Reader
+from mwpbaselines.backbones import Backbone, Decoded, Predictor
 from mwpbaselines.inputs import Array, Batch, ProblemTable, Symbols, Vocabulary
 from mwpbench import Question, RunContext, SearchLog
 
 
 class Method(ABC):
-    """Made from the training examples and the RunContext. `ids` are positions among the examples.
+    """Decides what a backbone trains on. It is made from the examples and the RunContext."""
 
-    Attributes:
-        symbols: What the model may write.
-        usable: The positions of the examples to draw batches from.
-    """
-
-    # Where training starts on the progress bar, if the method logs slow work of its own first.
+    # Where training starts on the progress bar, if the method logs slow work before it.
     share_before_training: ClassVar[float] = 0.0
 
-    symbols: Symbols
-    usable: Array
+    symbols: Symbols  # what the model may write
+    usable: Array  # the positions of the examples to draw batches from
 
     @abstractmethod
     def losses(
         self, model: Backbone, problems: ProblemTable, ids: Array, progress: float
     ) -> Iterator[Tensor]:
-        """A batch's losses, `progress` of the way through training. Each gets a step at once."""
+        """Yield losses for the examples `ids`, one per optimiser step. `progress` is 0 to 1."""
 
     def for_teacher(self) -> "Method | None":
-        """What trains a backbone's teacher, which is given no enhancer; None to do without."""
+        """Return the method that trains a backbone's teacher, or None to do without a teacher."""
         return self
 
     def state(self) -> dict[str, Any]:
-        """All that has changed since it was made, as `pack` takes it."""
+        """Return all that training has changed, for a checkpoint: arrays, tensors, JSON values."""
         return {}
 
     def restore(self, state: dict[str, Any]) -> None:
-        """Take up such a state again."""
+        """Resume from what `state` returned."""
 
     @classmethod
     def enhance(cls, model: Backbone, vocabulary: Vocabulary, context: RunContext) -> None:
-        """Give a new model an enhancer, if the method has one. A loaded model gets it too."""
+        """Set `model.enhancer`, if the method has one. It is called for new and loaded models."""
 
     def attach(self, model: Backbone, vocabulary: Vocabulary) -> None:
-        """Meet the model that is about to be trained."""
+        """Receive the model, once it is built and before it is trained."""
 
     def after_epoch(self) -> dict[str, float]:
-        """Figures for the epoch's line of history."""
+        """Finish an epoch, and return figures to add to its line of history."""
         return {}
 
     def after_training(self, model: Backbone, problems: ProblemTable) -> None:
@@ -62,6 +56,6 @@ class Method(ABC):
     ) -> None:
         """Record how the scored questions were answered. A batch's `ids` index `questions`."""
 
-    def search_log(self, reader: Reader, questions: Sequence[Question]) -> SearchLog | None:
-        """Its account of its search, if it searches, with its snapshots' answers to these."""
+    def search_log(self, reader: Predictor, questions: Sequence[Question]) -> SearchLog | None:
+        """Report the search for formulas, if any. `reader` has the model and its vocabulary."""
         return None

@@ -1,1 +1,1 @@
-"""Decoders. Two write trees from a stack of goals, and two write sequences."""
+"""Decoders: the Head interface, two tree decoders and two sequence decoders."""

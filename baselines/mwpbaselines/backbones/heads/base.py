@@ -19,7 +19,7 @@ class Head(nn.Module, Stepper[StateT]):
     pre-order, so a backbone's first head overrides them if it builds trees in another way.
     """
 
-    # How many symbols it writes after the tree's own.
+    # How many symbols, such as END, it writes after the expression.
     closing_symbols: ClassVar[int] = 0
     # Whether a method should give it an operator hook.
     takes_hook: ClassVar[bool] = True
@@ -27,22 +27,22 @@ class Head(nn.Module, Stepper[StateT]):
     @property
     @abstractmethod
     def operator_table(self) -> Tensor:
-        """[C, d] the vectors that operators are scored with."""
+        """The vectors that operators are scored with, [C, d]."""
 
     @abstractmethod
     def force(self, memory: Memory, targets: Targets, hook: OperatorHook | None = None) -> Forced:
-        """Teacher forcing, over whole expressions at once, as `serialise` gives them."""
+        """Score whole expressions at once by teacher forcing, in the order of `serialise`."""
 
     def serialise(self, targets: Targets) -> Targets:
-        """Trees in pre-order, put in the order that this head writes them in."""
+        """Convert trees from pre-order to the order that this head writes them in."""
         return targets
 
     def in_pre_order(self, written: Tensor) -> Tensor:
-        """The reverse, for [R, T] symbols padded with END."""
+        """Convert what this head wrote, [R, T] and padded with END, back to pre-order."""
         return written
 
     def grammatical(self, logp: Tensor, written: Tensor) -> Tensor:
-        """A step's `logp`, over only those symbols that can follow `written` in an expression."""
+        """Renormalise a step's `logp` over the symbols that can validly follow `written`."""
         return logp
 
     def loss(
@@ -70,7 +70,7 @@ class Head(nn.Module, Stepper[StateT]):
 
 
 def operator_logits(features: Tensor, tables: Tensor, bias: Tensor) -> Tensor:
-    """Features [R, d] against one table [C, d], or a hook's [R, C, d], to [R, C]."""
+    """Score the operators, [R, C], from features [R, d] and their table: [C, d] or [R, C, d]."""
     if tables.dim() == 2:
         return nn.functional.linear(features, tables, bias)
     return torch.bmm(tables, features[..., None])[..., 0] + bias

@@ -14,6 +14,8 @@ from mwpbaselines.settings import ModelSettings
 
 
 class GoalHead(TreeHead):
+    """A tree decoder that scores operators by a linear layer, and leaves by additive attention."""
+
     def __init__(self, symbols: Symbols, settings: ModelSettings) -> None:
         super().__init__(symbols, settings, operator_width=settings.embedding)
         e, h = settings.embedding, settings.hidden

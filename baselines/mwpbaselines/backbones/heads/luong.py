@@ -1,9 +1,9 @@
-"""An LSTM decoder with Luong's attention, which writes prefix notation."""
+"""An LSTM decoder with Luong's attention."""
 
 import torch
 from torch import Tensor, nn
 
-from mwpbaselines.backbones.heads.sequence import Reading, SequenceHead, SequenceState
+from mwpbaselines.backbones.heads.sequence import DecoderOutput, SequenceHead, SequenceState
 from mwpbaselines.backbones.layers import stacked
 from mwpbaselines.inputs import Symbols
 from mwpbaselines.kernels.attention import attend
@@ -12,9 +12,9 @@ from mwpbaselines.settings import ModelSettings
 
 
 class LuongHead(SequenceHead):
-    """Its recurrent state is the LSTM's state joined with its cell: [R, layers, 2h].
+    """Writes prefix notation. Its recurrent state [R, layers, 2h] is the LSTM's state and cell.
 
-    Seq2Seq's has the general score and a ReLU. With `dot`, it has the dot product and a tanh.
+    It has Luong's general score and a ReLU, or with `dot`, the dot product and a tanh.
     """
 
     def __init__(
@@ -31,7 +31,7 @@ class LuongHead(SequenceHead):
         self.query = nn.Identity() if dot else nn.Linear(h, h, bias=False)
         self.activate = tanh if dot else torch.relu
 
-    def _read(self, state: SequenceState, inputs: Tensor) -> Reading:
+    def _run(self, state: SequenceState, inputs: Tensor) -> DecoderOutput:
         before = tuple(x.contiguous() for x in state.recurrent.transpose(0, 1).chunk(2, -1))
         outputs, after = self.rnn(inputs, before)
         after = torch.cat(after, -1).transpose(0, 1)
@@ -39,4 +39,4 @@ class LuongHead(SequenceHead):
         scores = torch.bmm(self.query(outputs), states.transpose(1, 2))
         context, attention = attend(scores, states, state.memory.mask[state.rows])
         features = self.activate(self.combine(torch.cat([outputs, context], -1)))
-        return Reading(features, attention, outputs, after)
+        return DecoderOutput(features, attention, outputs, after)

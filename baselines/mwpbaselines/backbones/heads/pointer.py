@@ -13,7 +13,10 @@ from mwpbaselines.settings import ModelSettings
 
 
 class PointerHead(TreeHead):
-    """It reads `memory.extras["clauses"]` [B, M, h] and which tokens are `["members"]` of each."""
+    """Attends to clauses and their words; generates operators and constants, or copies a number.
+
+    `memory.extras` must hold `clauses` [B, M, h], and `members` [B, M, n]: each clause's tokens.
+    """
 
     def __init__(self, symbols: Symbols, settings: ModelSettings) -> None:
         super().__init__(symbols, settings, operator_width=settings.hidden)
@@ -57,7 +60,7 @@ class PointerHead(TreeHead):
         return torch.cat([goal, context[:, 0]], -1), by_word[:, 0]
 
     def _scores(self, source: Source, rows: Tensor, feature: Tensor, table: Tensor) -> Tensor:
-        """These are log-probabilities already, but for a text with no number to point at."""
+        """Mix the generator's and the pointer's log-probabilities by a learned switch."""
         operators, constants = self.generator.project(table), source.keys["constants"]
         keys = torch.cat([operators, constants.expand(*operators.shape[:-2], -1, -1)], -2)
         generated = self.generator(feature, keys).log_softmax(-1)

@@ -1,11 +1,11 @@
-"""The sequence decoder of Multi-E/D: a GRU that is fed its context, and writes postfix notation."""
+"""The sequence decoder of Multi-E/D."""
 
 from dataclasses import replace
 
 import torch
 from torch import Tensor, nn
 
-from mwpbaselines.backbones.heads.sequence import Reading, SequenceHead, SequenceState
+from mwpbaselines.backbones.heads.sequence import DecoderOutput, SequenceHead, SequenceState
 from mwpbaselines.backbones.interface import Memory
 from mwpbaselines.backbones.layers import AdditiveScore, stacked
 from mwpbaselines.inputs import END, Symbols, Targets
@@ -14,6 +14,8 @@ from mwpbaselines.settings import ModelSettings
 
 
 class PostfixHead(SequenceHead):
+    """A GRU that is fed its attention's context, and writes postfix notation."""
+
     takes_hook = False
 
     def __init__(self, symbols: Symbols, settings: ModelSettings, teacher_forcing: float) -> None:
@@ -33,7 +35,7 @@ class PostfixHead(SequenceHead):
         extras = {**memory.extras, "keys": self.attention.project(memory.states)}
         return super().start(replace(memory, extras=extras), rows)
 
-    def _read(self, state: SequenceState, inputs: Tensor) -> Reading:
+    def _run(self, state: SequenceState, inputs: Tensor) -> DecoderOutput:
         memory, recurrent = state.memory, state.recurrent.transpose(0, 1).contiguous()
         text = memory.extras["keys"], memory.states, memory.mask, state.rows
         steps = []
@@ -43,13 +45,13 @@ class PostfixHead(SequenceHead):
             steps.append((output, context, attention))
         outputs, contexts, attentions = (torch.cat(x, 1) for x in zip(*steps, strict=True))
         features = tanh(self.combine(torch.cat([outputs, contexts], -1)))
-        return Reading(features, attentions, outputs, recurrent.transpose(0, 1))
+        return DecoderOutput(features, attentions, outputs, recurrent.transpose(0, 1))
 
     def _may_follow(self, operands: Tensor) -> tuple[Tensor, Tensor]:
         return operands > 1, torch.ones_like(operands, dtype=torch.bool)
 
     def _reordered(self, postfix: list[int]) -> list[int]:
-        """The tree in pre-order, or nothing if the symbols spell none."""
+        """Convert postfix symbols to pre-order. Return an empty list if they form no tree."""
         stack: list[list[int]] = []
         for symbol in postfix:
             if symbol >= self.symbols.first_leaf:

@@ -1,4 +1,4 @@
-"""What recurrent decoders share. They write a fixed set of symbols, and END after the last."""
+"""What the recurrent decoders share. They write from a fixed set of symbols, and close with END."""
 
 from abc import abstractmethod
 from dataclasses import dataclass, replace
@@ -16,14 +16,16 @@ from mwpbaselines.settings import ModelSettings
 
 @dataclass(frozen=True)
 class SequenceState(State):
+    """R partial sequences."""
+
     memory: Memory
     previous: Tensor  # [R] the last symbol; END also stands for the start
     recurrent: Tensor  # [R, layers, ·]
 
 
 @dataclass(frozen=True)
-class Reading:
-    """What a decoder makes of t symbols."""
+class DecoderOutput:
+    """What a recurrent decoder gives for t input symbols."""
 
     features: Tensor  # [R, t, h] for the output layer
     attention: Tensor  # [R, t, n]
@@ -32,7 +34,7 @@ class Reading:
 
 
 class SequenceHead(Head[SequenceState]):
-    """It starts from `memory.extras["recurrent"]`. A subclass is the recurrence and attention."""
+    """A decoder that starts from `memory.extras["recurrent"]`. A subclass is its recurrence."""
 
     closing_symbols = 1
 
@@ -47,8 +49,8 @@ class SequenceHead(Head[SequenceState]):
         self.output = nn.Linear(settings.hidden, size)
 
     @abstractmethod
-    def _read(self, state: SequenceState, inputs: Tensor) -> Reading:
-        """Go on from `state` over the embedded symbols `inputs` [R, t, e]."""
+    def _run(self, state: SequenceState, inputs: Tensor) -> DecoderOutput:
+        """Run the decoder from `state` over the embedded symbols `inputs` [R, t, e]."""
 
     @property
     def operator_table(self) -> Tensor:
@@ -57,9 +59,9 @@ class SequenceHead(Head[SequenceState]):
     def force(self, memory: Memory, targets: Targets, hook: OperatorHook | None = None) -> Forced:
         state, symbols, mask = self._begin(memory, targets)
         inputs = nn.functional.pad(targets.symbols, (1, 0), value=END)
-        reading = self._read(state, self.dropout(self.embedding(inputs)))
+        output = self._run(state, self.dropout(self.embedding(inputs)))
         real = np.flatnonzero(length_mask(targets.lengths + 1, symbols.shape[1]))
-        logits = self._logits(state, reading, hook, on_device(real, symbols.device))
+        logits = self._logits(state, output, hook, on_device(real, symbols.device))
         return Forced(logits.log_softmax(-1), logits, symbols, mask)
 
     def loss(
@@ -69,7 +71,7 @@ class SequenceHead(Head[SequenceState]):
         weights: Tensor | None = None,
         hook: OperatorHook | None = None,
     ) -> Tensor:
-        """In training, a share of the batches is fed the model's own best symbols instead."""
+        """Compute cross-entropy. Without teacher forcing, a batch is fed its greedy symbols."""
         if not self.training or float(torch.rand(())) < self.teacher_forcing:
             return super().loss(memory, targets, weights, hook)
         state, symbols, mask = self._begin(memory, targets)
@@ -87,10 +89,10 @@ class SequenceHead(Head[SequenceState]):
         return SequenceState(rows, done, memory, torch.full_like(rows, END), recurrent)
 
     def step(self, state: SequenceState, hook: OperatorHook | None = None) -> Step:
-        reading = self._read(state, self.dropout(self.embedding(state.previous[:, None])))
+        output = self._run(state, self.dropout(self.embedding(state.previous[:, None])))
         every = torch.arange(len(state.rows), device=state.rows.device)
-        logp = self._logits(state, reading, hook, every)[:, 0].log_softmax(-1)
-        return Step(logp, reading.attention[:, 0], reading.hidden[:, 0], (reading.recurrent,))
+        logp = self._logits(state, output, hook, every)[:, 0].log_softmax(-1)
+        return Step(logp, output.attention[:, 0], output.hidden[:, 0], (output.recurrent,))
 
     def advance(self, state: SequenceState, step: Step, symbols: Tensor) -> SequenceState:
         return replace(state, done=symbols == END, previous=symbols, recurrent=step.pending[0])
@@ -105,25 +107,25 @@ class SequenceHead(Head[SequenceState]):
         return logp.masked_fill(~allowed, -torch.inf).log_softmax(-1)
 
     def _may_follow(self, operands: Tensor) -> tuple[Tensor, Tensor]:
-        """Whether an operator may, and a leaf, where leaves outnumber operators by so many."""
+        """Whether an operator, and a leaf, may come next, given the leaves minus the operators."""
         return operands < 1, operands < 1
 
     def _begin(self, memory: Memory, targets: Targets) -> tuple[SequenceState, Tensor, Tensor]:
-        """The first state, the symbols with END after them, and their mask."""
+        """Return the first state, the target symbols with END appended, and their mask."""
         device = memory.states.device
         symbols = nn.functional.pad(targets.symbols, (0, 1), value=END)
         mask = on_device(length_mask(targets.lengths + 1, symbols.shape[1]), device)
         return self.start(memory, on_device(targets.rows, device)), symbols, mask
 
     def _logits(
-        self, state: SequenceState, reading: Reading, hook: OperatorHook | None, real: Tensor
+        self, state: SequenceState, output: DecoderOutput, hook: OperatorHook | None, real: Tensor
     ) -> Tensor:
-        """[R, t, V]. The hook is spent only on the `real` ones of the flattened steps."""
-        logits = self.output(reading.features)
+        """Score all symbols, [R, t, V]. The hook runs only on the flattened steps in `real`."""
+        logits = self.output(output.features)
         if hook:
             features, attention, hidden = (
                 x.flatten(0, 1).index_select(0, real)
-                for x in (reading.features, reading.attention, reading.hidden)
+                for x in (output.features, output.attention, output.hidden)
             )
             step, row = real % logits.shape[1], real // logits.shape[1]
             operators = slice(1, self.symbols.first_leaf)

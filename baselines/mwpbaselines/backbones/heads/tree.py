@@ -14,20 +14,21 @@ from mwpbaselines.inputs import Targets
 
 @dataclass(frozen=True)
 class TreeState(State):
-    """The goal to meet next, and a stack, D deep, of the operators that still lack an operand."""
+    """R partial trees: the next goal, and a stack (D deep) of the operators that lack a child."""
 
     source: Source
     goal: Tensor  # [R, h]
     depth: Tensor  # [R]
     operators: Tensor  # [R, D]
     has_left: Tensor  # [R, D]
-    held: Tensor  # [R, D, h] the right child's seed, and once the left child is done, its subtree
+    held: Tensor  # [R, D, h] the right child's seed, replaced by the left subtree once that is done
 
 
 class TreeHead(TreeScorer, Head[TreeState]):
-    """Writes trees in pre-order with a TreeScorer's network. It adds no weights of its own."""
+    """Writes trees in pre-order with a TreeScorer's network, which has all the weights."""
 
     def force(self, memory: Memory, targets: Targets, hook: OperatorHook | None = None) -> Forced:
+        """Merge the gold subtrees bottom-up, make the goals top-down, then score them all."""
         source = self._source(memory)
         plan = plan_trees(targets, memory.states.device)
         symbols = targets.symbols.flatten()
@@ -58,17 +59,9 @@ class TreeHead(TreeScorer, Head[TreeState]):
     def start(self, memory: Memory, rows: Tensor) -> TreeState:
         source = self._source(memory)
         goal = source.roots.index_select(0, rows)
-        nothing = rows.new_zeros(len(rows), 0)
-        return TreeState(
-            rows=rows,
-            done=torch.zeros_like(rows, dtype=torch.bool),
-            source=source,
-            goal=goal,
-            depth=torch.zeros_like(rows),
-            operators=nothing,
-            has_left=nothing.bool(),
-            held=goal.new_zeros(len(rows), 0, goal.shape[1]),
-        )
+        done, depth = torch.zeros_like(rows, dtype=torch.bool), torch.zeros_like(rows)
+        operators, held = rows.new_zeros(len(rows), 0), goal.new_zeros(len(rows), 0, goal.shape[1])
+        return TreeState(rows, done, source, goal, depth, operators, operators.bool(), held)
 
     def step(self, state: TreeState, hook: OperatorHook | None = None) -> Step:
         feature, attention = self._look(state.source, state.rows, state.goal)
@@ -90,7 +83,7 @@ class TreeHead(TreeScorer, Head[TreeState]):
         goal[at] = self._left(left)
         depth[at] += 1
 
-        # A leaf closes every operator that has its left child. The next one's right child is next.
+        # A leaf closes each operator that has its left child; the first without gets one.
         at = (symbols >= self.first_leaf).nonzero()[:, 0]
         subtree = self._leaf_vectors(state.source, state.rows[at], symbols[at])
         while len(at):

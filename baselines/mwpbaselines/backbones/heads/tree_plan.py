@@ -1,9 +1,8 @@
-"""The order in which a batch of gold trees can be worked through a level at a time.
+"""Planning teacher forcing over a batch of trees, so that a whole level is one operation.
 
-Under teacher forcing a subtree's vector depends only on gold symbols, so all subtrees of one height
-can be merged together; and a goal depends only on its parent's and on its left sibling's subtree,
-so all goals of one depth can be made together. A node is named by its place in the flattened
-[R, T] targets.
+A subtree's vector depends only on gold symbols, so all subtrees of one height are merged together.
+A goal depends only on its parent and its left sibling's subtree, so all goals of one depth are made
+together. A node is named by its place in the flattened [R, T] targets.
 """
 
 from dataclasses import dataclass
@@ -36,7 +35,9 @@ class Level:
 
 @dataclass(frozen=True)
 class TreePlan:
-    leaves: Tensor  # the first subtree vectors; each Merge then adds its own
+    """The indices for merging subtrees bottom-up, and then making goals top-down."""
+
+    leaves: Tensor  # the first subtree vectors; each Merge appends more
     leaf_rows: Tensor
     merges: list[Merge]
     levels: list[Level]
@@ -45,6 +46,7 @@ class TreePlan:
 
 
 def plan_trees(targets: Targets, device: torch.device) -> TreePlan:
+    """Group the targets' nodes by height and by depth."""
     count, width = targets.is_operator.shape
     real = length_mask(targets.lengths, width)
     end, _, height = targets.shape()

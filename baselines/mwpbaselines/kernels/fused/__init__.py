@@ -1,4 +1,4 @@
-"""Compiled loops for the CPU, in place of chains of tensor operations. The others import numba."""
+"""numba loops that replace chains of tensor operations. They are imported only when used."""
 
 import torch
 from torch import Tensor
@@ -6,7 +6,7 @@ from torch import Tensor
 MIN_WIDTH = 128  # a narrower model trains too briefly to repay the compiling
 
 
-def suits(states: Tensor) -> bool:
-    """The loops are in single precision, and use one thread."""
+def applies_to(states: Tensor) -> bool:
+    """Whether to use the loops: for wide enough float32 tensors, on one CPU thread."""
     plain = states.is_cpu and states.dtype == torch.float32
     return plain and states.shape[-1] >= MIN_WIDTH and torch.get_num_threads() == 1

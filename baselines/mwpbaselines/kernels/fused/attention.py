@@ -8,85 +8,83 @@ from torch.autograd import Function
 
 from mwpbaselines.inputs import Array
 from mwpbaselines.kernels.compiling import vector_kernel
-from mwpbaselines.kernels.fused.elements import ONE, ZERO, arrays, tanh
+from mwpbaselines.kernels.fused.scalars import ONE, ZERO, arrays, tanh
 
 
 class AdditiveAttention(Function):
-    """Projected queries [R, h] over the keys and values [B, n, h] of the problems `rows`.
-
-    It gives contexts [R, h] and weights [R, n].
-    """
+    """`additive_attention` as a compiled loop, with the same arguments and results."""
 
     @staticmethod
-    def forward(ctx: Any, *given: Tensor) -> tuple[Tensor, Tensor]:
-        """Given the queries, keys, values, scoring vector, rows and mask."""
-        queries, keys, values, _, rows, mask = given
+    def forward(ctx: Any, *inputs: Tensor) -> tuple[Tensor, Tensor]:
+        queries, keys, values, _, rows, mask = inputs
         assert keys.shape[:2] == values.shape[:2] == mask.shape  # the loops check no index
         assert len(rows) == len(queries) and (rows < len(mask)).all()
         contexts = queries.new_zeros(len(queries), values.shape[2])
         weights = queries.new_zeros(len(queries), values.shape[1])
-        _attend(arrays(*given), *arrays(contexts, weights))
-        ctx.save_for_backward(*given, weights)
+        _attend(arrays(*inputs), *arrays(contexts, weights))
+        ctx.save_for_backward(*inputs, weights)
         return contexts, weights
 
     @staticmethod
-    def backward(ctx: Any, *outer: Tensor) -> tuple[Tensor | None, ...]:
-        *given, weights = ctx.saved_tensors
-        gradients = [tensor.new_zeros(tensor.shape) for tensor in given[:4]]
-        _attend_backwards(arrays(*given), arrays(weights, *outer), arrays(*gradients))
+    def backward(ctx: Any, *grads: Tensor) -> tuple[Tensor | None, ...]:
+        *inputs, weights = ctx.saved_tensors
+        gradients = [tensor.new_zeros(tensor.shape) for tensor in inputs[:4]]
+        _attend_backwards(arrays(*inputs), arrays(weights, *grads), arrays(*gradients))
         return *gradients, None, None
 
 
 @vector_kernel
-def _attend(given: tuple[Array, ...], contexts: Array, weights: Array) -> None:
-    queries, keys, values, vector, rows, mask = given
+def _attend(inputs: tuple[Array, ...], contexts: Array, weights: Array) -> None:
+    """Fill `contexts` and `weights`. A row of the latter holds scores until it is normalised."""
+    queries, keys, values, vector, rows, mask = inputs
     for row in range(len(rows)):
-        problem, query, context, own = rows[row], queries[row], contexts[row], weights[row]
+        problem, query, context, scores = rows[row], queries[row], contexts[row], weights[row]
         real, highest, total = mask[problem], -math.inf, ZERO
         for token in range(len(real)):
             if real[token]:
                 key, score = keys[problem, token], ZERO
                 for at in range(len(query)):
                     score += vector[at] * tanh(key[at] + query[at])
-                own[token], highest = score, max(highest, float(score))
+                scores[token], highest = score, max(highest, float(score))
         for token in range(len(real)):
             if real[token]:
-                own[token] = math.exp(own[token] - highest)
-                total += own[token]
+                scores[token] = math.exp(scores[token] - highest)
+                total += scores[token]
         for token in range(len(real)):
             if real[token]:
-                value, weight = values[problem, token], own[token] / total
-                own[token] = weight
+                value, weight = values[problem, token], scores[token] / total
+                scores[token] = weight
                 for at in range(len(context)):
                     context[at] += weight * value[at]
 
 
 @vector_kernel
 def _attend_backwards(
-    given: tuple[Array, ...], outer: tuple[Array, ...], gradients: tuple[Array, ...]
+    inputs: tuple[Array, ...], grads: tuple[Array, ...], gradients: tuple[Array, ...]
 ) -> None:
-    queries, keys, values, vector, rows, mask = given
-    weights, of_contexts, of_weights = outer
-    of_queries, of_keys, of_values, of_vector = gradients
+    """Add to `gradients`, given the weights and the outputs' gradients. `d_x` is x's gradient."""
+    queries, keys, values, vector, rows, mask = inputs
+    weights, d_contexts, d_weights = grads
+    d_queries, d_keys, d_values, d_vector = gradients
     for row in range(len(rows)):
-        problem, query, of_query = rows[row], queries[row], of_queries[row]
-        of_context, of_own, mean = of_contexts[row], of_weights[row].copy(), ZERO
+        problem, query, d_query = rows[row], queries[row], d_queries[row]
+        d_context, d_row, mean = d_contexts[row], d_weights[row].copy(), ZERO
         for token in range(mask.shape[1]):
             if mask[problem, token]:
-                value, of_value = values[problem, token], of_values[problem, token]
+                value, d_value = values[problem, token], d_values[problem, token]
                 weight, product = weights[row, token], ZERO
                 for at in range(len(value)):
-                    product += of_context[at] * value[at]
-                    of_value[at] += weight * of_context[at]
-                of_own[token] += product
-                mean += weight * of_own[token]
+                    product += d_context[at] * value[at]
+                    d_value[at] += weight * d_context[at]
+                d_row[token] += product
+                mean += weight * d_row[token]
         for token in range(mask.shape[1]):
             if mask[problem, token]:
-                key, of_key = keys[problem, token], of_keys[problem, token]
-                of_score = weights[row, token] * (of_own[token] - mean)
+                key, d_key = keys[problem, token], d_keys[problem, token]
+                d_score = weights[row, token] * (d_row[token] - mean)
                 for at in range(len(query)):
                     squashed = tanh(key[at] + query[at])
-                    of_sum = of_score * vector[at] * (ONE - squashed * squashed)
-                    of_vector[at] += of_score * squashed
-                    of_key[at] += of_sum
-                    of_query[at] += of_sum
+                    d_sum = d_score * vector[at] * (ONE - squashed * squashed)
+                    d_vector[at] += d_score * squashed
+                    d_key[at] += d_sum
+                    d_query[at] += d_sum

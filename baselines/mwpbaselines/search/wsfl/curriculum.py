@@ -1,4 +1,4 @@
-"""Which templates to search next."""
+"""WSFL's curriculum."""
 
 import math
 from typing import Any
@@ -11,7 +11,7 @@ _LEAST_CHANCE_OF_NEW = 0.1
 
 
 class Curriculum:
-    """New templates come shortest first, and more rarely the more of the tried ones are unsolved.
+    """Picks the templates to search: new ones shortest first, more rarely the more are unsolved.
 
     An unsolved one waits until the policy has been trained again, as its search would otherwise
     only repeat itself. `most_tries` is 0 for no limit.
@@ -22,17 +22,17 @@ class Curriculum:
         self._tries = np.zeros(len(lengths), dtype=np.int64)
         self._waiting = np.zeros(len(lengths), dtype=bool)
 
-    def draw(self, count: int, solved: Array, dice: np.random.Generator) -> Array:
-        """Up to `count` different templates; none if nothing is left to try."""
+    def draw(self, count: int, solved: Array, rng: np.random.Generator) -> Array:
+        """Pick up to `count` different templates, or none if nothing is left to try."""
         failed = (self._tries > 0) & ~solved
         new = np.flatnonzero((self._tries == 0) & ~solved)
         again = np.flatnonzero(failed & ~self._waiting & (self._tries < self._most_tries))
         chance = max(math.exp(-failed.sum() / (solved.sum() + 1)), _LEAST_CHANCE_OF_NEW)
-        retries = min(max(count - dice.binomial(count, chance), count - len(new)), len(again))
+        retries = min(max(count - rng.binomial(count, chance), count - len(new)), len(again))
         drawn = new[np.argsort(self._lengths[new], kind="stable")][: count - retries]
         if retries:
             weights = 1 / (np.sqrt(self._lengths[again]) * self._tries[again])
-            retried = dice.choice(again, retries, replace=False, p=weights / weights.sum())
+            retried = rng.choice(again, retries, replace=False, p=weights / weights.sum())
             drawn = np.append(drawn, retried)
         self._tries[drawn] += 1
         self._waiting[drawn] = True

@@ -5,8 +5,8 @@ from dataclasses import replace
 import torch
 from torch import nn
 
-from mwpbaselines.backbones import Backbone, Memory
-from mwpbaselines.backbones.assembly import Reader, assemble, named_backbone
+from mwpbaselines.backbones import Backbone, Memory, Predictor
+from mwpbaselines.backbones.assembly import assemble, named_backbone
 from mwpbaselines.backbones.heads.luong import LuongHead
 from mwpbaselines.backbones.layers import recurrent_encoder
 from mwpbaselines.inputs import Batch, ProblemTable, Symbols
@@ -15,7 +15,7 @@ from mwpbench import Question, RunContext
 
 
 class PolicyNet(Backbone):
-    """Each of the encoder's directions is half as wide as the decoder, and the two are joined."""
+    """A BiLSTM encoder and an LSTM decoder. The encoder's two half-width directions are joined."""
 
     indexed_numbers = True
 
@@ -25,10 +25,6 @@ class PolicyNet(Backbone):
         self.encoder = recurrent_encoder(nn.LSTM, half, joined=True)
         self.head = LuongHead(symbols, replace(settings, hidden=2 * half.hidden), 1.0, dot=True)
 
-    @property
-    def heads(self) -> list[LuongHead]:
-        return [self.head]
-
     def encode(self, batch: Batch) -> Memory:
         states, finals = self.encoder(self.embedding.embed(batch), batch.lengths)
         recurrent = torch.cat(finals, -1).transpose(0, 1)
@@ -37,7 +33,7 @@ class PolicyNet(Backbone):
 
 def new_policy(
     questions: list[Question], symbols: Symbols, context: RunContext
-) -> tuple[Reader, ProblemTable]:
+) -> tuple[Predictor, ProblemTable]:
     """Make the untrained policy that `method.policy` names, and encode the questions for it."""
     settings = context.settings
     if settings["method.policy"] == "backbone":

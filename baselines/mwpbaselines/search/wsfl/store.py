@@ -1,4 +1,4 @@
-"""Templates, and the one formula that is kept for each."""
+"""The templates of the training problems, and the best formula found for each."""
 
 from typing import Any
 
@@ -6,52 +6,39 @@ import numpy as np
 
 from mwpbaselines.inputs import END, SYMBOL, Array, Examples
 from mwpbaselines.search.graph import SOLVED, Templates
-from mwpbaselines.search.space import Formula, Space, template_of
+from mwpbaselines.search.space import Formula, SearchSpace, template_of
 
 
-class Store:
-    """Problems whose texts differ only in their numbers share a template.
+class TemplateStore:
+    """Groups problems whose texts differ only in their numbers, and keeps one formula per group."""
 
-    Attributes:
-        members: Each template's examples.
-        firsts: The first of those, whose text stands for them all.
-        accuracy: The share of them whose answer the template's formula gives; 0 if it has none.
-        labelled: For each example, whether its template's formula gives its answer.
-    """
-
-    def __init__(self, examples: Examples, space: Space) -> None:
+    def __init__(self, examples: Examples, space: SearchSpace) -> None:
         merged: dict[tuple[str | None, ...], list[int]] = {}
         for row in space.searchable.tolist():
             merged.setdefault(template_of(examples[row].question), []).append(row)
         self._space = space
         self.members = [np.array(rows, dtype=np.int64) for rows in merged.values()]
+        # The example whose text stands for each template.
         self.firsts = np.array([rows[0] for rows in merged.values()], dtype=np.int64)
         self.sizes = np.array([len(rows) for rows in merged.values()], dtype=np.int64)
         self.formulas = np.full((len(merged), space.width), END, SYMBOL)
-        self.accuracy = np.zeros(len(merged))
-        self.labelled = np.zeros(len(examples), dtype=bool)
-
-    def __len__(self) -> int:
-        return len(self.members)
+        self.accuracy = np.zeros(len(merged))  # the share of its members that its formula solves
+        self.labelled = np.zeros(len(examples), dtype=bool)  # the examples that a formula solves
 
     @property
     def solved(self) -> Array:
         return self.accuracy >= SOLVED
 
     def templates(self, chosen: Array) -> Templates:
+        """Gather the chosen templates' problems as the graph search takes them."""
         space, firsts = self._space, self.firsts[chosen]
         rows = np.concatenate([self.members[template] for template in chosen])
         starts = np.append(0, self.sizes[chosen].cumsum())
-        return Templates(
-            space.values[rows],
-            space.answers[rows],
-            starts,
-            space.last_symbols[firsts],
-            space.longest[firsts],
-        )
+        limits = space.last_symbols[firsts], space.longest[firsts]
+        return Templates(space.values[rows], space.answers[rows], starts, *limits)
 
     def offer(self, template: int, formula: Formula, tolerance: float | None = None) -> Array:
-        """Keep the formula if it is more accurate than the one there; return whom it labels."""
+        """Keep a formula if it beats the stored one's accuracy; return the examples it labels."""
         members = self.members[template]
         hits = self._space.hits(np.tile(formula, (len(members), 1)), members, tolerance)
         if hits.mean() <= self.accuracy[template]:

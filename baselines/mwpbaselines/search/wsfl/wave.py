@@ -1,6 +1,6 @@
 """A wave of graph searches. They advance together, so that the policy scores them in one batch."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,9 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from mwpbaselines.backbones import Backbone, Memory
+from mwpbaselines.backbones import Backbone, Head, Memory
 from mwpbaselines.backbones.beam import beam_search
-from mwpbaselines.backbones.heads.base import Head
 from mwpbaselines.inputs import END, SYMBOL, Array, on_device
 from mwpbaselines.search.graph import GraphRules, Graphs, Templates, admit, new_graphs, propose
 from mwpbaselines.settings import DecodeSettings
@@ -20,19 +19,19 @@ _FORMULAS_AT_ONCE = {"cpu": 1024, "cuda": 16_384}
 
 
 @dataclass(frozen=True)
-class Known:
-    """The solved templates' formulas [K, T], and their texts as the policy encodes them [K, ·]."""
+class SolvedTemplates:
+    """The solved templates' formulas, and their texts as the policy encodes them."""
 
     formulas: Array
     vectors: Tensor
 
 
 def starting_formulas(
-    policy: Backbone, memory: Memory, templates: Templates, known: Known | None
+    policy: Backbone, memory: Memory, templates: Templates, solved: SolvedTemplates | None
 ) -> Array:
-    """[S, 3, T] the first number, the policy's prediction, and the nearest solved one's formula.
+    """Return each search's first formulas [S, 3, T]; one that its template rules out is all END.
 
-    One that the template could not have is all END.
+    They are the first number, the policy's prediction, and the nearest solved template's formula.
     """
     symbols, width = policy.symbols, int(templates.longest.max())
     starts = np.full((len(templates.longest), 3, width), END, SYMBOL)
@@ -41,42 +40,37 @@ def starting_formulas(
     predicted = beam_search(policy.heads[0], memory, greedy).symbols.cpu().numpy()[:, :width]
     fits = np.count_nonzero(predicted, axis=1) <= templates.longest
     starts[fits, 1] = predicted[fits]
-    if known:
-        possible = known.formulas.max(1) < templates.last_symbols[:, None]
-        possible &= np.count_nonzero(known.formulas, axis=1) <= templates.longest[:, None]
-        distances = torch.cdist(memory.root, known.vectors)
+    if solved:
+        possible = solved.formulas.max(1) < templates.last_symbols[:, None]
+        possible &= np.count_nonzero(solved.formulas, axis=1) <= templates.longest[:, None]
+        distances = torch.cdist(memory.root, solved.vectors)
         distances.masked_fill_(on_device(~possible, distances.device), torch.inf)
         nearest, fits = distances.argmin(1).cpu().numpy(), possible.any(1)
-        starts[fits, 2] = known.formulas[nearest[fits], :width]
+        starts[fits, 2] = solved.formulas[nearest[fits], :width]
     return starts
 
 
 def search_wave(
-    policy: Backbone,
+    head: Head[Any],
     memory: Memory,
     templates: Templates,
     starts: Array,
     rules: GraphRules,
-    after_round: Callable[[Graphs], object],
-    *,
     nodes: int,
-    allowance: int,
-) -> Graphs:
-    """Search until each template is solved or out of iterations, or `allowance` is spent."""
+    attempts_left: int,
+) -> Iterator[Graphs]:
+    """Search until each template is solved or out of budget, yielding the graphs each round."""
     graphs = new_graphs(len(starts), nodes, starts.shape[2])
     while (graphs.ended_at < 0).any():
-        new = propose(graphs, templates, rules, starts, allowance)
-        graphs.probability[new] = mean_probabilities(
-            policy.heads[0], memory, new[0], graphs.formulas[new]
-        )
+        new = propose(graphs, templates, rules, starts, attempts_left)
+        graphs.probability[new] = mean_probabilities(head, memory, new[0], graphs.formulas[new])
         admit(graphs, rules)
-        after_round(graphs)
-    return graphs
+        yield graphs
 
 
 @torch.no_grad()
 def mean_probabilities(head: Head[Any], memory: Memory, rows: Array, formulas: Array) -> Array:
-    """[R] the mean probability of the symbols of each formula [R, T], for the problems `rows`."""
+    """Average the symbols' probabilities in each formula [R, T], for the problems `rows`."""
     order = np.lexsort((*formulas.T[::-1], rows))
     size = _FORMULAS_AT_ONCE[memory.states.device.type]
     totals = np.empty(len(rows))

@@ -1,27 +1,34 @@
-"""A search's account: the attempts that it has made of its budget, its time, and its finds."""
+"""Tracking a search: its attempts against the budget, its time, its finds and its snapshots."""
 
+import copy
 import time
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from torch import nn
 
+from mwpbaselines.backbones import Predictor
 from mwpbaselines.inputs import Symbols
 from mwpbaselines.kernels.compiling import compiling_seconds
 from mwpbaselines.search.space import Formula, padded, unpadded
-from mwpbench import Find
+from mwpbaselines.settings import DecodeSettings
+from mwpbench import Find, Question, Snapshot
 
 
-class Ledger:
-    """An attempt is one formula executed on one problem, or on all those of one template."""
+class SearchTracker:
+    """Counts attempts: one is a formula executed on one problem, or on those of one template."""
 
     def __init__(self, budget: int) -> None:
         self.attempts = 0
+        self.snapshots: list[dict[str, Any]] = []  # stored beside `state`, not within it
         self._budget = budget
         self._origin = _clock()
         self._finds: dict[tuple[int, Formula], tuple[int, float]] = {}
 
     @property
-    def allowance(self) -> int:
+    def attempts_left(self) -> int:
         return self._budget - self.attempts
 
     @property
@@ -33,12 +40,12 @@ class Ledger:
         self._origin = _clock() - so_far
 
     def record(self, example: int, formula: Formula, after: int, at: float | None = None) -> None:
-        """A find, made `after` this many of the attempts that are not counted yet."""
+        """Note a formula's first find: `after` attempts beyond `attempts`, `at` seconds or now."""
         when = self.attempts + int(after), self.seconds if at is None else at
         self._finds.setdefault((int(example), formula), when)
 
     def figures(self) -> dict[str, float]:
-        """For a line of history."""
+        """Return the attempts made and the examples solved, for a line of history."""
         return {"attempts": self.attempts, "solved": len({example for example, _ in self._finds})}
 
     def finds(self, symbols: Symbols) -> list[Find]:
@@ -48,6 +55,22 @@ class Ledger:
             for (example, formula), (attempts, seconds) in self._finds.items()
             if (tree := trees[formula])
         ]
+
+    def take_snapshot(self, model: nn.Module) -> None:
+        """Copy the weights in half precision, for the curve of accuracy against attempts."""
+        weights = {name: value.cpu().half() for name, value in model.state_dict().items()}
+        when = {"attempts": self.attempts, "seconds": self.seconds}
+        self.snapshots.append({"weights": weights, **when})
+
+    def replay(
+        self, predictor: Predictor, settings: DecodeSettings, questions: Sequence[Question]
+    ) -> Iterator[Snapshot]:
+        """Answer the questions with each snapshot's weights, in a copy of the predictor's model."""
+        earlier = replace(predictor, model=copy.deepcopy(predictor.model).eval())
+        for taken in self.snapshots:
+            earlier.model.load_state_dict(taken["weights"])
+            found = earlier.predictions(earlier.decode(questions, settings))
+            yield Snapshot(predictions=found, attempts=taken["attempts"], seconds=taken["seconds"])
 
     def state(self) -> dict[str, Any]:
         return {

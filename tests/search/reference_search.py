@@ -1,4 +1,7 @@
-"""The kernels' plain twins, on nested tuples: a leaf is its id, a node (operator, left, right)."""
+"""Reference implementations of the search kernels.
+
+Trees are nested tuples: a leaf is its id, and a node is (operator, left, right).
+"""
 
 import heapq
 import math
@@ -57,11 +60,11 @@ def near(found, wanted, tolerance):
 
 
 class Fixer:
-    """LBF's fix of one problem's trees, drawing the numbers that the kernel draws."""
+    """Fixes one problem's trees as LBF does, drawing the same random numbers as the kernel."""
 
     def __init__(self, values, answer, rules, seed):
         self.values, self.answer, self.rules = values, answer, rules
-        self.dice, self.attempts = np.random.RandomState(seed), 0
+        self.rng, self.attempts = np.random.RandomState(seed), 0
 
     def gives_answer(self, symbols):
         self.attempts += 1
@@ -107,15 +110,15 @@ class Fixer:
             if isinstance(tree, int):
                 continue
             places = at + 1, at + 1 + len(flat(tree[1]))
-            for place, child, own in zip(places, tree[1:], self.wanted(tree, target), strict=True):
-                if not abs(own) < 1e8:
+            for place, child, goal in zip(places, tree[1:], self.wanted(tree, target), strict=True):
+                if not abs(goal) < 1e8:
                     continue
                 if isinstance(child, int):
-                    offer(place, child, own)
+                    offer(place, child, goal)
                 else:
                     span = range(place, place + len(flat(child)))
                     gain = sum(logp[p].max() - logp[p, symbols[p]] for p in span)
-                    heapq.heappush(queue, (-gain, next(order), place, child, own))
+                    heapq.heappush(queue, (-gain, next(order), place, child, goal))
         return None
 
     def wanted(self, tree, target):
@@ -134,24 +137,24 @@ class Fixer:
     def walk(self, visited, logp):
         old = visited[-1]
         for _ in range(6):
-            changes, new = min(max(int(abs(self.dice.standard_normal())), 1), len(old)), list(old)
+            changes, new = min(max(int(abs(self.rng.standard_normal())), 1), len(old)), list(old)
             for at, symbol in enumerate(old):
-                if self.dice.random_sample() * (len(old) - at) < changes:
+                if self.rng.random_sample() * (len(old) - at) < changes:
                     changes -= 1
                     options = self.alike(symbol)
                     shares = np.cumsum(
                         [1e-6 if s == symbol else np.exp(logp[at, s]) for s in options]
                     )
-                    drawn = self.dice.random_sample() * shares[-1]
+                    drawn = self.rng.random_sample() * shares[-1]
                     new[at] = options[np.searchsorted(shares, drawn, side="right")]
             gain = sum(logp[at, new[at]] - logp[at, old[at]] for at in range(len(old)))
-            if self.dice.random_sample() < math.exp(gain) and tuple(new) not in visited:
+            if self.rng.random_sample() < math.exp(gain) and tuple(new) not in visited:
                 return tuple(new)
         return old
 
 
 def rewritten(tree, options):
-    """The tree with each subtree in turn, in pre-order, replaced by each of its `options`."""
+    """Yield the tree with each subtree in turn, in pre-order, replaced by each of its `options`."""
     yield from options(tree)
     if not isinstance(tree, int):
         yield from ((tree[0], left, tree[2]) for left in rewritten(tree[1], options))
@@ -161,21 +164,23 @@ def rewritten(tree, options):
 def neighbours(tree, first_leaf, last_symbol, longest):
     operators, leaves = range(1, first_leaf), range(first_leaf, last_symbol)
 
-    def substituted(own):
-        return leaves if isinstance(own, int) else [(other, *own[1:]) for other in operators]
+    def substituted(subtree):
+        return (
+            leaves if isinstance(subtree, int) else [(other, *subtree[1:]) for other in operators]
+        )
 
-    def inserted(own):
+    def inserted(subtree):
         pairs = [(symbol, leaf) for symbol in operators for leaf in leaves]
-        return [(s, own, leaf) for s, leaf in pairs] + [(s, leaf, own) for s, leaf in pairs]
+        return [(s, subtree, leaf) for s, leaf in pairs] + [(s, leaf, subtree) for s, leaf in pairs]
 
     yield from rewritten(tree, substituted)
-    yield from rewritten(tree, lambda own: () if isinstance(own, int) else own[1:])
+    yield from rewritten(tree, lambda subtree: () if isinstance(subtree, int) else subtree[1:])
     if len(flat(tree)) + 2 <= longest:
         yield from rewritten(tree, inserted)
 
 
 def graph_search(starts, problems, last_symbol, longest, rules, nodes, probability):
-    """WSFL's search of one template: its nodes in order, its attempts, and its best formula."""
+    """Search one template as WSFL does. Return its nodes in order, attempts and best formula."""
     maxima, expectation, executed = {}, {}, {}
 
     def execute(tree):

@@ -1,3 +1,5 @@
+"""Reference encoders, for one problem."""
+
 from itertools import pairwise
 from types import SimpleNamespace
 
@@ -6,11 +8,11 @@ from torch.nn.functional import leaky_relu
 
 from mwpbaselines.backbones.graph2tree import attribute_words
 from mwpbench import Parse
-from twins.layers import feed_forward, gcn, leaky_weights, matrix
+from references.layers import feed_forward, gcn, leaky_weights, matrix
 
 
 def recurrent(model, words):
-    """Both directions summed, with the final states by layer."""
+    """Run PyTorch's bidirectional layer, and sum the directions of its outputs and final states."""
     outputs, final = model.encoder.rnn(words[None])
     forwards, backwards = outputs[0].chunk(2, -1)
     finals = [part[0::2] + part[1::2] for part in (final if isinstance(final, tuple) else [final])]

@@ -1,8 +1,10 @@
+"""Each backbone's reference loss, put together from the reference encoders and decoders."""
+
 from functools import partial
 
 import torch
 
-from twins import decoders, encoders, leap
+from references import decoders, encoders, leap
 
 # The encoder, and each head's decoder with whether LeAp's reasoning acts in it.
 PARTS = {
@@ -19,14 +21,14 @@ def unchanged(hidden, attention, table):
     return table
 
 
-def steps(name, model, question, ids, tree):
-    """For each head, the gold symbol and the logits at every step."""
-    encode, heads = PARTS[name]
+def steps(backbone, model, question, ids, tree):
+    """Return, for each head, the gold symbol and the logits at every step."""
+    encode, heads = PARTS[backbone]
     memory, adjusters = encode(model, question, ids), [unchanged] * len(heads)
     if model.enhancer:
         edges = leap.edges(model, ids)
         memory.states = leap.semantics(model.enhancer.semantics, memory.states, edges[0])
-    if name == "multi-ed":
+    if backbone == "multi-ed":
         encoders.multi_ed_numbers(model, question, memory)
     for index, (_, reasons) in enumerate(heads):
         if model.enhancer and reasons:
@@ -38,28 +40,28 @@ def steps(name, model, question, ids, tree):
     ]
 
 
-def all_steps(name, model, case):
+def all_steps(backbone, model, case):
     problems = [
-        steps(name, model, question, torch.tensor(case.vocabulary.encode(question)), tree)
+        steps(backbone, model, question, torch.tensor(case.vocabulary.encode(question)), tree)
         for question, tree in zip(case.questions, case.encoded, strict=True)
     ]
-    return [[step for own in head for step in own] for head in zip(*problems, strict=True)]
+    return [[step for problem in head for step in problem] for head in zip(*problems, strict=True)]
 
 
 def mean(values):
     return torch.stack(list(values)).mean()
 
 
-def loss(name, case):
-    heads = all_steps(name, case.model, case)
+def loss(backbone, case):
+    heads = all_steps(backbone, case.model, case)
     total = sum(mean(-logits.log_softmax(0)[symbol] for symbol, logits in head) for head in heads)
-    if not (name == "tsn-md" and case.model.training):
+    if not (backbone == "tsn-md" and case.model.training):
         return total
     (taught,) = all_steps("gts", case.teacher, case)
     distillation = sum(
         mean(
-            -soft.softmax(0) @ own.log_softmax(0)
-            for (_, soft), (_, own) in zip(taught, head, strict=True)
+            -soft.softmax(0) @ logits.log_softmax(0)
+            for (_, soft), (_, logits) in zip(taught, head, strict=True)
         )
         for head in heads
     )

@@ -1,10 +1,10 @@
-"""Each gives the gold symbol and the logits at every step. Tree decoders have no END."""
+"""Reference decoders. Each returns every step's gold symbol and logits. Trees have no END."""
 
 import torch
 from torch.nn.functional import leaky_relu
 
 from mwpbaselines.inputs import END
-from twins.layers import gate, leaky_weights, scores
+from references.layers import gate, leaky_weights, scores
 
 
 def best_of(choices, logits, first):

@@ -1,4 +1,4 @@
-"""What the loops share. A call to libm would keep them from being vectorised."""
+"""Scalar tanh and sigmoid for the loops. Calls to libm would keep those from being vectorised."""
 
 from typing import Any
 
@@ -7,14 +7,14 @@ from numpy.polynomial import Polynomial
 from torch import Tensor
 
 from mwpbaselines.inputs import Array
-from mwpbaselines.kernels.compiling import inner
+from mwpbaselines.kernels.compiling import subroutine
 
 ZERO, HALF, ONE = np.float32(0), np.float32(0.5), np.float32(1)
 _SATURATED = np.float32(8.5)
 
 
 def _convergent(depth: int) -> list[tuple[np.float32, ...]]:
-    """Lambert's continued fraction for tanh(x) / x, as polynomials in x², highest term first."""
+    """Turn Lambert's continued fraction for tanh(x) / x into polynomials in x², highest first."""
     above, below = Polynomial([2.0 * depth + 1]), Polynomial([1.0])
     for odd in range(2 * depth - 1, 0, -2):
         above, below = odd * above + Polynomial([0, 1]) * below, above
@@ -24,9 +24,9 @@ def _convergent(depth: int) -> list[tuple[np.float32, ...]]:
 _NUMERATOR, _DENOMINATOR = _convergent(13)
 
 
-@inner
+@subroutine
 def tanh(x: Any) -> Any:
-    """Within 1e-6."""
+    """Approximate tanh to within 1e-6."""
     x = _SATURATED if x > _SATURATED else -_SATURATED if x < -_SATURATED else x  # NaN stays
     square, numerator, denominator = x * x, ZERO, ZERO
     for at in range(len(_NUMERATOR)):
@@ -36,11 +36,11 @@ def tanh(x: Any) -> Any:
     return x * numerator / denominator
 
 
-@inner
+@subroutine
 def sigmoid(x: Any) -> Any:
     return HALF + HALF * tanh(HALF * x)
 
 
 def arrays(*tensors: Tensor) -> tuple[Array, ...]:
-    """Views, for tensors that are contiguous."""
+    """Return the tensors as NumPy arrays, which share memory with those that are contiguous."""
     return tuple(tensor.detach().contiguous().numpy() for tensor in tensors)

@@ -1,3 +1,5 @@
+"""Reference layers, written from their equations."""
+
 import torch
 from torch.nn.functional import leaky_relu
 

@@ -3,7 +3,7 @@
 import torch
 from torch.nn.functional import elu
 
-from twins.layers import feed_forward, gcn, matrix
+from references.layers import feed_forward, gcn, matrix
 
 
 def norm(layer, x):
@@ -17,7 +17,7 @@ def probabilities(network, lefts, rights):
 
 
 def edges(model, ids):
-    """[n, n] and [C, n]."""
+    """Return the word edges [n, n] and the operator edges [C, n]."""
     graph, words = model.enhancer.graph, model.embedding(ids)
     operators = model.heads[0].operator_table
     if hasattr(graph, "pairs"):
