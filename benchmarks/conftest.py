@@ -6,7 +6,7 @@ from typing import Any
 import pytest
 from measuring import Race
 
-from mwpbench.runs.provenance import provenance
+from mwpbench.store.provenance import provenance
 
 _figures: dict[str, dict[str, Any]] = {}
 

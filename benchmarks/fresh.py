@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-_PEAK = "from mwpbench.runs.provenance import peak_memory_mb as peak; print(peak())"
+_PEAK = "from mwpbench.store.provenance import peak_memory_mb as peak; print(peak())"
 
 
 def python(*words: object) -> int:

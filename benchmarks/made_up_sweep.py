@@ -1,18 +1,17 @@
 """A sweep folder of made-up runs of real size."""
 
 import itertools
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from mwpbench.files import digest, json_line, write_json, write_text
-from mwpbench.runs.folder import RunFolder
-from mwpbench.runs.format import FORMAT
-from mwpbench.runs.provenance import provenance
-from mwpbench.scoring.judge import Outcome, summarise
-from mwpbench.sweep.plan import plan
+from mwpbench.scoring.outcome import Outcome, summarise
+from mwpbench.store.documents import FORMAT
+from mwpbench.store.folders import RunFolder
+from mwpbench.store.provenance import provenance
+from mwpbench.tasks.plan import plan
 
 FOLDS = {"math23k": [1000], "mawps": [474] * 4 + [477], "svamp": [1000], "mathqa": [2985]}
 BACKBONES = ("seq2seq", "gts", "graph2tree", "hms", "tsn-md", "multi-ed")
@@ -26,7 +25,7 @@ def make_sweep(out: Path, seeds: int) -> int:
     rng, made_with, count = np.random.default_rng(0), provenance(), 0
     made_with |= {"device": "cpu", "threads": 1, "substitutes": {}}
     for spec in plan(None, {"dataset": list(FOLDS), "preset": "paper"}):
-        about = spec.describe()
+        about = spec.info().as_dict()
         size = FOLDS[about["dataset"]][spec.fold]
         ease = rng.normal(0.5, 1, size)
         pool = [RunFolder(out / "pool" / f"{spec.id}-{at}") for at in range(_DISTINCT)]
@@ -68,16 +67,15 @@ def _fill(folder: RunFolder, about: dict[str, Any], correct: Any) -> dict[str, f
         )
         for at, right in enumerate(correct.tolist())
     ]
-    write_text(folder.predictions, "".join(json_line(asdict(outcome)) for outcome in outcomes))
+    write_text(folder.predictions, "".join(json_line(outcome.as_row()) for outcome in outcomes))
     history = ({"epoch": at, "loss": 2 / at, "progress": at / 80} for at in range(1, 81))
     write_text(folder.history, "".join(map(json_line, history)))
     places = range(len(outcomes))
-    folder.write_problems(
-        {
-            "seen": [at % 3 == 0 for at in places],
-            "operators": [1 + at % 6 for at in places],
-            "category": [f"kind {at % 5}" for at in places],
-            "floor_answer_accuracy": [at % 4 == 0 for at in places],
-        }
-    )
+    facts = {
+        "seen": [at % 3 == 0 for at in places],
+        "operators": [1 + at % 6 for at in places],
+        "category": [f"kind {at % 5}" for at in places],
+        "floor_answer_accuracy": [at % 4 == 0 for at in places],
+    }
+    write_text(folder.problems, json_line({"format": FORMAT, "facts": facts}))
     return summarise(outcomes)

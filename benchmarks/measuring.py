@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from mwpbench.runs.provenance import peak_memory_mb
+from mwpbench.store.provenance import peak_memory_mb
 
 Work: TypeAlias = Callable[[], float]  # it returns how much it did, such as a count of problems
 

@@ -8,8 +8,8 @@ import pytest
 from fresh import command, python
 from measuring import rate
 
-from mwpbench.runs.folder import RunFolder
-from mwpbench.sweep.plan import plan
+from mwpbench.tasks.plan import plan
+from mwpbench.tasks.train import Train
 
 SMALL_SWEEP = Path(__file__).parents[1] / "tests" / "released" / "format-1"
 
@@ -38,8 +38,8 @@ def test_planning_the_full_grid(race):
 
 def test_status_of_the_full_grid(race, tmp_path):
     for number, spec in enumerate(plan("full", {})):  # a third each: missing, failed and done
-        folder = RunFolder.of(tmp_path, spec.id)
-        folder.plan(spec)
+        Train(spec).enlist(tmp_path)
+        folder = Train(spec).folder(tmp_path)
         if number % 3:
             (folder.result, folder.failure)[number % 3 - 1].touch()
     seconds(race, 2, "status", tmp_path)

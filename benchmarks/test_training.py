@@ -9,7 +9,7 @@ from counting import Counter, as_on_cudnn, matmul, share_outside_torch
 from measuring import added_memory_mb
 from workloads import Training
 
-from mwpbench.config.search import config_files
+from mwpbench.config.discovery import config_files
 
 MATH23K = {"dataset": "math23k", "preset": "paper"}
 # Math23K's 1,000 validation problems stand in for the rest, which would take minutes to parse.

@@ -17,14 +17,14 @@ from mwpbaselines.solver import NeuralSolver
 from mwpbaselines.training.loop import draw_batches, new_optimizer, take_step
 from mwpbench import Problem, RunContext, WorkedExample
 from mwpbench.data.splits import published_split
-from mwpbench.runs.execute import new_context
-from mwpbench.sweep.plan import plan
+from mwpbench.tasks.context import new_context
+from mwpbench.tasks.plan import plan
 
 
 def set_up(overrides: dict[str, Any], split: str = "train") -> tuple[RunContext, list[Problem]]:
     """Return a run's context and problems, after setting one CPU thread and seed 0."""
     (spec,) = plan(None, {"fold": 0, **overrides})
-    context = new_context(spec, Path(tempfile.gettempdir()), "cpu", print, len)  # it writes nothing
+    context = new_context(spec, Path(tempfile.gettempdir()), "cpu")  # it writes nothing
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     torch.manual_seed(0)

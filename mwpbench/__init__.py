@@ -7,9 +7,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from mwpbench._version import __version__
-from mwpbench.data.problem import Example, Parse, Problem, Question, WorkedExample
 from mwpbench.errors import MwpbenchError
 from mwpbench.expr.tree import Expr, ExpressionError, Slot
+from mwpbench.problem import Example, Parse, Problem, Question, WorkedExample
 from mwpbench.solver import (
     Find,
     KnowledgeBase,
@@ -22,24 +22,24 @@ from mwpbench.solver import (
 )
 
 if TYPE_CHECKING:
-    from mwpbench.cluster.launch import submit_sweep
-    from mwpbench.comparison.paired import compare
-    from mwpbench.comparison.regression import check, save_reference
-    from mwpbench.config.listing import list_names
-    from mwpbench.data.audit import audit_dataset
+    from mwpbench.api.add_system import add_system
+    from mwpbench.api.audit import audit_dataset
+    from mwpbench.api.cancel import cancel_sweep
+    from mwpbench.api.check import check, save_reference
+    from mwpbench.api.compare import compare
+    from mwpbench.api.datasets import export_dataset, fetch_dataset, list_datasets
+    from mwpbench.api.doctor import check_machine
+    from mwpbench.api.knowledge import analyse_knowledge
+    from mwpbench.api.label import label_dataset
+    from mwpbench.api.names import list_names
+    from mwpbench.api.report import write_report
+    from mwpbench.api.runs import read_history, read_predictions, read_runs
+    from mwpbench.api.solve import Solution, TrainedRun, solve
+    from mwpbench.api.submit import submit_sweep
+    from mwpbench.api.sweep import plan_sweep, run_one, run_sweep
     from mwpbench.data.splits import load_problems
-    from mwpbench.data.tables import export_dataset, fetch_dataset, list_datasets
-    from mwpbench.doctor import check_machine
-    from mwpbench.records.tables import read_history, read_predictions, read_runs
-    from mwpbench.report.knowledge.single import analyse_knowledge
-    from mwpbench.report.write import write_report
-    from mwpbench.runs.external import add_system
-    from mwpbench.runs.labels import label_dataset
-    from mwpbench.runs.trained import Solution, TrainedRun, solve
+    from mwpbench.executors.status import sweep_status
     from mwpbench.scoring.predictions_file import score_file
-    from mwpbench.sweep.cancel import cancel_sweep
-    from mwpbench.sweep.launch import plan_sweep, run_one, run_sweep
-    from mwpbench.sweep.status import sweep_status
 
 __all__ = [
     "Example",
@@ -91,38 +91,30 @@ __all__ = [
 
 # These load on first use, so that importing the package costs next to nothing.
 _LAZY = {
-    "Solution": "runs.trained",
-    "TrainedRun": "runs.trained",
-    "add_system": "runs.external",
-    "analyse_knowledge": "report.knowledge.single",
-    "audit_dataset": "data.audit",
-    "cancel_sweep": "sweep.cancel",
-    "check": "comparison.regression",
-    "check_machine": "doctor",
-    "compare": "comparison.paired",
-    "export_dataset": "data.tables",
-    "fetch_dataset": "data.tables",
-    "label_dataset": "runs.labels",
-    "list_datasets": "data.tables",
-    "list_names": "config.listing",
-    "load_problems": "data.splits",
-    "plan_sweep": "sweep.launch",
-    "read_history": "records.tables",
-    "read_predictions": "records.tables",
-    "read_runs": "records.tables",
-    "run_one": "sweep.launch",
-    "run_sweep": "sweep.launch",
-    "save_reference": "comparison.regression",
-    "score_file": "scoring.predictions_file",
-    "solve": "runs.trained",
-    "submit_sweep": "cluster.launch",
-    "sweep_status": "sweep.status",
-    "write_report": "report.write",
+    "api.add_system": "add_system",
+    "api.audit": "audit_dataset",
+    "api.cancel": "cancel_sweep",
+    "api.check": "check save_reference",
+    "api.compare": "compare",
+    "api.datasets": "export_dataset fetch_dataset list_datasets",
+    "api.doctor": "check_machine",
+    "api.knowledge": "analyse_knowledge",
+    "api.label": "label_dataset",
+    "api.names": "list_names",
+    "api.report": "write_report",
+    "api.runs": "read_history read_predictions read_runs",
+    "api.solve": "Solution TrainedRun solve",
+    "api.submit": "submit_sweep",
+    "api.sweep": "plan_sweep run_one run_sweep",
+    "data.splits": "load_problems",
+    "executors.status": "sweep_status",
+    "scoring.predictions_file": "score_file",
 }
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
-        if name not in _LAZY:
-            raise AttributeError(f"module 'mwpbench' has no attribute '{name}'")
-        return getattr(import_module(f"mwpbench.{_LAZY[name]}"), name)
+        for module, names in _LAZY.items():
+            if name in names.split():
+                return getattr(import_module(f"mwpbench.{module}"), name)
+        raise AttributeError(f"module 'mwpbench' has no attribute '{name}'")

@@ -1,7 +1,13 @@
-"""The error that users are meant to read, and help with wording it."""
+"""The error that users are meant to read, and helpers for wording messages."""
 
 import difflib
-from collections.abc import Iterable
+import errno
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+_MAKE_ROOM = "The disk of this folder is full: make room, and repeat the command."
 
 
 class MwpbenchError(Exception):
@@ -31,3 +37,31 @@ def excerpt(value: object, limit: int = 60) -> str:
     """A value quoted for a message, cut short if it is long."""
     text = repr(value)
     return text if len(text) <= limit else f"{text[:limit]}…"
+
+
+def describe(error: BaseException) -> str:
+    """An exception as one message for a user, with its type unless the message says enough."""
+    if isinstance(error, MwpbenchError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        where = f"{error.filename}: " if error.filename else ""
+        return f"{where}{error.strerror}"
+    return f"{type(error).__name__}: {error}"
+
+
+@contextmanager
+def naming_full_disk(folder: Path) -> Iterator[None]:
+    """Turn any library's error about a full disk or quota into an OSError that names the folder.
+
+    That is `folder`, unless the error has a file of its own.
+    """
+    try:
+        yield
+    except Exception as error:
+        cause = re.search("No space left on device|Disk quota exceeded", str(error))
+        if not cause or _MAKE_ROOM in str(error):
+            raise
+        file = getattr(error, "filename", None)
+        place = Path(file).parent if isinstance(file, str | Path) else folder
+        number = getattr(error, "errno", None) or errno.ENOSPC
+        raise OSError(number, f"{cause[0]}. {_MAKE_ROOM}", str(place.absolute())) from error

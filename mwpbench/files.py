@@ -1,4 +1,4 @@
-"""Writing files so that a reader sees either all of one or none of it, and hashing."""
+"""Writing files atomically, so that none is ever seen half-written; and hashing."""
 
 import hashlib
 import json
@@ -9,20 +9,23 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from mwpbench.errors import naming_full_disk
+
 
 @contextmanager
 def staged(target: Path) -> Iterator[Path]:
     """Yield a unique temporary path; the file or folder made there then becomes `target`."""
-    target.parent.mkdir(parents=True, exist_ok=True)
     temporary = _temporary(target)
     try:
-        yield temporary
-        temporary.replace(target)
+        with naming_full_disk(target.parent):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            yield temporary
+            temporary.replace(target)
     finally:
         if temporary.is_dir():
             shutil.rmtree(temporary, ignore_errors=True)
-        else:
-            temporary.unlink(missing_ok=True)
+        elif temporary.exists():
+            temporary.unlink()
 
 
 def _temporary(target: Path) -> Path:
@@ -30,7 +33,7 @@ def _temporary(target: Path) -> Path:
 
 
 def remove_leftovers(folder: Path) -> None:
-    """What a killed process was writing. No live one may be writing there."""
+    """Delete the temporary files of a killed process. No live process may be writing there."""
     for path in folder.glob(".*.tmp"):
         path.unlink(missing_ok=True)
 
@@ -41,7 +44,7 @@ def write_text(target: Path, text: str, *, durable: bool = False) -> None:
 
 
 def write_bytes(target: Path, content: bytes, *, durable: bool = False) -> None:
-    """With `durable`, the file is whole even after a power cut."""
+    """Write a file atomically. With `durable`, it is whole even after a power cut."""
     with staged(target) as temporary, temporary.open("wb") as file:
         file.write(content)
         if durable:
@@ -50,7 +53,7 @@ def write_bytes(target: Path, content: bytes, *, durable: bool = False) -> None:
 
 
 def write_once(target: Path, text: str) -> None:
-    """Durably, and never over what another process has written there."""
+    """Write a file durably unless it exists, so that the first of several writers wins."""
     whole = _temporary(target)
     try:
         write_text(whole, text, durable=True)

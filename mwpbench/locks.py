@@ -1,4 +1,4 @@
-"""Locks that die with their process, so that they tell live work from what was cut off.
+"""File locks that end with their process, and so tell running work from killed work.
 
 Some cluster file systems have none. filelock would then fail, or leave a marker file that outlives
 a killed job. Here work goes on unlocked: at worst it is done twice, and it still counts once.
@@ -19,7 +19,7 @@ _POLL_SECONDS = 0.1
 
 @contextmanager
 def holding(lock: Path, while_waiting: Callable[[], None] = lambda: None) -> Iterator[None]:
-    """`while_waiting` may give up, by raising."""
+    """Wait for a lock and hold it. `while_waiting` is called meanwhile, and may raise."""
     lock.parent.mkdir(parents=True, exist_ok=True)
     with lock.open("ab") as file:
         while True:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
-from mwpbench.data.problem import Example, Question, WorkedExample
 from mwpbench.expr.tree import Expr
+from mwpbench.problem import Example, Question, WorkedExample
 
 ExampleT = TypeVar("ExampleT", Example, WorkedExample, contravariant=True)
 

@@ -1,9 +1,10 @@
-"""What must hold of any solver, as tests for pytest to inherit.
+"""The contract of a solver, as pytest tests for a plug-in to inherit.
 
 class TestMine(SolverContract):
     overrides = {"method": "mine"}
 """
 
+import math
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -11,17 +12,20 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
 
-from mwpbench.config.search import import_target
-from mwpbench.data.problem import Example, Problem, Question, WorkedExample
+from mwpbench.config.discovery import import_target
 from mwpbench.data.splits import load_splits
 from mwpbench.data.text import RAW, read_question
-from mwpbench.runs.execute import examples_of, new_context
-from mwpbench.runs.workspace import Stopped
-from mwpbench.scoring.judge import Outcome, judge
+from mwpbench.problem import Example, Problem, Question, WorkedExample
+from mwpbench.scoring.judge import judge
+from mwpbench.scoring.outcome import Outcome
 from mwpbench.solver import Prediction, Workspace
-from mwpbench.sweep.launch import plan_one
+from mwpbench.store.workspace import Stopped
+from mwpbench.tasks.context import examples_of, new_context
+from mwpbench.tasks.plan import plan_one
 
 __all__ = ["SolverContract", "Trial"]
+
+_INTERRUPTIONS = 6
 
 
 class Trial:
@@ -29,7 +33,7 @@ class Trial:
 
     Attributes:
         examples: What `fit` is given. They have no equation if the method is answer-only.
-        questions: Unseen ones.
+        questions: Test questions, for `predict`.
     """
 
     def __init__(
@@ -41,7 +45,7 @@ class Trial:
             train[:60], spec.supervision
         )
         self.questions = [problem.question for problem in test[:8]]
-        context = new_context(spec, folder, "cpu", lambda record: None, lambda predictions: 0.0)
+        context = new_context(spec, folder, "cpu")
         self.context = replace(context, workspace=workspace or Workspace())
         self.solver = import_target(str(spec.cell.method.solver))(self.context)
 
@@ -50,12 +54,12 @@ class Trial:
         return self
 
     def answers(self, questions: Sequence[Question] | None = None) -> list[Outcome]:
-        """The solver's predictions, as the harness reads them."""
+        """Have the solver predict, and return its predictions as the harness reads them."""
         asked = self.questions if questions is None else questions
         predictions = self.solver.predict(asked)
         assert len(predictions) == len(asked), "predict() must give one prediction a question"
-        assert all(isinstance(own, Prediction) for own in predictions), "each must be a Prediction"
-        return [judge(Problem(q, None), own) for q, own in zip(asked, predictions, strict=True)]
+        assert all(isinstance(p, Prediction) for p in predictions), "each must be a Prediction"
+        return [judge(Problem(q, None), given) for q, given in zip(asked, predictions, strict=True)]
 
 
 class SolverContract:
@@ -83,13 +87,18 @@ class SolverContract:
         assert first == second, "two runs with one seed differ: seed all chance by context.seed"
 
     def test_a_resumed_run_equals_an_undisturbed_one(self, tmp_path: Path) -> None:
-        """A solver that saves no checkpoints simply starts again."""
-        counting = _Interrupting(at=None)
+        """Interrupt training again and again, from early to late, and resume it each time.
+
+        A solver that saves none is never interrupted, and one that loads none starts again.
+        """
+        counting = _Interrupting(every=0)
         undisturbed = self.trial(_new(tmp_path), counting).fit()
-        workspace, folder = _Interrupting(at=counting.calls), _new(tmp_path)
-        with suppress(Stopped):
-            self.trial(folder, workspace).fit()
-        resumed = self.trial(folder, workspace).fit()
+        # A resumed run may first come to the checkpoint that it stopped at, so 1 is too often.
+        every = min(counting.calls, max(2, math.ceil(counting.calls / _INTERRUPTIONS)))
+        workspace, folder, resumed = _Interrupting(every), _new(tmp_path), None
+        while not resumed:
+            with suppress(Stopped):
+                resumed = self.trial(folder, workspace).fit()
         assert self.outcome(resumed) == self.outcome(undisturbed), "a checkpoint misses some state"
 
     def test_a_loaded_solver_predicts_as_the_trained_one(self, tmp_path: Path) -> None:
@@ -107,17 +116,20 @@ class SolverContract:
 
 
 class _Interrupting(Workspace):
-    """It stops the run at one checkpoint, and has that ready for the next."""
+    """A workspace in memory that saves and stops the run at every so many checkpoints.
 
-    def __init__(self, at: int | None) -> None:
-        self.calls, self._at = 0, at
+    It does so only a limited number of times, so that a solver which starts afresh ends too.
+    """
+
+    def __init__(self, every: int) -> None:
+        self.calls, self._stops = 0, {every * n for n in range(1, 2 * _INTERRUPTIONS)}
         self._stage: str | None = None
         self._saved: dict[str | None, bytes] = {}
         self._finished: dict[str, bytes] = {}
 
     def checkpoint(self, state: Callable[[], bytes]) -> None:
         self.calls += 1
-        if self.calls == self._at:
+        if self.calls in self._stops:
             self._saved[self._stage] = state()
             raise Stopped
 

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -28,7 +29,7 @@ def test_quick_commands_import_nothing_heavy(words):
 
 def test_the_harness_never_imports_torch(tmp_path):
     loaded = modules_after("sweep", "preset=smoke", "train.epochs=0", "--out", tmp_path)
-    assert "mwpbench.report.write" in loaded and "torch" not in loaded
+    assert "mwpbench.api.report" in loaded and "torch" not in loaded
 
 
 def test_tables_print_where_only_ascii_can(tmp_path):
@@ -67,3 +68,13 @@ def test_mistakes(cli, words, message, monkeypatch, tmp_path):
     monkeypatch.setenv("MWPBENCH_CACHE", str(tmp_path))
     status, _, err = cli(*(__file__ if word == "FILE" else word for word in words.split()))
     assert status == 2 and message in err
+
+
+def test_the_harness_names_no_method_or_backbone():
+    """But for the credits of data, and the published figures."""
+    names = mwpbench.list_names()
+    words = "|".join(name.replace("-", ".?") for name in names["backbones"] + names["methods"])
+    root, credits = Path(mwpbench.__file__).parent, ("pins.py", "knowledge_bases.py", "mawps.py")
+    files = [f for f in root.rglob("*") if f.suffix in (".py", ".yaml", ".html", ".js")]
+    naming = {f.name for f in files if re.search(rf"(?i)\b({words})\b", f.read_text("utf-8"))}
+    assert naming <= set(credits) and len(files) > 100

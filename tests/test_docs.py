@@ -7,8 +7,8 @@ from pathlib import Path
 
 import mwpbench
 from mwpbench import plan_sweep
-from mwpbench.config.search import config_files
-from mwpbench.sweep.plan import plan
+from mwpbench.config.discovery import config_files
+from mwpbench.tasks.plan import plan
 
 ROOT = Path(__file__).parent.parent
 

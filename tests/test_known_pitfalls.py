@@ -11,7 +11,7 @@ import pytest
 
 import mwpbench
 from mwpbench import MwpbenchError, audit_dataset, export_dataset
-from mwpbench.config.search import config_files
+from mwpbench.config.discovery import config_files
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ import pytest
 from PIL import Image
 
 from mwpbench import plan_sweep, write_report
-from mwpbench.records.collect import collect
+from mwpbench.results.collect import collect
 from mwpbench.stats.choice import Side, run_test
 
 LEADERBOARDS = Path(__file__).parents[1] / "leaderboards"
@@ -89,7 +89,7 @@ def test_a_cell_seldom_gets_a_star_against_its_own_other_seeds():
     by_size = defaultdict(list)
     for board in collect([LEADERBOARDS, LEADERBOARDS.parent / "benchmarks" / "seeds.json"]):
         for cell in board.cells.values():
-            whole = Side(cell.outcomes(board.about["metric"]), cell.seeds)
+            whole = Side(cell.outcomes(board.about.metric), cell.seeds)
             for size in range(1, len(cell.seeds) // 2 + 1):
                 for one, other in combinations(combinations(cell.seeds, size), 2):
                     if set(one).isdisjoint(other):
@@ -110,7 +110,7 @@ def test_every_table_is_in_order_and_its_differences_are_those_of_its_scores():
         rows = [dict(zip(header, row, strict=True)) for row in cells]
         scores = {row["Solver"]: float(row["Score"]) for row in rows if row["Rank"] != "–"}
         assert list(scores.values()) == sorted(scores.values(), reverse=True)
-        for row in (row for row in rows if row.get("Against", "–") != "–"):
-            assert float(row["Δ"]) == pytest.approx(scores[row["Solver"]] - scores[row["Against"]])
+        for row in (row for row in rows if row.get("Baseline", "–") != "–"):
+            assert float(row["Δ"]) == pytest.approx(scores[row["Solver"]] - scores[row["Baseline"]])
             checked += 1
     assert checked > 40

@@ -10,7 +10,7 @@ import pytest
 
 import mwpbench
 from mwpbench import MwpbenchError, add_system, load_problems, read_runs, solve
-from mwpbench.runs.folder import run_folders
+from mwpbench.store.folders import run_folders
 
 RELEASED = Path(__file__).parent / "released" / "format-1"
 QUICK = {"preset": "smoke", "train.epochs": 30}

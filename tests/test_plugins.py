@@ -75,3 +75,26 @@ def test_the_contract_passes_an_example_and_fails_it_once_broken(test, tmp_path,
     check(name)
     with pytest.raises(AssertionError):
         check("broken")
+
+
+def test_the_contract_fails_a_solver_whose_last_checkpoint_alone_is_whole(plugins, tmp_path):
+    contract = type("Mine", (SolverContract,), {"overrides": {"method": "forgetful"}})()
+    with pytest.raises(AssertionError, match="a checkpoint misses some state"):
+        contract.test_a_resumed_run_equals_an_undisturbed_one(tmp_path)
+
+
+def test_solve_suggests_only_what_it_takes(plugins, cli, tmp_path):
+    for preset in "smoke", "small":
+        run = mwpbench.run_one({"method": "spy", "preset": preset}, out=tmp_path)["run"]["id"]
+    status, _, err = cli("solve", f"{tmp_path}:gts+spy", "1 and 2")
+    assert status == 2 and "--" not in err and str(tmp_path / "runs" / run) in err
+
+
+def test_a_name_that_fits_two_configs_is_refused(tmp_path, monkeypatch):
+    (tmp_path / "backbone").mkdir()
+    for name in "my-net", "my_net":
+        (tmp_path / "backbone" / f"{name}.yaml").write_text("defaults: [gts, _self_]")
+    monkeypatch.setenv("MWPBENCH_PLUGINS", str(tmp_path))
+    assert mwpbench.plan_sweep(None, {"backbone": "my_net"})[0]["backbone"] == "my_net"
+    with pytest.raises(mwpbench.MwpbenchError, match="could be my-net or my_net"):
+        mwpbench.plan_sweep(None, {"backbone": "MyNet"})

@@ -1,7 +1,10 @@
 """What users stored with a released version must keep opening. Never regenerate these folders."""
 
 import json
+import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -18,20 +21,27 @@ from mwpbench import (
     label_dataset,
     load_problems,
     run_one,
+    run_sweep,
     solve,
     sweep_status,
     write_report,
 )
 from mwpbench.config.cell import Cell
+from mwpbench.data.corpus import Corpus
 from mwpbench.data.knowledge_bases import KnowledgeSource
 from mwpbench.data.splits import training_and_validation
-from mwpbench.data.store import Corpus
-from mwpbench.report.knowledge.record import read_traces
-from mwpbench.runs.folder import run_folders
 from mwpbench.scoring.judge import judge
+from mwpbench.store.folders import run_folders
+from mwpbench.store.graphs import read_traces
 
 FORMAT_1 = Path(__file__).parent / "released" / "format-1"
 DONE = [folder for folder in run_folders(FORMAT_1) if folder.done]
+
+
+def _settings(folder):
+    config = folder.read_config()
+    names = {axis: getattr(config.run, axis) for axis in ("preset", "backbone", "method")}
+    return names | config.settings
 
 
 def test_status_and_report(tmp_path):
@@ -44,6 +54,7 @@ def test_status_and_report(tmp_path):
         found = scores[stored["run"]["backbone"], stored["run"]["method"]]
         assert found.to_dict() == pytest.approx(stored["metrics"])
     assert "1 of 2 runs done" in report.text
+    assert report.leaderboard["baseline"].str.startswith("gts+ori").any()  # from today's configs
 
 
 def test_compact_records(tmp_path):
@@ -66,11 +77,11 @@ def test_a_learned_graph(tmp_path):
 def test_weights_still_give_their_predictions(folder, tmp_path):
     config = folder.read_config()
     cell = Cell.named(
-        *(config["run"][axis] for axis in ("dataset", "preset", "backbone", "method"))
+        *(getattr(config.run, axis) for axis in ("dataset", "preset", "backbone", "method"))
     )
     solver = NeuralSolver(
         RunContext(
-            settings=cell.defaults | config["settings"] | {"train.epochs": 0},
+            settings=cell.defaults | config.settings | {"train.epochs": 0},
             backbone=cell.backbone.target,
             method=cell.method.target,
             language="en",
@@ -88,7 +99,7 @@ def test_weights_still_give_their_predictions(folder, tmp_path):
     solver.model.load_state_dict(load_file(folder.path / WEIGHTS))
     predictions = solver.predict([problem.question for problem in scored])
     rows = zip(scored, predictions, folder.read_predictions(), strict=True)
-    same = [judge(p, given, percent=0.01).expression == row["expression"] for p, given, row in rows]
+    same = [judge(p, given, percent=0.01).expression == row.expression for p, given, row in rows]
     assert sum(same) >= 76  # of 80: another machine may round a near tie the other way
 
 
@@ -112,10 +123,9 @@ def test_a_search_and_a_submission(unfinished, tmp_path, monkeypatch):
 @pytest.mark.parametrize("method", ["wsfl", "lbf", "mapo"])
 def test_stages_and_checkpoints_are_taken_up(unfinished, method):
     (folder,) = (own for own in run_folders(unfinished) if method in own.path.name)
-    config, before = folder.read_config(), folder.read_history()[:2]
+    before = folder.read_history()[:2]
     folder.result.unlink(missing_ok=True)
-    names = {axis: config["run"][axis] for axis in ("preset", "backbone", "method")}
-    assert run_one(names | config["settings"], out=unfinished)["run"]["id"] == folder.path.name
+    assert run_one(_settings(folder), out=unfinished)["run"]["id"] == folder.path.name
     assert folder.read_history()[:2] == before  # with their times, so that work was not done again
 
 
@@ -143,3 +153,32 @@ def test_own_runs_and_their_labels_are_found_again(own):
     assert label_dataset(own / "shop.csv", tiny, out=own)["equation"][0] == "44 + 16"
     add_system(own / "answers.csv", own / "shop.csv", "My LLM", supervision="answers", out=own)
     assert {path: path.read_bytes() for path in own.glob("runs/*/[!.]*")} == before
+
+
+PROGRAMS = FORMAT_1.with_name("format-1-programs")
+
+
+def test_the_released_api_examples(tmp_path):
+    subprocess.run([sys.executable, PROGRAMS / "api_examples.py"], cwd=tmp_path, check=True)
+
+
+def test_the_released_plugins(tmp_path):
+    """In a process of their own, as today's examples have the same module names."""
+    cells = "backbone=convolutional", "method=short-first,commonest,leap,lbf"
+    words = "sweep", "preset=smoke", "train.epochs=1", *cells, "--out", tmp_path
+    environment = os.environ | {"MWPBENCH_PLUGINS": str(PROGRAMS / "plugins")}
+    shown = subprocess.check_output([sys.executable, "-m", "mwpbench", *words], env=environment)
+    assert b"Convolutional + Short first" in shown and sweep_status(tmp_path).done == 4
+
+
+def test_a_sweep_that_was_interrupted_within_its_stages_goes_on(tmp_path):
+    """Its runs were doing a search and a teacher themselves, which are now tasks of their own."""
+    out = Path(shutil.copytree(FORMAT_1.with_name("format-1-stages"), tmp_path / "sweep"))
+    stages, runs = sorted(out.glob("stages/*")), run_folders(out)
+    before = [folder.read_history() for folder in runs]
+    (out / "grid.yaml").write_text(json.dumps([_settings(folder) for folder in runs]))
+    result = run_sweep(out / "grid.yaml", out=out, quiet=True)
+    assert (result.ran, result.status.done) == (2, 2) and run_folders(out) == runs
+    assert sorted(out.glob("stages/*")) == stages and len(stages) == 2
+    assert all("Resuming" in (stage / "log.txt").read_text() for stage in stages)
+    assert all(old[-1] in new.read_history() for old, new in zip(before, runs, strict=True))

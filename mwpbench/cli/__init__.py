@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from mwpbench.cli.parser import parse_arguments
-from mwpbench.errors import MwpbenchError
+from mwpbench.errors import MwpbenchError, describe
 
 _BAD_INPUT, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
 
@@ -33,12 +33,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # as in `mwpbench data export toy | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _PIPE_CLOSED
-    except MwpbenchError as error:
-        print(f"error: {error}", file=sys.stderr)
-        return _BAD_INPUT
-    except OSError as error:
-        where = f"{error.filename}: " if error.filename else ""
-        print(f"error: {where}{error.strerror or error}", file=sys.stderr)
+    except (MwpbenchError, OSError) as error:
+        print(f"error: {describe(error)}", file=sys.stderr)
         return _BAD_INPUT
     finally:
         for stop, handler in stops.items():

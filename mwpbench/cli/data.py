@@ -17,7 +17,7 @@ _IDS_SHOWN = 10
 
 
 def list_datasets(arguments: Namespace) -> int:
-    from mwpbench.data.tables import dataset_rows
+    from mwpbench.api.datasets import dataset_rows
 
     if arguments.json:
         print_json(dataset_rows())
@@ -32,7 +32,7 @@ def list_datasets(arguments: Namespace) -> int:
 
 
 def fetch(arguments: Namespace) -> int:
-    from mwpbench.data.tables import Incomplete
+    from mwpbench.api.datasets import Incomplete
 
     try:
         print(*mwpbench.fetch_dataset(arguments.dataset, **_file_options(arguments)), sep="\n")
@@ -43,8 +43,8 @@ def fetch(arguments: Namespace) -> int:
 
 
 def export(arguments: Namespace) -> int:
-    from mwpbench.data.store import Corpus
-    from mwpbench.data.tables import problem_rows
+    from mwpbench.api.datasets import problem_rows
+    from mwpbench.data.corpus import Corpus
 
     corpus = Corpus.open(arguments.dataset, **_file_options(arguments))
     sys.stderr.writelines(f"{note}\n" for note in corpus.dataset.notes)
@@ -66,7 +66,7 @@ def audit(arguments: Namespace) -> int:
 
 
 def label(arguments: Namespace) -> int:
-    from mwpbench.runs.labels import labelled_rows
+    from mwpbench.api.label import labelled_rows
 
     overrides, file = parse_overrides(arguments.overrides), arguments.file
     with showing_progress():
@@ -86,7 +86,7 @@ def label(arguments: Namespace) -> int:
 
 def score(arguments: Namespace) -> int:
     given = arguments.file, arguments.dataset
-    adding = {key: own for key in ("out", "supervision") if (own := getattr(arguments, key))}
+    adding = {key: value for key in ("out", "supervision") if (value := getattr(arguments, key))}
     options = {key: getattr(arguments, key) for key in ("fold", "columns", "save")}
     if arguments.name is None and not adding:
         scores = mwpbench.score_file(*given, split=arguments.split, **options)

@@ -8,7 +8,7 @@ from contextlib import contextmanager, redirect_stdout
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from mwpbench.report.write import Report
+    from mwpbench.api.report import Report
 
 
 @contextmanager

@@ -106,7 +106,7 @@ def _add_run_commands(commands: _Commands) -> None:
     _add_json(run)
 
     solve = commands.add("solve", "Answer a typed problem with a trained run.", runs.solve)
-    solve.add_argument("run", metavar="RUN", help="a run's folder, or DIR:gts+ori")
+    solve.add_argument("run", metavar="RUN", help="a run's folder, or DIR:backbone+method")
     solve.add_argument("text", metavar="TEXT", nargs="+")
     _add_json(solve)
 
@@ -131,7 +131,9 @@ def _add_result_commands(commands: _Commands) -> None:
 
     compare = commands.add("compare", "Test two cells, runs or prediction files.", results.compare)
     for name, shown in {"first": "A", "second": "B"}.items():
-        compare.add_argument(name, metavar=shown, help="a file, a run's folder or DIR:gts+ori")
+        compare.add_argument(
+            name, metavar=shown, help="a file, a run's folder or DIR:backbone+method"
+        )
     compare.flag("--dataset", "what files answer, or which of a sweep's to take", metavar="D")
     compare.flag("--preset", "which of a sweep's presets to take", metavar="P")
     compare.flag("--split", "test or valid", metavar="S")
@@ -147,7 +149,9 @@ def _add_result_commands(commands: _Commands) -> None:
     check.flag("--save", "store DIR as a reference instead", metavar="FILE")
     _add_json(check)
 
-    knowledge = commands.add("knowledge", "Show and export what LeAp learned.", results.knowledge)
+    knowledge = commands.add(
+        "knowledge", "Show and export a run's learned graph of words.", results.knowledge
+    )
     knowledge.add_argument("run", metavar="RUN", help="a run's folder: results/runs/ID")
     knowledge.flag("--out", "where to write (default: knowledge/ in RUN)", metavar="DIR")
     knowledge.flag(

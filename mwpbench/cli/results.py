@@ -27,7 +27,7 @@ def compare(arguments: Namespace) -> int:
     if arguments.json:
         print_json(found)
         return 0
-    from mwpbench.comparison.paired import NO_TEST
+    from mwpbench.api.compare import NO_TEST
     from mwpbench.report.blocks import shown_difference
 
     first, second = found["first"], found["second"]

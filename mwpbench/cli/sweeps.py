@@ -12,14 +12,14 @@ from mwpbench.config.overrides import parse_cluster_options, parse_overrides
 from mwpbench.errors import MwpbenchError
 
 if TYPE_CHECKING:
-    from mwpbench.report.write import Report
-    from mwpbench.sweep.status import Status
+    from mwpbench.api.report import Report
+    from mwpbench.executors.status import Status
 
 _RUNS_FAILED = 1
 
 
 def sweep(arguments: Namespace) -> int:
-    from mwpbench.cluster.site import LOCAL, default_cluster
+    from mwpbench.executors.slurm.site import LOCAL, default_cluster
 
     options, others = parse_cluster_options(arguments.overrides)
     overrides, cluster = parse_overrides(others), arguments.cluster or default_cluster()
@@ -70,14 +70,15 @@ def cancel(arguments: Namespace) -> int:
 def _dry_run(
     arguments: Namespace, overrides: dict[str, Any], cluster: str | None, options: dict[str, Any]
 ) -> None:
-    from mwpbench.sweep.launch import listed
-    from mwpbench.sweep.plan import plan
+    from mwpbench.api.sweep import listed
+    from mwpbench.tasks.plan import plan
+    from mwpbench.tasks.train import Train
 
     specs, jobs = plan(arguments.grid, overrides), None
     if cluster:
-        from mwpbench.cluster.launch import preview
+        from mwpbench.api.submit import preview
 
-        jobs = preview(specs, cluster, options, Path(arguments.out), arguments.jobs)
+        jobs = preview([*map(Train, specs)], cluster, options, Path(arguments.out), arguments.jobs)
     if arguments.json:
         print_json(listed(specs))
     else:

@@ -16,3 +16,4 @@ limits:
 neutral:
   validate: false
   select: last
+not_in_id: [dataset.train_file, device, threads, checkpoint_minutes]

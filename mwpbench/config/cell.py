@@ -12,23 +12,31 @@ from typing import Any
 from mwpbench.config.components import NO_BACKBONE, Component, flatten, load_base, load_component
 from mwpbench.errors import MwpbenchError, excerpt, unknown
 
+# Settings that the harness acts on. A config with one of the last three gets parses, a knowledge
+# base, or (at "annotations") the equations, whereupon an answer-only method is ranked apart.
+TRAIN_FILE = "dataset.train_file"
+PARSER = "parser"
+KNOWLEDGE = "method.knowledge"
+PRETRAIN = "method.pretrain"
 _TYPE_NAMES = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
 
 
 @dataclass(frozen=True)
 class Cell:
-    dataset: str
+    """One entry of a leaderboard's grid: a dataset, preset, backbone and method."""
+
+    dataset: str  # a Dataset's `key`
     preset: Component
     backbone: Component
     method: Component
-    kind: str | None = None  # of a user's dataset
+    kind: str | None = None  # the name by which a config's `when` knows the dataset
 
     @classmethod
     def named(cls, dataset: str, preset: str, backbone: str, method: str) -> "Cell":
-        """`dataset` is a Dataset's key."""
-        own = load_component("method", method)
-        standing_on = NO_BACKBONE if own.standalone else load_component("backbone", backbone)
-        return cls(dataset, load_component("preset", preset), standing_on, own)
+        """Load the configs of these names. A standalone method ignores `backbone`."""
+        loaded = load_component("method", method)
+        base = NO_BACKBONE if loaded.standalone else load_component("backbone", backbone)
+        return cls(dataset, load_component("preset", preset), base, loaded)
 
     @property
     def title(self) -> str:
@@ -65,6 +73,11 @@ class Cell:
             key: value for layer in self._layers for key, value in flatten(layer.neutral).items()
         }
 
+    @cached_property
+    def not_in_id(self) -> set[str]:
+        """The settings that say where things are or how the machine is used, not what results."""
+        return {key for layer in self._layers for key in layer.not_in_id}
+
     def settings(self, overrides: Mapping[str, Any]) -> dict[str, Any]:
         """The defaults, changed by those of `overrides` that this cell has."""
         settings = dict(self.defaults)
@@ -76,7 +89,7 @@ class Cell:
 
 
 def typed(key: str, value: Any, *, like: Any) -> Any:
-    """`value` as the type of `like`, so that `1` and `1.0` make one run and not two."""
+    """Convert a setting to the type of `like`, or refuse it. `1` and `1.0` must make one run."""
     if like is None:
         return value
     if type(like) is str and isinstance(value, Path):
@@ -92,6 +105,7 @@ def typed(key: str, value: Any, *, like: Any) -> Any:
 
 
 def check_limits(key: str, value: Any, limits: Mapping[str, Any]) -> None:
+    """Refuse a value outside the `choices`, `pattern`, `min` or `max` of `limits`."""
     if "choices" in limits and value not in limits["choices"]:
         raise unknown(key, str(value), map(str, limits["choices"]))
     if "pattern" in limits and not re.fullmatch(limits["pattern"], str(value)):

@@ -1,4 +1,4 @@
-"""A preset, backbone or method, as its Hydra config describes it."""
+"""Presets, backbones and methods, as their Hydra configs describe them."""
 
 import json
 import re
@@ -6,19 +6,32 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from mwpbench.config.search import OWN_FOLDER, canonical_name, config_files, config_folders
-from mwpbench.errors import MwpbenchError, excerpt, unknown
+from mwpbench.config.discovery import HARNESS_FOLDER, canonical_name, config_files, config_folders
+from mwpbench.errors import MwpbenchError, unknown
+
+T = TypeVar("T")
 
 SUPERVISIONS = ("equations", "answers", "annotations")
+CELL_AXES = ("dataset", "preset", "backbone", "method")
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,39}")
-_CONDITIONS = ("dataset", "preset", "backbone", "method")
+_NOTE_PLACES = ("table", "search")
+
+
+@dataclass  # OmegaConf cannot fill a frozen class within another
+class StageConfig:
+    """Work that several runs share, such as a search for formulas."""
+
+    settings: list[str]  # the prefixes of the settings that it may read
+    when: dict[str, list[Any]] = field(default_factory=dict)  # it is shared only at these values
+    target: str | None = None  # `module:function`; without one, the first run that needs it does it
+    gpu: bool = True  # false keeps it on the CPU, whatever the run's device
 
 
 @dataclass(frozen=True)
 class Component:
-    """One config file. docs/architecture.md describes its keys."""
+    """One config file of a preset, backbone or method. docs/plugins.md describes its keys."""
 
     name: str
     title: str
@@ -27,11 +40,25 @@ class Component:
     solver: str | None = None
     supervision: str | None = None
     standalone: bool = False
-    settings: Mapping[str, Any] = field(default_factory=dict)
-    when: Mapping[str, Mapping[str, Mapping[str, Any]]] = field(default_factory=dict)
-    limits: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    neutral: Mapping[str, Any] = field(default_factory=dict)
-    stages: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    baseline: str | None = None
+    order: int | None = None
+    notes: dict[str, str] = field(default_factory=dict)
+    settings: dict[str, Any] = field(default_factory=dict)
+    when: dict[str, dict[str, dict[str, Any]]] = field(default_factory=dict)
+    limits: dict[str, dict[str, Any]] = field(default_factory=dict)
+    neutral: dict[str, Any] = field(default_factory=dict)
+    not_in_id: list[str] = field(default_factory=list)
+    stages: dict[str, StageConfig] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class DefaultComponents:
+    """The names to use where a command or a config gives none."""
+
+    backbone: str = ""  # of a sweep, and the baseline of the other backbones
+    method: str = ""  # of a sweep
+    labelling_method: str = ""  # of `mwpbench label`
+    baselines: dict[str, str] = field(default_factory=dict)  # a method for each supervision
 
 
 # What a method that is `standalone` has in a backbone's place.
@@ -39,15 +66,25 @@ NO_BACKBONE = Component("none", "")
 
 
 def load_base() -> Component:
-    return _load(OWN_FOLDER / "base.yaml", None, (OWN_FOLDER,))
+    """The settings that every run has."""
+    return _load(HARNESS_FOLDER / "base.yaml", None, (HARNESS_FOLDER,))
 
 
 def load_component(group: str, name: str) -> Component:
     return _load(config_files(group)[canonical_name(group, name)], group, config_folders())
 
 
+def default_components() -> DefaultComponents:
+    """Read `default_components.yaml` from the last config folder that has one."""
+    from omegaconf import OmegaConf
+
+    files = (folder / "default_components.yaml" for folder in reversed(config_folders()))
+    path = next(filter(Path.exists, files), None)
+    return _typed(DefaultComponents, OmegaConf.load(path), path) if path else DefaultComponents()
+
+
 def flatten(nested: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    """`{"train": {"epochs": 1}}` as `{"train.epochs": 1}`."""
+    """Join nested keys with dots: `{"train": {"epochs": 1}}` becomes `{"train.epochs": 1}`."""
     flat: dict[str, Any] = {}
     for key, value in nested.items():
         if isinstance(value, Mapping):
@@ -59,17 +96,17 @@ def flatten(nested: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 
 @cache
 def _load(path: Path, group: str | None, folders: tuple[Path, ...]) -> Component:
-    content = _compose(path, group, folders)
+    content = {"title": path.stem, **_compose(path, group, folders), "name": path.stem}
+    component = _typed(Component, content, path)
     try:
-        _check(path.stem, group, content)
+        _check(component, group)
     except MwpbenchError as error:
         raise MwpbenchError(f"{path}: {error}") from None
-    content.setdefault("title", path.stem)
-    return Component(name=path.stem, **content)
+    return component
 
 
 def _compose(path: Path, group: str | None, folders: tuple[Path, ...]) -> dict[str, Any]:
-    """Compose one file with its `defaults`. Grids merge the results, as composing is slow."""
+    """Compose one file with its `defaults`. Cells merge the results, as composing is slow."""
     import yaml
     from hydra import compose, initialize_config_dir
     from hydra.core.global_hydra import GlobalHydra
@@ -93,39 +130,35 @@ def _compose(path: Path, group: str | None, folders: tuple[Path, ...]) -> dict[s
     return content.get(group, {}) if group else content
 
 
-def _check(name: str, group: str | None, content: dict[str, Any]) -> None:
-    if not _NAME.fullmatch(name):
-        raise MwpbenchError("name the file with up to 40 lower-case letters, digits, - and _")
-    blank = Component(name, name)
-    keys = [entry.name for entry in fields(Component) if entry.name != "name"]
-    for key, value in content.items():
-        if key not in keys:
-            raise unknown("key", str(key), keys)
-        expected = str if getattr(blank, key) is None else type(getattr(blank, key))
-        if not isinstance(value, expected):
-            raise MwpbenchError(f"'{key}' should be a {expected.__name__}, not {excerpt(value)}")
-    for axis, cases in content.get("when", {}).items():
-        if axis not in _CONDITIONS:
-            raise unknown("condition", axis, _CONDITIONS)
-        if not (isinstance(cases, dict) and all(isinstance(case, dict) for case in cases.values())):
-            raise MwpbenchError(f"'when.{axis}' should map names to settings")
-    for stage, about in content.get("stages", {}).items():
-        _check_stage(str(stage), about)
-    if group == "method":
-        if "solver" not in content:
-            raise MwpbenchError("a method needs a 'solver', as module:name")
-        if content.get("supervision") not in SUPERVISIONS:
-            raise unknown("supervision", content.get("supervision", ""), SUPERVISIONS)
+def _typed(schema: type[T], content: Any, path: Path) -> T:
+    """Have OmegaConf check a config's keys and types against a dataclass, and fill it."""
+    from omegaconf import OmegaConf
+    from omegaconf.errors import ConfigKeyError, OmegaConfBaseException
+
+    config, key = OmegaConf.structured(schema), ""
+    OmegaConf.set_readonly(config, False)
+    try:
+        for key, value in content.items():  # one at a time, as some errors do not name their key
+            config.merge_with({key: value})
+        filled: Any = OmegaConf.to_object(config)
+    except ConfigKeyError as error:
+        keys = [entry.name for entry in fields(error.object_type)]  # type: ignore[arg-type]
+        raise MwpbenchError(f"{path}: {unknown('key', str(error.key), keys)}") from None
+    except (OmegaConfBaseException, TypeError) as error:
+        where, cause = getattr(error, "full_key", "") or key, str(error).splitlines()[0]
+        raise MwpbenchError(f"{path}: '{where}': {cause}") from None
+    return filled
 
 
-def _check_stage(name: str, about: Any) -> None:
-    if not _NAME.fullmatch(name):
-        raise MwpbenchError(f"name the stage {excerpt(name)} with lower-case letters and digits")
-    match about:
-        case {"settings": [*reads], **rest} if all(isinstance(read, str) for read in reads):
-            when = rest.pop("when", {})
-            if not rest and isinstance(when, dict) and all(type(v) is list for v in when.values()):
-                return
-    raise MwpbenchError(
-        f"'stages.{name}' should list its 'settings', and may map keys to lists under 'when'"
-    )
+def _check(component: Component, group: str | None) -> None:
+    for name in component.name, *component.stages:
+        if not _NAME.fullmatch(name):
+            raise MwpbenchError(f"'{name}' should be up to 40 lower-case letters, digits, - and _")
+    for axis in component.when.keys() - CELL_AXES:
+        raise unknown("condition", axis, CELL_AXES)
+    for place in component.notes.keys() - _NOTE_PLACES:
+        raise unknown("place for a note", place, _NOTE_PLACES)
+    if group == "method" and not component.solver:
+        raise MwpbenchError("a method needs a 'solver', as module:name")
+    if group == "method" and component.supervision not in SUPERVISIONS:
+        raise unknown("supervision", component.supervision or "", SUPERVISIONS)

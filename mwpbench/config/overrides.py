@@ -26,7 +26,7 @@ _VERBATIM = (
 
 
 def parse_overrides(arguments: Iterable[str]) -> dict[str, list[Any]]:
-    """Each key with its values. Hydra's `range(5)` works too."""
+    """Read `key=a,b` arguments as lists of values by key. Hydra's `range(5)` works too."""
     axes: dict[str, list[Any]] = {}
     for argument in arguments:
         key, equals, text = argument.partition("=")
@@ -43,7 +43,7 @@ def parse_overrides(arguments: Iterable[str]) -> dict[str, list[Any]]:
 
 
 def parse_cluster_options(arguments: Iterable[str]) -> tuple[dict[str, Any], list[str]]:
-    """Those that start with `cluster.`, which are never axes, as a profile; and the others."""
+    """Split arguments into those that start with `cluster.`, as a nested mapping, and the rest."""
     options: dict[str, Any] = {}
     others = []
     for argument in arguments:

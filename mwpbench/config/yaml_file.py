@@ -5,16 +5,16 @@ from typing import Any
 
 import yaml
 
-from mwpbench.config.search import canonical_name, config_files
-from mwpbench.data.decoding import read_text
+from mwpbench.config.discovery import canonical_name, config_files
 from mwpbench.errors import MwpbenchError
+from mwpbench.tabular.user_file import read_text
 
 _MAX_BYTES = 2**20
 _MAX_DEPTH = 20
 
 
 class _Loader(yaml.SafeLoader):
-    """Refuses a key given twice, of which YAML would keep the last without a word."""
+    """A YAML loader that refuses a key given twice, where PyYAML would keep the last."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
@@ -27,7 +27,7 @@ class _Loader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
     def construct_whole_number(self, node: yaml.ScalarNode) -> int | str:
-        """YAML would read the time 12:00:00 as 43,200."""
+        """Read an integer, but keep a time such as 12:00:00 as text: YAML makes it 43,200."""
         return node.value if ":" in node.value else self.construct_yaml_int(node)
 
 
@@ -35,7 +35,7 @@ _Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_whole_number)
 
 
 def config_path(group: str, given: str | Path) -> Path:
-    """The file that `given` is, or names among the configs of this group."""
+    """The file of a config that is given by its path, or by its name in this group."""
     path = Path(given).expanduser()
     if path.is_file() or path.suffix or len(path.parts) > 1:
         return path
@@ -55,7 +55,7 @@ def read_yaml(path: Path, kind: str) -> Any:
 
 
 def _check_shape(text: str) -> None:
-    """Aliases of things that hold aliases can stand for more than memory holds."""
+    """Refuse deep nesting and nested aliases, which can expand to more than memory holds."""
     inside: list[str | None] = []  # the anchor, if any, of each open list or mapping
     hold_aliases: set[str | None] = set()
     for event in yaml.parse(text, yaml.SafeLoader):

@@ -8,8 +8,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from mwpbench.data.problem import Problem, Question
 from mwpbench.expr.tree import OPERATORS, Expr, Slot, Symbol
+from mwpbench.problem import Problem, Question
 
 _LISTS = ("tokens", "numbers", "positions", "options")
 _GOLD_TEXT = ("flaw", "correct", "group", "category")

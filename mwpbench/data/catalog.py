@@ -6,8 +6,8 @@ from pathlib import Path
 from mwpbench.data import pins, toy
 from mwpbench.data.dataset import Dataset, Part, TrainLayout
 from mwpbench.data.readers import math23k, mathqa, mawps, svamp
-from mwpbench.data.renaming import Renaming
 from mwpbench.data.text import MATH23K, MATHQA, SLOTTED
+from mwpbench.tabular.renaming import Renaming
 
 _CROSS_VALIDATION = "5-fold cross-validation"
 _math23k = partial(
@@ -132,6 +132,6 @@ def find_dataset(name: str | Path, renaming: Renaming | None = None) -> Dataset:
     """A built-in one by name; else a user's file, folder or Hub id, which is read and checked."""
     if isinstance(name, str) and name.lower() in DATASETS:
         return DATASETS[name.lower()]
-    from mwpbench.data.own.opening import open_dataset
+    from mwpbench.data.user.opening import open_dataset
 
     return open_dataset(str(name), DATASETS, renaming or Renaming())

@@ -8,7 +8,7 @@ from functools import cache
 from itertools import accumulate
 from typing import Any
 
-from mwpbench.data.problem import Question
+from mwpbench.problem import Question
 
 _CHARACTER = re.compile(r"[\u4e00-\u9fff]")
 

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from mwpbench.data.problem import Problem
-from mwpbench.data.records import Record
 from mwpbench.data.sources import Source
 from mwpbench.data.text import Convention
+from mwpbench.problem import Problem
+from mwpbench.tabular.rows import Record
 
 WITHOUT_QUESTIONS = "test-without-questions"
 

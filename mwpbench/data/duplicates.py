@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from mwpbench.data.problem import Problem, masked_text
+from mwpbench.problem import Problem, masked_text
 
 
 def exact_keys(problems: Iterable[Problem]) -> list[str]:

@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from mwpbench.data.decoding import check_file, read_text
-from mwpbench.data.formats.delimited import DELIMITERS, has_header
-from mwpbench.data.formats.json_text import json_items, json_record
-from mwpbench.data.formats.reading import read_records
-from mwpbench.data.records import Record
 from mwpbench.errors import MwpbenchError, excerpt
+from mwpbench.tabular.delimited import DELIMITERS, has_header
+from mwpbench.tabular.json_text import json_items, json_record
+from mwpbench.tabular.reading import read_records
+from mwpbench.tabular.rows import Record
+from mwpbench.tabular.user_file import check_file, read_text
 
 _COLUMNS = (("source", "target"), ("head", "tail"), ("word1", "word2"), ("from", "to"))
 _NEIGHBOURS = "###"

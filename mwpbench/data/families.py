@@ -1,7 +1,7 @@
 """Setting problems aside, each with all its relatives."""
 
-from mwpbench.data.problem import Problem, masked_text
 from mwpbench.files import digest
+from mwpbench.problem import Problem, masked_text
 
 
 def hold_out(

@@ -4,6 +4,7 @@ import re
 
 from mwpbench.expr.markup import plain_notation
 from mwpbench.expr.quantities import Quantity, find_quantities
+from mwpbench.tabular.numbers import MONTH
 
 MAX_CHARACTERS = 20_000
 
@@ -21,12 +22,6 @@ _BEFORE = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 # In English, French, German, Spanish, Italian, Portuguese, Dutch, Polish, Swedish and Russian.
-_MONTHS = """jan(?:uary|v|vier|uar)? feb(?:ruary|ruar)? f[eé]v(?:r|rier)? mar(?:ch|s|zo)?
-    m(?:ä|ae)?rz mär mrt a[pbv]r(?:il)? ma[yij] mayo mag mei jun[eio]? jul[yio]? juin
-    juil(?:l|let)? giu lug aug(?:ust)? ago aoû?t sep(?:t|tember)? o[ck]t(?:ober)? ott
-    nov(?:ember)? d[eé][cz](?:ember)? ene gen dic sty lut kwi cze lip sie wrz paź lis gru
-    янв февр? мар апр ма[йя] ию[нл] авг сент? окт ноя дек"""
-MONTH = f"(?:{'|'.join(_MONTHS.split())})"
 _OPERATIONS = """squared cubed factorial power root plus minus or than not half halves thirds
     fourths fifths sixths sevenths eighths ninths tenths hundredths pi k bn mn mio mrd mill?"""
 _AFTER = re.compile(

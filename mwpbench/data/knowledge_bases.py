@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mwpbench.data import pins
-from mwpbench.data.decoding import UserFile
 from mwpbench.data.edge_lists import read_edges
 from mwpbench.data.sources import FetchError, Source, fetch
 from mwpbench.data.toy.world import knowledge_graph
 from mwpbench.errors import unknown
 from mwpbench.files import digest
 from mwpbench.solver import KnowledgeBase
+from mwpbench.tabular.user_file import UserFile
 
 AUTO, NONE = "auto", "none"
 
@@ -82,7 +82,7 @@ class KnowledgeSource:
         except FetchError as error:
             raise FetchError(
                 f"{error}\nOr use a file of yours: method.knowledge=PATH. "
-                "LeAp also runs with method.knowledge=none method.alpha=0."
+                "A method that learns a graph also runs with method.knowledge=none method.alpha=0."
             ) from None
 
 

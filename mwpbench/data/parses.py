@@ -9,9 +9,9 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from mwpbench.data.problem import Parse, Question
 from mwpbench.errors import MwpbenchError
 from mwpbench.files import json_line
+from mwpbench.problem import Parse, Question
 
 _MODELS = {"en": "en_core_web_sm", "zh": "zh_core_web_sm"}
 # Raise this when parses change in any way, so that old caches are not read.

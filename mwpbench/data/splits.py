@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
+from mwpbench.data.corpus import Corpus
 from mwpbench.data.dataset import Dataset
 from mwpbench.data.families import hold_out
-from mwpbench.data.problem import Problem
-from mwpbench.data.renaming import ColumnNames
-from mwpbench.data.store import Corpus
 from mwpbench.errors import MwpbenchError, unknown
+from mwpbench.problem import Problem
+from mwpbench.tabular.renaming import ColumnNames
 
 SPLITS = ("train", "valid", "test")
 ALL = "all"

@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass
 
-from mwpbench.data.problem import Question
 from mwpbench.expr.numerals import (
     BRACKETED_FRACTION,
     DECIMAL,
@@ -13,6 +12,7 @@ from mwpbench.expr.numerals import (
     numeral_value,
 )
 from mwpbench.expr.words import WHOLE_IN_ENGLISH, english_value
+from mwpbench.problem import Question
 
 
 @dataclass(frozen=True)

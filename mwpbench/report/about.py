@@ -1,17 +1,16 @@
 """What a board's and a cell's figures were made with, and what they lack."""
 
 import json
-from typing import Any
 
-from mwpbench.records.boards import Board, CellRuns
 from mwpbench.report.blocks import NOTHING, Block, Heading, Table, Text, percent
-from mwpbench.runs.folder import RECORDS
+from mwpbench.results.boards import Board, CellRuns
+from mwpbench.store.folders import RECORDS
 
 
 def method_statement(board: Board) -> str:
-    """The protocol, the problems, and what the runs were made with."""
-    sentences = [f"Protocol: {board.about['protocol']}."]
-    if len(board.problems) == board.about["folds"]:
+    """A paragraph on a board's protocol, its problems, and what its runs were made with."""
+    sentences = [f"Protocol: {board.about.protocol}."]
+    if len(board.problems) == board.about.folds:
         folds = sorted(board.problems)
         groups = board.groups(folds)
         related = "" if groups is None else f", in {groups.max() + 1:,} groups of related ones"
@@ -25,16 +24,13 @@ def method_statement(board: Board) -> str:
             else f"Seed{'s' * (len(seeds) > 1)} {str(seeds)[1:-1]}."
         )
     ours = (cell for cell in board.cells.values() if not cell.is_external)
-    made = [result["provenance"] for cell in ours for result in cell.results]
+    made = [result.made_with for cell in ours for result in cell.results]
     facts = {
         "Hardware": (
-            f"{p['cpu']} (threads: {p['threads']})" if p["device"] == "cpu" else p["device"]
-            for p in made
+            f"{p.cpu} (threads: {p.threads})" if p.device == "cpu" else p.device for p in made
         ),
-        "Code": (
-            f"mwpbench {p['mwpbench']}" + (f" ({p['commit']})" if p["commit"] else "") for p in made
-        ),
-        "Parser": (str(p["parser"]) for p in made if "parser" in p),
+        "Code": (f"mwpbench {p.mwpbench}" + (f" ({p.commit})" if p.commit else "") for p in made),
+        "Parser": (p.parser for p in made if p.parser),
     }
     for name, values in facts.items():
         if distinct := sorted(set(values)):
@@ -55,7 +51,7 @@ def substitutes(board: Board) -> list[str]:
     ]
 
 
-def holes(board: Board) -> list[str]:
+def unfinished_cells(board: Board) -> list[str]:
     """A line for each cell whose planned runs are not all in its score."""
     lines = []
     for cell in board.cells.values():
@@ -70,23 +66,21 @@ def holes(board: Board) -> list[str]:
 
 def cell_blocks(board: Board, cell: CellRuns) -> list[Block]:
     """A cell's own page: its runs, each leading to its record, and its settings."""
-    metric = board.about["metric"]
+    metric = board.about.metric
     runs = [
         {
-            "Run": Text(record.run["id"], f"../{RECORDS}/{record.run['id']}.json"),
+            "Run": Text(record.run.id, f"../{RECORDS}/{record.run.id}.json"),
             "Seed": str(seed),
             "Fold": str(fold),
             "Score": percent(record.outcomes[metric].mean()) if record.done else "…",
-            "Seconds": f"{record.result['seconds']['total']:.0f}"
-            if record.done and not cell.is_external
+            "Seconds": f"{record.result.seconds.total:.0f}"
+            if record.result and not cell.is_external
             else NOTHING,
         }
         for (seed, fold), record in sorted(cell.records.items())
     ]
     blocks: list[Block] = [Heading(cell.title, 1), board.title, Table(runs, "Runs")]
-    settings: dict[str, Any] = next(
-        (r.result["settings"] for r in cell.counted if "settings" in r.result), {}
-    )
+    settings = cell.results[0].settings if cell.results else {}
     rows = [
         {"Setting": key, "Value": value if isinstance(value, str) else json.dumps(value)}
         for key, value in settings.items()

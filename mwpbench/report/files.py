@@ -16,7 +16,7 @@ _BYTES_READ = 128
 
 
 def write_files(folder: Path, files: Mapping[str, str | bytes]) -> None:
-    """Nothing is written if any of the names is taken by someone else's file."""
+    """Write a report's files; or none, if one would replace a file that no report wrote."""
     for name in files:
         if (folder / name).exists() and not _is_ours(folder / name):
             raise MwpbenchError(

@@ -8,8 +8,8 @@ import pandas as pd
 
 from mwpbench.report.pages import Chapter
 from mwpbench.report.published import published
-from mwpbench.report.standings import Standing
-from mwpbench.report.tables import floor
+from mwpbench.report.tables import nearest_neighbour_score
+from mwpbench.results.standings import Standing
 
 _COLUMNS = {
     **dict.fromkeys(["dataset", "preset", "backbone", "method", "variant", "metric"], "object"),
@@ -40,19 +40,19 @@ def leaderboard_frame(chapters: list[Chapter]) -> pd.DataFrame:
 def _rows(chapter: Chapter, *, has_namesake: bool) -> Iterator[dict[str, Any]]:
     board = chapter.board
     # What sets a board apart goes into `variant` too, so that no two rows have the same names.
-    protocol = ["validate=true"] if board.about["split"] == "valid" else []
-    if board.about["train_file"]:
-        protocol.append(f"dataset.train_file={board.about['train_file']}")
+    protocol = ["validate=true"] if board.about.split == "valid" else []
+    if board.about.train_file:
+        protocol.append(f"dataset.train_file={board.about.train_file}")
     if has_namesake:
-        protocol.append(f"data={board.about['data_key']}")
+        protocol.append(f"data={board.about.data_key}")
     for metric, tables in chapter.standings.items():
-        lowest = floor(board, metric)
+        lowest = nearest_neighbour_score(board, metric)
         for table in tables.values():
             for row in table:
                 cell = row.cell
                 yield {
-                    **cell.about,
-                    "preset": board.about["preset"],
+                    **cell.about.as_dict(),
+                    "preset": board.about.preset,
                     "method": cell.method,
                     "variant": " ".join([cell.variant, *protocol]).strip(),
                     "metric": metric,
@@ -66,7 +66,7 @@ def _rows(chapter: Chapter, *, has_namesake: bool) -> Iterator[dict[str, Any]]:
                     "caveats": "; ".join(row.caveats),
                     **_test(row),
                     "folds": len(cell.folds),
-                    "folds_total": cell.about["folds"],
+                    "folds_total": cell.about.folds,
                     "problems": sum(len(board.problems[fold].problems) for fold in cell.folds),
                     "seconds_per_run": None if cell.is_external else round(cell.seconds_per_run, 2),
                     "substitutes": "; ".join(cell.substitutes),

@@ -5,9 +5,9 @@ from typing import Any
 
 import jinja2
 
-from mwpbench.records.boards import Board
 from mwpbench.report.files import MARK
 from mwpbench.report.pages import HOW_TO_READ, Chapter
+from mwpbench.results.boards import Board
 
 
 def html_page(chapters: list[Chapter]) -> str:
@@ -29,8 +29,8 @@ def html_page(chapters: list[Chapter]) -> str:
 
 
 def _outcomes(board: Board) -> dict[str, Any]:
-    """For the view of disagreements. A character of `solved` is 48 + the seeds that were right."""
-    folds, metric = board.most_folds, board.about["metric"]
+    """The data for the view of disagreements. In `solved`, a character is 48 + the seeds right."""
+    folds, metric = board.most_folds, board.about.metric
     cells = [cell for cell in board.cells.values() if cell.finished and cell.folds == folds]
     return {
         "ids": [name for name, _ in board.listed(folds)],

@@ -59,7 +59,7 @@ def _table(table: Table) -> str:
 
 
 def _inline(text: str) -> str:
-    """pdfLaTeX stops at a character that it does not know, so others are given by their code."""
+    """Escape text for pdfLaTeX. A character that it lacks is given by its code point."""
     spelled = "".join(
         _SPELLINGS.get(sign, sign if " " <= sign <= "~" else f"(U+{ord(sign):04X})")
         for sign in " ".join(text.split())

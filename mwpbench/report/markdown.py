@@ -36,7 +36,7 @@ def _table(table: Table) -> str:
 
 
 def _inline(text: str) -> str:
-    """Text that Markdown shows as it is, on one line."""
+    """Escape text so that Markdown shows it as it is, on one line."""
     shown = re.sub(r"([\\`*_\[\]<>|~&$#])", r"\\\1", " ".join(text.split()))
     if isinstance(text, Text):
         shown = f"**{shown}**" if text.bold else shown

@@ -5,22 +5,22 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import groupby
 
-from mwpbench.records.boards import Board, CellRuns
-from mwpbench.report.about import cell_blocks, holes, method_statement
+from mwpbench.report.about import cell_blocks, method_statement, unfinished_cells
 from mwpbench.report.blocks import Block, Heading, Picture, Table, Text
 from mwpbench.report.curves import loss_curves, with_curves
-from mwpbench.report.efficiency import correction_blocks, efficiency_blocks
 from mwpbench.report.knowledge.sections import board_cases, board_sections
 from mwpbench.report.knowledge.study import Learned, learned_cells
+from mwpbench.report.search import correction_blocks, search_blocks
 from mwpbench.report.slices import slice_tables
-from mwpbench.report.standings import Standing, standings
 from mwpbench.report.tables import cell_page, matrix, page_stem, ranked_table
-from mwpbench.scoring.judge import WITHOUT_QUESTION
+from mwpbench.results.boards import Board, CellRuns
+from mwpbench.results.standings import Standing, standings
+from mwpbench.scoring.outcome import WITHOUT_QUESTION
 
 HOW_TO_READ = (
     "Rows are ranked by score, and the highest is in bold. A rank alone shows no real difference: "
     '"Behind the best" says whether a row is significantly below the first, after correction over '
-    'all pairs. Δ = score − the score of the baseline under "Against", and the stars are for that '
+    "all pairs. Δ = score − baseline's score, and the stars are for that "
     "difference: * p ≤ 0.05, ** p ≤ 0.01, *** p ≤ 0.001. Holm's correction is over a table's "
     "comparisons; intervals are not adjusted. Scores are from the last epoch unless a solver is "
     "marked select=validation."
@@ -29,7 +29,7 @@ HOW_TO_READ = (
 
 @dataclass(frozen=True)
 class Chapter:
-    """One board, with its standings by metric and supervision. Each part is worked out once."""
+    """A board's part of a report, made from its standings by metric and supervision."""
 
     board: Board
     standings: dict[str, dict[str, list[Standing]]]
@@ -40,31 +40,28 @@ class Chapter:
 
     @property
     def stem(self) -> str:
-        """It starts the names of the board's figures."""
-        return (
-            page_stem(self.board.about["dataset"])
-            + "-"
-            + page_stem("{preset}-{data_key:.6}".format_map(self.board.about))
-        )
+        """The start of the file names of the board's figures."""
+        run = self.board.about
+        return f"{page_stem(run.dataset)}-{page_stem(f'{run.preset}-{run.data_key[:6]}')}"
 
     @cached_property
     def ranked(self) -> list[Table]:
-        """By the headline metric."""
-        return self._ranked(self.board.about["metric"])
+        """The ranked tables of the headline metric, one for each supervision."""
+        return self._ranked(self.board.about.metric)
 
     @cached_property
     def headline(self) -> list[Block]:
-        board, metric = self.board, self.board.about["metric"]
+        board, metric = self.board, self.board.about.metric
         blocks: list[Block] = [method_statement(board)]
         for table, ranked in zip(self.standings.get(metric, {}).values(), self.ranked, strict=True):
             blocks += filter(None, [matrix(board, metric, table), ranked])
-        if unfinished := holes(board):
+        if unfinished := unfinished_cells(board):
             blocks += [Text("Unfinished", bold=True), tuple(unfinished)]
         return blocks
 
     @cached_property
     def details(self) -> list[Block]:
-        board, headline = self.board, self.board.about["metric"]
+        board, headline = self.board, self.board.about.metric
         tables = self.standings.get(headline, {}).values()
         others = (metric for metric in board.metrics if metric not in (headline, WITHOUT_QUESTION))
         parts: dict[str, list[Block]] = {
@@ -74,10 +71,10 @@ class Chapter:
                 for sliced in slice_tables(board, [r.cell for r in table])
             ],
             "Other metrics": [table for metric in others for table in self._ranked(metric)],
-            "Search efficiency": efficiency_blocks(board, self.stem),
+            "Search efficiency": search_blocks(board, self.stem),
             "Training curves": list(self._curves(board.plain_cells)),
         }
-        return [block for name, own in parts.items() if own for block in (Heading(name), *own)]
+        return [block for name, part in parts.items() if part for block in (Heading(name), *part)]
 
     @cached_property
     def knowledge(self) -> list[Block]:
@@ -112,20 +109,20 @@ def pages(chapters: list[Chapter]) -> Iterator[tuple[str, list[Block]]]:
     }
     index: list[Block] = [Heading("Leaderboards", 1)]
     index.append(tuple(Text(f"{name}: {what}", name) for name, what in formats.items()))
-    for dataset, group in groupby(chapters, key=lambda chapter: chapter.board.about["dataset"]):
-        own, stem = list(group), page_stem(dataset)
-        title = own[0].board.about["titles"]["dataset"]
+    for dataset, group in groupby(chapters, key=lambda chapter: chapter.board.about.dataset):
+        alike, stem = list(group), page_stem(dataset)
+        title = alike[0].board.about.titles.dataset
         page: list[Block] = [Heading(title, 1)]
-        for chapter in own:
+        for chapter in alike:
             index += [Heading(Text(chapter.board.title, f"{stem}.md"), 2), *chapter.headline]
             page += [Heading(chapter.board.title, 2), *chapter.headline, *chapter.details]
-        if analyses := _by_board(own, [chapter.knowledge for chapter in own]):
-            link = Text("Knowledge bases, and what LeAp learned", f"{stem}-knowledge.md")
+        if analyses := _by_board(alike, [chapter.knowledge for chapter in alike]):
+            link = Text("Knowledge bases and learned graphs", f"{stem}-knowledge.md")
             index.append(link)
             page.append(link)
             cases = f"Where the runs' own folders were at hand, {stem}-cases.md has case studies."
             yield f"{stem}-knowledge.md", [Heading(f"{title}: knowledge", 1), *analyses, cases]
-        if studies := _by_board(own, [chapter.cases for chapter in own]):
+        if studies := _by_board(alike, [chapter.cases for chapter in alike]):
             yield f"{stem}-cases.md", [Heading(f"{title}: case studies", 1), *studies]
         yield f"{stem}.md", page + closing
     for chapter in chapters:
@@ -135,5 +132,5 @@ def pages(chapters: list[Chapter]) -> Iterator[tuple[str, list[Block]]]:
 
 
 def _by_board(chapters: list[Chapter], contents: list[list[Block]]) -> list[Block]:
-    filled = ((c.board.title, own) for c, own in zip(chapters, contents, strict=True) if own)
-    return [block for title, own in filled for block in (Heading(title, 2), *own)]
+    filled = ((c.board.title, part) for c, part in zip(chapters, contents, strict=True) if part)
+    return [block for title, part in filled for block in (Heading(title, 2), *part)]

@@ -59,7 +59,7 @@ def panels(figure: "Figure", count: int, quantity: str) -> list["Axes"]:
 
 def shared_legend(figure: "Figure", columns: int = 8) -> None:
     pairs = (zip(*axes.get_legend_handles_labels(), strict=True) for axes in figure.axes)
-    entries = {label: handle for own in pairs for handle, label in own}
+    entries = {label: handle for panel in pairs for handle, label in panel}
     if entries:
         columns = min(len(entries), columns)
         figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns)
@@ -67,7 +67,7 @@ def shared_legend(figure: "Figure", columns: int = 8) -> None:
 
 @cache
 def _chinese_font() -> str:
-    """Older versions of matplotlib see only a collection's first face, which has every glyph."""
+    """Register the Chinese font and name it. An old matplotlib sees only the Japanese face."""
     from matplotlib.font_manager import fontManager
 
     fontManager.addfont(str(resources.files("noto_cjk_sans_otc") / "NotoSansCJK-Regular.ttc"))

@@ -6,8 +6,8 @@ from functools import cache
 from importlib import resources
 from string import ascii_lowercase
 
-from mwpbench.records.boards import CellRuns
 from mwpbench.report.blocks import NOTHING
+from mwpbench.results.boards import CellRuns
 
 # Where a dataset has no figure of its own, it borrows this one's.
 _BORROWS = {"mawps": ("mawps-1921", "it is for the 1,921 problems of mawps-1921")}
@@ -21,18 +21,19 @@ class Published:
 
 
 def published(cell: CellRuns, metric: str) -> Published | None:
+    """The published figure for a cell, if there is one, with how its conditions differ."""
     about, differences = cell.about, []
-    dataset = about["dataset"]
+    dataset = about.dataset
     if dataset in _BORROWS:
         dataset, why = _BORROWS[dataset]
         differences.append(why)
-    row = _figures().get((dataset, about["backbone"], about["method"], cell.variant, metric))
-    if row is None or about["split"] != "test":
+    row = _figures().get((dataset, about.backbone, about.method, cell.variant, metric))
+    if row is None or about.split != "test":
         return None
     differences += filter(None, [row["caveat"]])
-    if about["preset"] != "paper":
-        differences.append(f"it is for the published settings, not the preset {about['preset']}")
-    if about["train_file"]:
+    if about.preset != "paper":
+        differences.append(f"it is for the published settings, not the preset {about.preset}")
+    if about.train_file:
         differences.append("it is for the original training file")
     if not cell.complete:
         differences.append("it is for all folds")
@@ -41,7 +42,7 @@ def published(cell: CellRuns, metric: str) -> Published | None:
 
 @dataclass
 class PublishedColumn:
-    """One table's entries. A letter leads to the source, and a number to each difference."""
+    """One table's published figures, with footnotes: a letter for a source, numbers for caveats."""
 
     metric: str
     _sources: dict[str, str] = field(default_factory=dict)
@@ -53,13 +54,12 @@ class PublishedColumn:
         letter = self._sources.setdefault(figure.source, ascii_lowercase[len(self._sources)])
         known = self._differences
         numbers = sorted(known.setdefault(why, len(known) + 1) for why in figure.differences)
-        unlike = f" ≠{','.join(map(str, numbers))}" if numbers else ""
-        return f"{100 * figure.value:.1f} ({letter}{unlike})"
+        return f"{100 * figure.value:.1f} ({', '.join([letter, *map(str, numbers)])})"
 
     @property
     def notes(self) -> list[str]:
         notes = [f"({letter}) {source}." for source, letter in self._sources.items()]
-        if reasons := [f"≠{number} {why}" for why, number in self._differences.items()]:
+        if reasons := [f"({number}) {why}" for why, number in self._differences.items()]:
             notes.append(f"Not like for like: {'; '.join(reasons)}.")
         return notes
 

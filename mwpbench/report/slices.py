@@ -6,25 +6,25 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mwpbench.records.boards import Board, CellRuns
 from mwpbench.report.blocks import NOTHING, Table, percent
-from mwpbench.report.tables import FLOOR, caption
-from mwpbench.scoring.judge import WITHOUT_QUESTION
+from mwpbench.report.tables import NEAREST_NEIGHBOUR, caption
+from mwpbench.results.boards import Board, CellRuns
+from mwpbench.scoring.outcome import WITHOUT_QUESTION
 
 _MANY_OPERATORS = 5
 _MAX_CATEGORIES = 12
 
 
 def slice_tables(board: Board, cells: list[CellRuns]) -> Iterator[Table]:
-    """For cells of one kind of supervision. Those that lack some folds are left out."""
-    folds, metric = board.most_folds, board.about["metric"]
+    """Tables of accuracy by template, length and category, for the cells with all the folds."""
+    folds, metric = board.most_folds, board.about.metric
     cells = [cell for cell in cells if cell.folds == folds]
     if not cells:
         return
     solved = {cell.title: cell.outcomes(metric).mean(0) for cell in cells}
     if floor := board.fact(f"floor_{metric}", folds):
-        solved[FLOOR] = np.array(floor)
-    start = caption(metric, cells[0].about["supervision"])
+        solved[NEAREST_NEIGHBOUR] = np.array(floor)
+    start = caption(metric, cells[0].about.supervision)
     seen = [("Novel", "Seen")[bool(known)] for known in board.fact("seen", folds)]
     operators = [_operators(count) for count in board.fact("operators", folds)]
     categories = _commonest(board.fact("category", folds))

@@ -1,25 +1,23 @@
 """The ranked table and the backbone × method matrix."""
 
+import math
 import re
 from collections.abc import Iterable
 
 from mwpbench.files import digest
-from mwpbench.records.boards import Board, CellRuns
 from mwpbench.report.blocks import NOTHING, Table, Text, percent, shown_difference
 from mwpbench.report.published import PublishedColumn
-from mwpbench.report.standings import Standing
+from mwpbench.results.boards import Board, CellRuns
+from mwpbench.results.standings import Standing
 from mwpbench.stats.alternatives import PAIRED_T
 from mwpbench.stats.choice import NEEDS_SEEDS, NOTES, ONE_ROW
 
-FLOOR = "Floor"
+NEAREST_NEIGHBOUR = "Nearest-neighbour baseline"
 _SUPERVISION = {
     "equations": "trained on equations",
     "answers": "trained on answers only",
     "annotations": "trained on answers and annotations",
 }
-# The papers' order. Any other name follows these.
-_ORDER = "seq2seq gts graph2tree hms tsn-md multi-ed ori leap leap-ek wsfl reinforce mapo lbf enum"
-_OUR_METHOD = "ENUM is this project's own method, not a published one."
 _ONE_SEED = "One seed or one file: the figure leaves out how much another run would differ."
 _EXTERNAL = (
     "An external system's predictions were made elsewhere, at no preset of ours. What it was "
@@ -32,24 +30,35 @@ def caption(metric: str, supervision: str) -> str:
 
 
 def cell_page(cell: CellRuns) -> str:
-    return f"cells/{cell.about['cell_key']}.md"
+    return f"cells/{cell.about.cell_key}.md"
 
 
 def page_stem(name: str) -> str:
-    """A user's file may be called anything. No two names share a stem, in any letter case."""
+    """A safe file name for a dataset's page. No two names share one, in any letter case."""
     plain = re.sub(r"[^a-z0-9-]+", "_", name.lower()).strip("_-")[:60]
     return name if re.fullmatch(r"[a-z0-9_-]+", name) else f"{plain or 'data'}-{digest(name)[:6]}"
 
 
 def in_order(cells: Iterable[CellRuns], axis: str) -> dict[str, str]:
-    """The names on an axis, `backbone` or `method`, with their titles."""
-    places = {name: place for place, name in enumerate(_ORDER.split())}
-    titles = {cell.about[axis]: cell.about["titles"][axis] for cell in cells}
-    return dict(sorted(titles.items(), key=lambda pair: (places.get(pair[0], len(places)), pair)))
+    """The names on an axis, `backbone` or `method`, with their titles, in the order of tables."""
+    keys = {
+        (
+            cell.presentation.order.get(axis, math.inf),
+            getattr(cell.about, axis),
+            getattr(cell.about.titles, axis),
+        )
+        for cell in cells
+    }
+    return {name: title for _, name, title in sorted(keys)}
 
 
-def floor(board: Board, metric: str) -> float | None:
-    """On the folds that the board's fullest cell has."""
+def declared_notes(cells: Iterable[CellRuns], place: str) -> list[str]:
+    """The notes that these cells' configs have for a place on the page, each once."""
+    return list(dict.fromkeys(n for cell in cells for n in cell.presentation.notes.get(place, [])))
+
+
+def nearest_neighbour_score(board: Board, metric: str) -> float | None:
+    """The score of applying the most similar training problem's equation to each problem."""
     outcomes = board.fact(f"floor_{metric}", board.most_folds)
     return sum(outcomes) / len(outcomes) if outcomes else None
 
@@ -60,35 +69,37 @@ def ranked_table(board: Board, metric: str, table: list[Standing]) -> Table:
     p_column = "p (uncorrected)" if uncorrected else "p (Holm)"
     rows = [_row(row, published, p_column) for row in table]
     notes = _notes(table)
-    if (score := floor(board, metric)) is not None:
-        name = FLOOR + _folds(len(board.most_folds), board.about["folds"])
+    if (score := nearest_neighbour_score(board, metric)) is not None:
+        name = NEAREST_NEIGHBOUR + _folds(len(board.most_folds), board.about.folds)
         rows.append(dict.fromkeys(rows[0], NOTHING) | {"Solver": name, "Score": percent(score)})
-        notes.append("The floor applies the equation of the most similar training problem.")
-    return Table(rows, caption(metric, table[0].cell.about["supervision"]), notes + published.notes)
+        notes.append(
+            "The nearest-neighbour baseline applies the most similar training problem's equation."
+        )
+    return Table(rows, caption(metric, table[0].cell.about.supervision), notes + published.notes)
 
 
 def matrix(board: Board, metric: str, table: list[Standing]) -> Table | None:
-    """Of the plain cells, if they span several backbones and methods."""
-    supervision = table[0].cell.about["supervision"]
-    cells = [cell for cell in board.plain_cells if cell.about["supervision"] == supervision]
+    """The plain cells' scores by backbone and method, if there are several of both."""
+    supervision = table[0].cell.about.supervision
+    cells = [cell for cell in board.plain_cells if cell.about.supervision == supervision]
     cells = [cell for cell in cells if not cell.stands_alone]
     backbones, methods = in_order(cells, "backbone"), in_order(cells, "method")
     if min(len(backbones), len(methods)) < 2:
         return None
     standing = {row.cell: row for row in table}
-    entries = {(c.about["backbone"], c.about["method"]): _entry(c, standing.get(c)) for c in cells}
+    entries = {(c.about.backbone, c.about.method): _entry(c, standing.get(c)) for c in cells}
     rows = [
         {"Backbone": title} | {methods[m]: entries.get((backbone, m), NOTHING) for m in methods}
         for backbone, title in backbones.items()
     ]
-    holes = ["… marks a cell that has no finished run yet."] * ("…" in entries.values())
+    pending = ["… marks a cell that has no finished run yet."] * ("…" in entries.values())
     shown = [standing[cell] for cell in cells if cell in standing]
     notes = ["Stars mean a difference from the baseline, either way."] * any(map(_stars, shown))
     notes += [f"† {_ONE_SEED}"] * any(map(_has_one_seed, shown))
     notes += (f"‡ {row.cell.title}: {'; '.join(row.caveats)}." for row in shown if row.caveats)
     shared = f" ({cells[0].variant})" if cells[0].variant else ""
     title = f"{caption(metric, supervision)}, by backbone and method{shared}"
-    return Table(rows, title, notes + holes)
+    return Table(rows, title, notes + pending)
 
 
 def _entry(cell: CellRuns, row: Standing | None) -> str:
@@ -97,13 +108,13 @@ def _entry(cell: CellRuns, row: Standing | None) -> str:
     marks = _stars(row) + "†" * _has_one_seed(row) + "‡" * bool(row.caveats)
     text = f"{percent(row.value)} {marks}".strip()
     if not cell.complete:
-        text += f" ({len(cell.folds)} of {cell.about['folds']} folds)"
+        text += f" ({len(cell.folds)} of {cell.about.folds} folds)"
     return Text(text, cell_page(cell), bold=row.rank == 1)
 
 
 def _row(row: Standing, published: PublishedColumn, p_column: str) -> dict[str, str]:
     cell, comparison = row.cell, row.comparison
-    title = cell.title + _folds(len(cell.folds), cell.about["folds"])
+    title = cell.title + _folds(len(cell.folds), cell.about.folds)
     shown = {
         "Rank": str(row.rank or NOTHING),
         "Solver": Text(title, cell_page(cell), bold=row.rank == 1),
@@ -112,13 +123,13 @@ def _row(row: Standing, published: PublishedColumn, p_column: str) -> dict[str, 
         "Seeds": str(len(cell.seeds)),
         "Seed s.d.": percent(row.seed_sd),
         "Behind the best": _behind_best(row),
-        **dict.fromkeys(["Against", "Δ", "Δ 95% CI", p_column, "p (N–B)"], NOTHING),
+        **dict.fromkeys(["Baseline", "Δ", "Δ 95% CI", p_column, "p (N–B)"], NOTHING),
         "Minutes per run": NOTHING if cell.is_external else f"{cell.seconds_per_run / 60:.1f}",
         "Published": published.entry(cell),
         "Caveats": "; ".join(row.caveats) or NOTHING,
     }
     if row.baseline:
-        shown["Against"] = row.baseline.title
+        shown["Baseline"] = row.baseline.title
         shown["Δ"] = shown_difference(row.value, row.baseline_value)
         shown[p_column] = "needs 2 seeds"
     if comparison:
@@ -171,7 +182,7 @@ def _notes(table: list[Standing]) -> list[str]:
         notes.append(
             f"The smallest difference that would be found 80% of the time is {span} points."
         )
-    notes += [_OUR_METHOD] * any(row.cell.about["method"] == "enum" for row in table)
+    notes += declared_notes((row.cell for row in table), "table")
     notes += [_EXTERNAL] * any(row.cell.is_external for row in table)
     if any(row.rank is None for row in table):
         notes.append("A cell with folds missing is not ranked or tested.")

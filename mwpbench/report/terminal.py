@@ -2,7 +2,7 @@
 
 from tabulate import tabulate
 
-from mwpbench.report.about import holes, substitutes
+from mwpbench.report.about import substitutes, unfinished_cells
 from mwpbench.report.blocks import Block, Heading, Table
 from mwpbench.report.pages import Chapter
 
@@ -15,13 +15,13 @@ def plain_leaderboards(chapters: list[Chapter]) -> str:
         title = chapter.board.title
         parts += [f"{title}\n{_table(table)}" for table in chapter.ranked]
         parts += substitutes(chapter.board)
-        if unfinished := holes(chapter.board):
+        if unfinished := unfinished_cells(chapter.board):
             parts.append("\n".join([f"Unfinished: {title}", *(f"  {line}" for line in unfinished)]))
     return "\n\n".join(parts)
 
 
 def plain_blocks(blocks: list[Block]) -> str:
-    """Pictures are left out."""
+    """Blocks as plain text, without the pictures."""
     parts = []
     for block in blocks:
         if isinstance(block, Heading):

@@ -2,11 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from typing import Any
 
-from mwpbench.data.problem import Problem, Question
 from mwpbench.expr.answers import same_answer
 from mwpbench.expr.binding import bind
 from mwpbench.expr.equivalence import equivalent
@@ -14,41 +10,10 @@ from mwpbench.expr.options import LETTERS, choose_option, option_value
 from mwpbench.expr.parse import parse
 from mwpbench.expr.printing import to_infix
 from mwpbench.expr.tree import Expr, ExpressionError
+from mwpbench.problem import Problem, Question
+from mwpbench.scoring.outcome import Outcome
 from mwpbench.scoring.responses import Reading, read_response
 from mwpbench.solver import Prediction
-
-WITHOUT_QUESTION = "question_removed_accuracy"
-# Each metric is the share of all problems on which this field of the outcome is true.
-METRIC_FIELDS = {
-    "answer_accuracy": "correct",
-    "option_accuracy": "option_correct",
-    "equation_accuracy": "equivalent",
-    WITHOUT_QUESTION: "correct_without_question",
-}
-
-
-@dataclass(frozen=True, slots=True)
-class Outcome:
-    """A judged prediction: one line of `predictions.jsonl`.
-
-    `option` and `option_correct` are None for a problem without options, and
-    `correct_without_question` where the dataset has no such version of it. `response` is the
-    text that `answer` was read from, if it was.
-    """
-
-    id: str
-    expression: str | None
-    answer: float | None
-    correct: bool
-    equivalent: bool
-    option: str | None
-    option_correct: bool | None
-    group: str | None
-    correct_without_question: bool | None = None
-    response: str | None = None
-
-    def as_row(self) -> dict[str, Any]:
-        return {k: v for k, v in asdict(self).items() if k != "response" or v is not None}
 
 
 def judge(problem: Problem, prediction: Prediction, *, percent: float = 0.01) -> Outcome:
@@ -84,19 +49,6 @@ def judge(problem: Problem, prediction: Prediction, *, percent: float = 0.01) ->
         group=problem.group,
         response=response,
     )
-
-
-def summarise(outcomes: Sequence[Outcome]) -> dict[str, float]:
-    """Each metric that applies. Every problem counts in every denominator."""
-    columns = {
-        metric: [getattr(outcome, name) for outcome in outcomes]
-        for metric, name in METRIC_FIELDS.items()
-    }
-    return {
-        metric: column.count(True) / len(column)
-        for metric, column in columns.items()
-        if column.count(None) < len(column)
-    }
 
 
 def _read(response: str, question: Question) -> Reading:

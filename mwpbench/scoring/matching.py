@@ -4,9 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from mwpbench.data.problem import Problem
-from mwpbench.data.records import Record
 from mwpbench.errors import MwpbenchError, excerpt
+from mwpbench.problem import Problem
+from mwpbench.tabular.rows import Record
 
 TEXT_COLUMNS = ("question", "text")
 

@@ -2,23 +2,26 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from mwpbench.data.catalog import find_dataset
-from mwpbench.data.columns import numeric_column
-from mwpbench.data.formats.reading import read_records
-from mwpbench.data.problem import Problem
-from mwpbench.data.records import Record
-from mwpbench.data.renaming import ColumnNames, Renaming
+from mwpbench.data.corpus import Corpus
 from mwpbench.data.splits import ALL, load_splits
-from mwpbench.data.store import Corpus
 from mwpbench.errors import MwpbenchError, excerpt
 from mwpbench.files import json_line, write_once
-from mwpbench.scoring.judge import METRIC_FIELDS, Outcome, judge
+from mwpbench.problem import Problem
+from mwpbench.scoring.judge import judge
 from mwpbench.scoring.matching import TEXT_COLUMNS, ProblemIndex, check_texts, name_of
+from mwpbench.scoring.outcome import METRIC_FIELDS, Outcome
 from mwpbench.solver import Prediction
+from mwpbench.tabular.numbers import numeric_column
+from mwpbench.tabular.reading import read_records
+from mwpbench.tabular.renaming import ColumnNames, Renaming
+from mwpbench.tabular.rows import Record
 
 _PREDICTED = ("answer", "response", "expression", "option")
 # Beside one of these, a column `answer` may well be the gold answer.
@@ -173,7 +176,7 @@ def judge_file(
         if name in outcomes:
             raise record.fault(f"id {excerpt(name)} has a prediction already")
         outcome = judge(problem, prediction, percent=corpus.dataset.percent)
-        outcomes[name] = replace(outcome, response=raw)
+        outcomes[name] = msgspec.structs.replace(outcome, response=raw)
     if "" in by_seed and len(by_seed) > 1:
         blank = next(record for record in records if not record.label("seed"))
         raise blank.fault("'seed' is missing or empty, though other predictions have one")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from mwpbench.data.duplicates import occur_in
-from mwpbench.data.problem import Problem, masked_text
+from mwpbench.problem import Problem, masked_text
 from mwpbench.scoring.judge import judge
 from mwpbench.solver import Prediction
 

@@ -9,7 +9,7 @@ from samples import DROPOUTS, KNOWLEDGE, TINY, WORKED, worked_examples
 from mwpbaselines.solver import NeuralSolver
 from mwpbench import RunContext
 from mwpbench.config.cell import Cell
-from mwpbench.config.search import config_files
+from mwpbench.config.discovery import config_files
 
 
 @pytest.fixture(autouse=True)

@@ -11,8 +11,8 @@ import time
 from submitit import JobEnvironment
 from submitit.core.submission import process_job
 
-from mwpbench.config.search import config_files
-from mwpbench.runs.workspace import RunWorkspace
+from mwpbench.config.discovery import config_files
+from mwpbench.store.workspace import DiskWorkspace
 
 FAULTS = {
     "time-limit": lambda: os.kill(os.getppid(), signal.SIGUSR2),
@@ -20,14 +20,14 @@ FAULTS = {
     "requeue": lambda: subprocess.run(["scontrol", "requeue", JobEnvironment().job_id]),
     "scancel": lambda: subprocess.run(["scancel", JobEnvironment().job_id]),
 }
-steps, checkpoint = itertools.count(), RunWorkspace.checkpoint
+steps, checkpoint = itertools.count(), DiskWorkspace.checkpoint
 
 
 def checkpoint_with_faults(workspace, state):
     step, folder = next(steps), workspace._folder.path
     if step == 5:  # a periodic one is due
         workspace._saved = -math.inf
-    if step == 9 and not (folder / "fault").exists():
+    if step == 9 and folder.parent.name == "runs" and not (folder / "fault").exists():
         names = zip(("backbone", "method"), folder.name.split("_")[2:], strict=False)
         place = sum(list(config_files(group)).index(name) for group, name in names) % 8
         for fault in list(FAULTS)[place : place + 1]:
@@ -38,5 +38,5 @@ def checkpoint_with_faults(workspace, state):
     checkpoint(workspace, state)
 
 
-RunWorkspace.checkpoint = checkpoint_with_faults
+DiskWorkspace.checkpoint = checkpoint_with_faults
 process_job(sys.argv[-1])

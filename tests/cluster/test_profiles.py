@@ -9,13 +9,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mwpbench.cluster.arrays import Layout
-from mwpbench.cluster.options import minutes
-from mwpbench.cluster.profile import load_profile
-from mwpbench.cluster.sbatch import _clean_environment
-from mwpbench.cluster.site import choose_profile, default_cluster
-from mwpbench.runs.folder import StageFolder
-from mwpbench.sweep.plan import plan
+from mwpbench.executors.slurm.arrays import ArrayPlanner
+from mwpbench.executors.slurm.options import minutes
+from mwpbench.executors.slurm.profile import load_profile
+from mwpbench.executors.slurm.sbatch import _clean_environment
+from mwpbench.executors.slurm.site import choose_profile, default_cluster
+from mwpbench.tasks.plan import plan
+from mwpbench.tasks.task import task_graph
+from mwpbench.tasks.train import Train
 
 
 @pytest.fixture(autouse=True)
@@ -44,7 +45,9 @@ def test_the_full_grid_is_planned_without_data_or_slurm(cli, tmp_path):
     words = "--grid", "full", "--dry-run", "--cluster", "v100", "--out", tmp_path / "out"
     status, out, err = cli("sweep", *words, "--json")
     assert status == 0 and len({run["id"] for run in json.loads(out)}) == 1680
-    assert "array 3: 280 runs in 280 jobs, 64 at once, afterany:1:2" in err
+    assert "array 1: 40 stages in 40 jobs without a GPU, 40 at once\n" in err
+    assert "array 2: 40 stages and 961 runs in 1,001 jobs, 64 at once\n" in err
+    assert "array 4: 360 runs in 360 jobs, 64 at once, afterany:1:2:3" in err
     assert "#SBATCH --gres=gpu:v100:1" in err and "#SBATCH --array=0-1000%64" in err
     assert not (tmp_path / "out").exists()
 
@@ -158,28 +161,30 @@ def test_a_jobs_variables_are_hidden_but_not_the_way_to_the_cluster(monkeypatch)
     assert all(name in os.environ for name in names)
 
 
-SMOKE = plan("smoke", {"seed": [0, 1]})
+SMOKE = task_graph(map(Train, plan("smoke", {"seed": [0, 1]})), Path("nowhere"))
 
 
-@given(st.integers(1, 90), st.integers(1, 50), st.integers(1, 4))
-def test_each_run_is_placed_once_within_the_limits_and_after_its_stage(size, at_once, packed):
-    profile = load_profile("cpu", {"array_parallelism": at_once, "runs_per_job": packed})
-    layout, before, throttles, first = Layout(Path("nowhere"), profile, size), [], [], {}
-    arrays = layout.arrays(SMOKE)
+@given(st.integers(1, 90), st.integers(1, 50), st.integers(1, 4), st.sampled_from(["cpu", "v100"]))
+def test_each_task_is_placed_once_within_the_limits_and_after_its_needs(
+    size, at_once, packed, name
+):
+    profile = load_profile(name, {"array_parallelism": at_once, "runs_per_job": packed})
+    planner, before, throttles, placed = ArrayPlanner(profile, size), [], [], {}
+    arrays = planner.arrays(SMOKE)
     for number, array in enumerate(arrays):
-        options = layout.options(array)
+        options = planner.options(array)
         direct = {int(job) for job in options.get("dependency", "").split(":")[1:]}
         before.append(direct.union(*(before[job] for job in direct)))
         throttles.append(options["array_parallelism"])
-        assert len(array) <= size and max(map(len, array)) <= packed and throttles[-1] >= 1
-        for stage in (stage for job in array for spec in job for stage in spec.stages.values()):
-            assert stage not in first or first[stage] in before[number]
-            first.setdefault(stage, number)
-        layout.place(array, str(number))
-    placed = [spec.id for array in arrays for job in array for spec in job]
-    assert sorted(placed) == sorted(spec.id for spec in SMOKE)
+        assert len(array.jobs) <= size and max(map(len, array.jobs)) <= packed
+        for task in array.tasks:
+            assert all(placed[need.id] in before[number] for need in task.needs)
+            assert ("gres" in options) == (name == "v100" and not task.cpu_only)
+            assert placed.setdefault(task.id, number) == number
+        planner.note_submitted(array, str(number))
+    assert placed.keys() == {task.id for task in SMOKE} and min(throttles) >= 1
     chains = []  # no more arrays can run at once than the chains that cover them
-    for number in range(len(arrays)):
+    for number in (number for number, array in enumerate(arrays) if not array.drops_gpu):
         at = next((at for at, last in enumerate(chains) if last in before[number]), len(chains))
         chains[at : at + 1] = [number]
         chains.sort()
@@ -187,10 +192,14 @@ def test_each_run_is_placed_once_within_the_limits_and_after_its_stage(size, at_
 
 
 def test_nothing_waits_for_a_stage_that_is_done(tmp_path):
-    specs = plan(None, {"method": "wsfl", "backbone": "all"})
-    layout = Layout(tmp_path, load_profile("cpu"), 100)
-    assert [*map(len, layout.arrays(specs))] == [1, 5]
-    stage = StageFolder.of(tmp_path, specs[0].stages["search"])
-    stage.path.mkdir(parents=True)
-    stage.result.touch()
-    assert [*map(len, layout.arrays(specs))] == [6]
+    runs = [*map(Train, plan(None, {"method": "wsfl", "backbone": "all"}))]
+
+    def sizes():
+        arrays = ArrayPlanner(load_profile("cpu"), 100).arrays(task_graph(runs, tmp_path))
+        return [len(array.jobs) for array in arrays]
+
+    assert sizes() == [1, 6]
+    (stage,) = runs[0].needs
+    stage.enlist(tmp_path)
+    stage.folder(tmp_path).result.touch()
+    assert sizes() == [6]

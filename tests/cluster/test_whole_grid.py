@@ -32,6 +32,6 @@ def test_the_smoke_grid_with_faults_equals_an_undisturbed_local_one(slurm, tmp_p
     assert len(faults) == 4 and len({run.split("_")[3] for run in hit}) >= 7
     assert (first["failed"], first["missing"]) == (0, faults["scancel"])
     assert (again["done"], again["ran"]) == (48, faults["scancel"])
-    assert len(resumed) >= len(hit) - 2  # another run may have taken over a shared stage
+    assert len(resumed) >= len(hit)
     assert outcomes(out) == outcomes(local) and not slurm.jobs()
     assert "Multi-E/D + LBF" in (out / "report" / "README.md").read_text()

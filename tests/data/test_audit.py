@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mwpbench import Problem, audit_dataset, run_one
-from mwpbench.data.store import Corpus
+from mwpbench.data.corpus import Corpus
 from mwpbench.data.text import RAW, read_question
 from mwpbench.expr.parse import parse
 from mwpbench.scoring.slices import describe_problems, most_similar

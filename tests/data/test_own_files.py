@@ -13,10 +13,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mwpbench import MwpbenchError, export_dataset, load_problems, plan_sweep
-from mwpbench.data import decoding, records
 from mwpbench.data.catalog import find_dataset
 from mwpbench.expr.printing import to_infix
-from mwpbench.sweep.plan import plan
+from mwpbench.tabular import rows as records
+from mwpbench.tabular import user_file as decoding
+from mwpbench.tasks.plan import plan
 
 ROWS = [
     {"id": 1, "text": "Zoë had 9 figs, and ate 2.5.", "answer": 6.5, "equation": "9-2.5"},

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from mwpbench import MwpbenchError, Parse, Question, plan_sweep, run_one, write_report
 from mwpbench.data import parses
 from mwpbench.data.catalog import DATASETS
-from mwpbench.data.store import Corpus
+from mwpbench.data.corpus import Corpus
 
 QUICK = {"preset": "smoke", "backbone": "hms", "train.epochs": 0, "backbone.word2vec": False}
 

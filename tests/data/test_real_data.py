@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from mwpbench import load_problems, run_one
-from mwpbench.config.search import config_files
+from mwpbench.config.discovery import config_files
 from mwpbench.data import pins
 from mwpbench.data.catalog import DATASETS
 from mwpbench.expr.answers import same_answer

@@ -9,8 +9,8 @@ import pytest
 from mwpbench import MwpbenchError, load_problems
 from mwpbench.data import sources
 from mwpbench.data.catalog import DATASETS
+from mwpbench.data.corpus import Corpus
 from mwpbench.data.sources import Source, fetch
-from mwpbench.data.store import Corpus
 
 CONTENT = b"hello\n"
 SOURCE = Source("own/repo", "c0ffee", "d/f.json", f"sha256:{hashlib.sha256(CONTENT).hexdigest()}")

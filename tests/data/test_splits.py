@@ -2,8 +2,8 @@ import pytest
 
 from mwpbench import MwpbenchError, Problem, load_problems
 from mwpbench.data.families import hold_out
-from mwpbench.data.problem import masked_text
 from mwpbench.data.text import RAW, read_question
+from mwpbench.problem import masked_text
 
 
 def test_a_tenth_is_held_out_with_twins_together():

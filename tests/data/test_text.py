@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mwpbench.data.problem import masked_text
 from mwpbench.data.text import MATH23K, MATHQA, MAWPS, RAW, read_question
+from mwpbench.problem import masked_text
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,11 @@
 from collections import Counter
 
 from mwpbench import Slot, load_problems
-from mwpbench.data.problem import masked_text
 from mwpbench.data.toy import generate
 from mwpbench.data.toy.world import knowledge_graph
 from mwpbench.expr.options import choose_option
 from mwpbench.files import digest
+from mwpbench.problem import masked_text
 
 
 def test_it_is_the_same_everywhere():

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from mwpbench import MwpbenchError, load_problems
-from mwpbench.data.store import Corpus
+from mwpbench.data.corpus import Corpus
 from mwpbench.expr.printing import to_infix
 
 TABLE = """\

@@ -37,9 +37,9 @@ class Scripted:
 
     def predict(self, questions):
         gold = {p.question.id: p.answer for p in load_problems("toy")}
-        skill, dice = self.context.settings["method.skill"], random.Random(self.context.seed)
+        skill, rng = self.context.settings["method.skill"], random.Random(self.context.seed)
         return [
-            Prediction(answer=gold.get(q.id) if dice.random() < skill else None) for q in questions
+            Prediction(answer=gold.get(q.id) if rng.random() < skill else None) for q in questions
         ]
 
 
@@ -80,6 +80,12 @@ class Stepping:
             about = {"seed": seed, "pid": os.getpid(), "job": job, "gpu": f"{device}:{gpu}"}
             file.write(json.dumps({"event": event, "time": time.time(), **about}) + "\n")
 
+    def end_if_told(self, name):
+        if (self.faults / f"raise-{name}").exists():
+            raise ValueError("this seed is unlucky")
+        if (self.faults / f"die-{name}").exists():
+            os.kill(os.getpid(), signal.SIGKILL)
+
     def count(self, name):
         workspace = self.context.workspace
         done = workspace.resume() or b""
@@ -95,11 +101,45 @@ class Stepping:
     def fit(self, train, validation):
         self.done = self.context.workspace.stage("common", partial(self.count, "stage"))
         self.done += self.count("steps")
-        if (self.faults / f"raise-{self.context.seed}").exists():
-            raise ValueError("this seed is unlucky")
-        if (self.faults / f"die-{self.context.seed}").exists():
-            os.kill(os.getpid(), signal.SIGKILL)
+        self.end_if_told(self.context.seed)
         self.note("trained")
 
     def predict(self, questions):
         return [Prediction(answer=sum(self.done) + len(self.done))] * len(questions)
+
+
+def common_stage(examples, context):
+    """Stepping's stage as a task of its own. The file `raise-stage` or `die-stage` ends it."""
+    solver = Stepping(context)
+    seen = {"settings": context.settings, "example": repr(examples[0])}
+    (solver.faults / "seen.json").write_text(json.dumps(seen))
+    while (solver.faults / "hold-stage").exists():
+        context.workspace.checkpoint(bytes)
+        time.sleep(0.1)
+    solver.end_if_told("stage")
+    return solver.count("stage")
+
+
+class Filling(Spy):
+    """Runs out of disk space, in the words of safetensors."""
+
+    def fit(self, train, validation):
+        raise RuntimeError(
+            "Error while serializing: I/O error: No space left on device (os error 28)"
+        )
+
+
+class Forgetful:
+    """Its checkpoints lack the sum of its steps, but for the last checkpoint."""
+
+    def __init__(self, context):
+        self.workspace = context.workspace
+
+    def fit(self, train, validation):
+        done, self.total = json.loads(self.workspace.resume() or "[0, 0]")
+        for step in range(done + 1, 20):
+            self.total += step
+            self.workspace.checkpoint(json.dumps([step, self.total * (step == 19)]).encode)
+
+    def predict(self, questions):
+        return [Prediction(answer=self.total)] * len(questions)

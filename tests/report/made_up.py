@@ -3,8 +3,11 @@
 import numpy as np
 
 from mwpbench.files import json_line
-from mwpbench.runs.folder import RunFolder
-from mwpbench.sweep.plan import plan
+from mwpbench.scoring.outcome import Outcome
+from mwpbench.store.documents import write_document
+from mwpbench.store.records import ProblemCounts, ProblemFacts, RunResult, Seconds
+from mwpbench.tasks.plan import plan
+from mwpbench.tasks.train import Train
 
 PROBLEMS = 120
 FACTS = {
@@ -19,13 +22,16 @@ def record(out, skill=0.5, *, done=True, group_size=None, epochs=0, **overrides)
     """Write runs with made-up outcomes, and return those as [seeds, problems]."""
     rows = {}
     for spec in plan(None, {"seed": [0, 1, 2], **overrides}):
-        folder = RunFolder.of(out, spec.id)
-        folder.write_config(spec)
+        Train(spec).enlist(out)
+        folder = Train(spec).folder(out)
         correct = np.random.default_rng(int(spec.id[-12:], 16)).random(PROBLEMS) < skill
         rows.setdefault(spec.seed, []).extend(correct)
         predictions = [
-            {"id": f"{spec.fold}-{row}", "correct": bool(right)}
-            | ({"group": str(row // group_size)} if group_size else {})
+            Outcome(
+                id=f"{spec.fold}-{row}",
+                correct=bool(right),
+                group=group_size and str(row // group_size),
+            )
             for row, right in enumerate(correct)
         ]
         made_with = {
@@ -35,16 +41,16 @@ def record(out, skill=0.5, *, done=True, group_size=None, epochs=0, **overrides)
             "device": "cpu",
             "threads": 1,
         }
-        result = {
-            "run": spec.describe(),
-            "settings": spec.shown_settings,
-            "metrics": {"answer_accuracy": correct.mean()},
-            "problems": {"scored": PROBLEMS},
-            "seconds": {"total": 90.0},
-            "provenance": made_with | {"substitutes": {}},
-        }
+        result = RunResult(
+            run=spec.info(),
+            settings=spec.shown_settings,
+            metrics={"answer_accuracy": correct.mean()},
+            problems=ProblemCounts(scored=PROBLEMS),
+            seconds=Seconds(total=90.0),
+            provenance=made_with | {"substitutes": {}},
+        )
         if done:
-            folder.write_problems(FACTS)
+            write_document(folder.problems, ProblemFacts(facts=FACTS))
             lines = ({"epoch": epoch, "loss": 1 / epoch} for epoch in range(1, epochs + 1))
             folder.history.write_text("".join(map(json_line, lines)))
             folder.publish(predictions, result)

@@ -11,9 +11,10 @@ from mwpbench import Find, MwpbenchError, SearchLog, Snapshot, write_report
 from mwpbench.data.text import RAW, read_question
 from mwpbench.data.toy import generate
 from mwpbench.expr.parse import parse
-from mwpbench.report.efficiency import by_seed, first_progress
-from mwpbench.runs.efficiency import measure_search
-from mwpbench.runs.folder import run_folders
+from mwpbench.report.search import by_seed, first_progress
+from mwpbench.store.documents import write_document
+from mwpbench.store.folders import run_folders
+from mwpbench.tasks.search_log import measure_search
 
 HOSTILE = "<b>4</b> | *bold* 3"
 TRAIN = [
@@ -50,12 +51,12 @@ def measured(finds=FINDS):
 def sweep(tmp_path):
     record(tmp_path, method=["wsfl", "lbf"])
     for folder in run_folders(tmp_path):
-        folder.write_search(measured(FINDS if "wsfl" in folder.path.name else FINDS[:-1]))
+        write_document(folder.search, measured(FINDS if "wsfl" in folder.path.name else FINDS[:-1]))
     return tmp_path
 
 
 def test_finds_are_checked_and_judged_against_the_gold_equations():
-    search = measured()
+    search = measured().as_dict()
     assert search["finds"] == {
         "attempts": [10, 30, 40, 50, 70, 100],
         "seconds": [1, 3, 4, 5, 7, 12],
@@ -66,7 +67,7 @@ def test_finds_are_checked_and_judged_against_the_gold_equations():
         "right": [0, 1, 2, 2, 2, 2],
     }
     assert search["reached"] == {"50": [50, 5], "80": [70, 7]}
-    assert search["tests"] == {"attempts": (20, 100), "seconds": (2, 12), "accuracy": (0.2, 0.5)}
+    assert search["tests"] == {"attempts": [20, 100], "seconds": [2, 12], "accuracy": [0.2, 0.5]}
     (case,) = search["corrections"]
     assert (case["annotation"], case["value"], case["found"]) == ("4 + 3", 7, "4 * 3")
     with pytest.raises(MwpbenchError, match="example 5 of 5"):
@@ -107,7 +108,7 @@ def test_the_table_curves_and_cases_and_the_same_from_records_alone(sweep):
 
 def test_a_search_that_found_nothing_is_reported_and_a_damaged_record_is_named(sweep):
     first, *_ = run_folders(sweep)
-    first.write_search(measured([]))
+    write_document(first.search, measured([]))
     assert "never" in (write_report(sweep).folder / "toy.md").read_text()
     search = json.loads(first.search.read_text())
     search["finds"]["solved"].append(1)

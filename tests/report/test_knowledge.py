@@ -12,7 +12,7 @@ from matplotlib.image import imread
 from mwpbench import analyse_knowledge, plan_sweep, run_one, write_report
 from mwpbench.report.knowledge.export import graph_files
 from mwpbench.report.knowledge.figures import heat_maps
-from mwpbench.report.knowledge.record import Graph, Trace
+from mwpbench.store.graphs import Graph, Trace
 
 RUNS = {
     "ori": {},
@@ -80,7 +80,7 @@ def test_runs_with_less_to_show(cli, runs, tmp_path):
     alone = analyse_knowledge(shutil.move(runs["no-prior"], tmp_path / "moved"))
     assert alone.summary["against_ori"] is None and "LP" not in alone.summary["precision_at_50"]
     for target, message in {
-        runs["ori"]: "GTS + ORI, which has no graph",
+        runs["ori"]: "GTS + ORI, which has no knowledge base or graph",
         tmp_path: "a sweep with 2 finished LeAp runs",
         tmp_path / "nowhere": "does not exist",
     }.items():
@@ -92,7 +92,7 @@ def test_the_report_has_the_analyses_and_does_without_the_large_files(runs, tmp_
     folder = write_report(tmp_path).folder
     assert "(toy-knowledge.md)" in (folder / "README.md").read_text()
     page = (folder / "toy-knowledge.md").read_text()
-    assert "GTS + LeAp-EK" in page and "α = 20%" in page and "Only ORI is right" in page
+    assert "GTS + LeAp-EK" in page and "α = 20%" in page and "Only its baseline is" in page
     assert "case-1.png" in (folder / "toy-cases.md").read_text()
     for run in runs.values():
         for name in "traces.jsonl", "graph.safetensors", "weights.safetensors":
@@ -115,7 +115,7 @@ def test_an_empty_test_graph_is_pointed_out(runs, share, said):
     ("name", "damage", "message"),
     [
         ("knowledge.json", lambda data: data[:99], "not JSON"),
-        ("knowledge.json", lambda data: data.replace(b'"known"', b'"x"'), "no 'word_pairs.known'"),
+        ("knowledge.json", lambda data: data.replace(b'"known"', b'"x"'), "field `known`"),
         ("knowledge.json", lambda data: data.replace(b'"format": 1', b'"format": 9'), "upgrade"),
         ("traces.jsonl", lambda data: data[:-99], "line 300 is not a trace"),
         ("graph.safetensors", lambda data: data[:-99], "not a learned graph"),

@@ -37,7 +37,7 @@ def sweep(tmp_path):
     return cells
 
 
-def test_the_matrix_the_slices_and_the_floor(sweep, tmp_path):
+def test_the_matrix_the_slices_and_the_nearest_neighbour_baseline(sweep, tmp_path):
     page = (tmp_path / "report" / "svamp.md").read_text()
     gts = sweep["gts"]
     matrix = table_under(page, "by backbone and method")
@@ -45,7 +45,11 @@ def test_the_matrix_the_slices_and_the_floor(sweep, tmp_path):
     assert matrix["GTS"]["ORI"] == f"{100 * gts.mean():.1f}" and r"\*" in matrix["GTS"]["LeAp"]
     templates = table_under(page, "by template")
     assert templates["GTS + ORI"]["Seen (n = 30)"] == f"{100 * gts[:, :30].mean():.1f}"
-    assert templates["Floor"] == {"All": "15.0", "Novel (n = 90)": "0.0", "Seen (n = 30)": "60.0"}
+    assert templates["Nearest-neighbour baseline"] == {
+        "All": "15.0",
+        "Novel (n = 90)": "0.0",
+        "Seen (n = 30)": "60.0",
+    }
     operators = table_under(page, "operators")["GTS + ORI"]
     assert operators["2 (n = 15)"] == f"{100 * gts[:, 2::8].mean():.1f}"
     assert list(operators)[-2:] == ["5+ (n = 45)", "No equation (n = 15)"]
@@ -85,7 +89,7 @@ def test_published_figures_are_marked_where_they_are_not_like_for_like(tmp_path)
     assert differs["math23k", "paper", ""] == "" and "small" in differs["math23k", "small", ""]
     assert all(fact in differs["mawps", "paper", ""] for fact in ("1,921", "on test data"))
     assert re.search(r"75\.6 \((.)\).*\n\(\1\) LeAp paper, Table 1\.\n", report.text, re.DOTALL)
-    for shown in "75.6 (a ≠1)", "79.7 (a ≠1,2)", "≠1 it is for the published settings":
+    for shown in "75.6 (a, 1)", "79.7 (a, 1, 2)", "(1) it is for the published settings":
         assert shown in report.text
 
 
@@ -149,7 +153,11 @@ def test_the_html_page_in_a_browser(sweep, tmp_path, browser):
         orders.append(
             [cell.text for cell in ranked.find_elements("css selector", "td:nth-child(2)")]
         )
-    assert orders[0] == ["GTS + LeAp", "GTS + ORI", "Floor", "Seq2Seq + ORI"] == orders[1][::-1]
+    assert (
+        orders[0]
+        == ["GTS + LeAp", "GTS + ORI", "Nearest-neighbour baseline", "Seq2Seq + ORI"]
+        == orders[1][::-1]
+    )
     assert orders[2][:2] == ["GTS + LeAp", "Seq2Seq + ORI"]
 
     find(".disagreements select")[1].send_keys("Seq2Seq")

@@ -67,7 +67,7 @@ def test_a_sweep_counts_records_as_done(tmp_path):
     [
         ("*.json", lambda d: d["outcomes"].update(answer_accuracy="AAAA"), "outcomes do not give"),
         ("*.json", lambda d: d["result"]["metrics"].update(answer_accuracy=1), "do not give its"),
-        ("*.json", lambda d: d["run"].update(id="../../x"), "'run.id' cannot be"),
+        ("*.json", lambda d: d["run"].update(id="../../x"), "at `run.id`"),
         ("*.json", lambda d: d.update(format=7), "upgrade"),
         ("problems/*", lambda d: d["groups"].pop(), "do not pair up"),
         ("problems/*", lambda d: d["facts"]["seen"].pop(), "does not describe 120 problems"),

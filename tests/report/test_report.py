@@ -125,7 +125,7 @@ def test_a_leap_variant_meets_the_ori_that_shares_its_other_settings(tmp_path):
     assert baselines["method.alpha=0.0"] == baselines[""] == "gts+ori"
 
 
-def test_holes_are_marked_and_a_cell_with_folds_missing_is_not_ranked(tmp_path):
+def test_unfinished_cells_are_marked_and_a_cell_with_folds_missing_is_not_ranked(tmp_path):
     record(tmp_path, dataset="mawps", backbone="all", done=False)
     whole = record(tmp_path, dataset="mawps", seed=[0, 1])
     record(tmp_path, 1.0, dataset="mawps", seed=2, fold=[0, 1])
@@ -183,8 +183,12 @@ def test_a_users_own_readme_is_not_overwritten(tmp_path):
     [
         ("result.json", lambda text: text[:50], "not JSON"),
         ("result.json", lambda text: "[]", "no format version"),
-        ("result.json", lambda text: text.replace('"cell_key"', '"x"'), "no 'run.cell_key'"),
-        ("result.json", lambda text: text.replace('"seed": 1', '"seed": "1"'), "'run.seed'"),
+        (
+            "result.json",
+            lambda text: text.replace('"cell_key"', '"x"'),
+            "missing required field `cell_key`",
+        ),
+        ("result.json", lambda text: text.replace('"seed": 1', '"seed": "1"'), "at `run.seed`"),
         ("result.json", lambda text: text.replace('"format": 1', '"format": 99'), "upgrade"),
         ("predictions.jsonl", lambda text: text[:-9], "line 120 is not a prediction"),
         ("predictions.jsonl", lambda text: text.partition("\n")[2], "119 of 120 lines"),
@@ -213,3 +217,20 @@ def test_a_result_at_odds_with_itself_is_named(cli, tmp_path, edit):
     path.write_text(path.read_text().replace(*edit))
     status, _, err = cli("report", tmp_path)
     assert status == 2 and f"the result of {path.parent.name} names a metric or fold" in err
+
+
+def test_a_plugin_declares_its_baseline_order_and_notes_and_its_records_keep_them(
+    tmp_path, monkeypatch
+):
+    (tmp_path / "method").mkdir()
+    (tmp_path / "method" / "mine.yaml").write_text(
+        "defaults: [ori, _self_]\ntitle: Mine\nbaseline: leap\norder: 15\n"
+        "notes: {table: Unreviewed.}"
+    )
+    monkeypatch.setenv("MWPBENCH_PLUGINS", str(tmp_path))
+    record(tmp_path / "out", backbone=["gts", "seq2seq"], method=["leap", "mine", "ori"])
+    monkeypatch.delenv("MWPBENCH_PLUGINS")
+    baselines = rows_of(tmp_path / "out")["baseline"]["seq2seq"].droplevel("variant")
+    assert baselines.to_dict() == {"leap": "seq2seq+ori", "mine": "seq2seq+leap", "ori": "gts+ori"}
+    page = (tmp_path / "out" / "report" / "toy.md").read_text()
+    assert re.search(r"Backbone[ |]+ORI[ |]+Mine[ |]+LeAp", page) and "Unreviewed." in page

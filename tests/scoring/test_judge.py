@@ -5,7 +5,8 @@ import pytest
 from mwpbench import Expr, Prediction, Problem, Slot
 from mwpbench.data.text import RAW, read_question
 from mwpbench.expr.parse import parse
-from mwpbench.scoring.judge import judge, summarise
+from mwpbench.scoring.judge import judge
+from mwpbench.scoring.outcome import summarise
 
 QUESTION = read_question("p", "4 boxes of 2 pens, and 6 more.", RAW, ("10", "14", "20"))
 PROBLEM = Problem(QUESTION, 14, parse("N0 * N1 + N2"), correct="b")

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from mwpbench import MwpbenchError, plan_sweep
 from mwpbench.config.overrides import parse_overrides
-from mwpbench.sweep.plan import plan
+from mwpbench.tasks.plan import plan
 
 
 def one_id(**overrides):
@@ -221,6 +221,11 @@ def test_faults_in_a_grid_file(tmp_path, grid, message):
         ("solver: a:B\nsupervision: answer", "Did you mean 'answers'"),
         ("supervision: answers", "needs a 'solver'"),
         ("setings: {}", "Did you mean 'settings'"),
+        ("version: one", "'version'"),
+        ("settings: [1]", "'settings'"),
+        ("stages: {a: {setings: []}}", "Did you mean 'settings'"),
+        ("stages: {a: {gpu: false}}", "stages.a.settings"),
+        ("solver: a:B\nsupervision: answers\nnotes: {tabel: x}", "Did you mean 'table'"),
         ("solver: [", "expected the node content|did not find expected node"),
     ],
 )

@@ -9,13 +9,14 @@ from dataclasses import replace
 
 import pytest
 
-from mwpbench.data.store import Corpus
+from mwpbench.data.corpus import Corpus
 from mwpbench.data.toy import generate
-from mwpbench.runs import workspace
-from mwpbench.runs.execute import execute
-from mwpbench.runs.folder import RunFolder
-from mwpbench.runs.workspace import Stopped
-from mwpbench.sweep.plan import plan
+from mwpbench.store import workspace
+from mwpbench.store.workspace import Stopped
+from mwpbench.tasks.plan import plan
+from mwpbench.tasks.stage import shared_stages
+from mwpbench.tasks.task import execute, task_graph
+from mwpbench.tasks.train import Train
 
 
 @pytest.fixture(autouse=True)
@@ -26,15 +27,25 @@ def toy(monkeypatch):
     return parts
 
 
-def spec_of(backbone, method, settings=()):
+def run_of(backbone, method, settings=()):
     cell = {"preset": "smoke", "backbone": backbone, "method": method, "device": "cpu"}
-    return plan(None, cell | dict(settings))[0]
+    return Train(plan(None, cell | dict(settings))[0])
+
+
+def perform(run, out, must_stop=lambda: False):
+    """Do a run's stages and then the run, as an executor would."""
+    for task in task_graph([run], out):
+        task.enlist(out)
+        execute(task, out, must_stop=must_stop)
+    return run.folder(out)
 
 
 def timeless(value):
     if not isinstance(value, dict):
         return value
-    return {key: timeless(own) for key, own in value.items() if key not in ("seconds", "reached")}
+    return {
+        key: timeless(inner) for key, inner in value.items() if key not in ("seconds", "reached")
+    }
 
 
 def outcome(folder):
@@ -48,10 +59,10 @@ def outcome(folder):
     }
 
 
-def stop_after(spec, out, steps):
+def stop_after(run, out, steps):
     calls = itertools.count()
     with suppress(Stopped):
-        return execute(spec, out, must_stop=lambda: next(calls) >= steps)
+        return perform(run, out, must_stop=lambda: next(calls) >= steps)
 
 
 @pytest.mark.parametrize(
@@ -67,58 +78,59 @@ def stop_after(spec, out, steps):
     ],
 )
 def test_an_interrupted_run_ends_as_an_undisturbed_one(tmp_path, backbone, method, settings):
-    spec, stops = spec_of(backbone, method, settings | {"train.epochs": 3}), 0
-    while not (folder := stop_after(spec, tmp_path / "cut", steps=5)):
+    run, stops = run_of(backbone, method, settings | {"train.epochs": 3}), 0
+    while not (folder := stop_after(run, tmp_path / "cut", steps=5)):
         stops += 1
         assert stops < 40
     assert stops >= 2
-    assert outcome(folder) == outcome(execute(spec, tmp_path / "whole"))
+    assert outcome(folder) == outcome(perform(run, tmp_path / "whole"))
     assert not list(tmp_path.rglob("checkpoint.bin"))
 
 
 def test_a_checkpoint_that_is_not_whole_or_cannot_be_written_loses_only_time(tmp_path, monkeypatch):
-    spec = spec_of("seq2seq", "mapo", {"checkpoint_minutes": 0})
-    expected = outcome(execute(spec, tmp_path / "whole"))
-    stop_after(spec, tmp_path / "cut", steps=5)
+    run = run_of("seq2seq", "mapo", {"checkpoint_minutes": 0})
+    expected = outcome(perform(run, tmp_path / "whole"))
+    stop_after(run, tmp_path / "cut", steps=5)
     shutil.copytree(tmp_path / "cut", tmp_path / "full")
-    cut = RunFolder.of(tmp_path / "cut", spec.id)
+    cut = run.folder(tmp_path / "cut")
     cut.checkpoint.write_bytes(cut.checkpoint.read_bytes()[:-9])
     (cut.path / ".checkpoint.bin.1234.tmp").write_bytes(b"half")
-    assert outcome(execute(spec, tmp_path / "cut")) == expected
+    assert outcome(perform(run, tmp_path / "cut")) == expected
     assert not list(cut.path.glob(".*.tmp"))
 
     def no_room(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(workspace, "write_sealed", no_room)
-    assert outcome(execute(spec, tmp_path / "full")) == expected
+    monkeypatch.setattr(workspace, "write_checkpoint", no_room)
+    assert outcome(perform(run, tmp_path / "full")) == expected
 
 
 @pytest.mark.parametrize("method", ["wsfl", "reinforce", "mapo", "lbf", "enum"])
 def test_deleting_every_gold_equation_changes_no_prediction(toy, tmp_path, method):
-    worked = outcome(execute(spec_of("gts", method), tmp_path / "worked"))
+    worked = outcome(perform(run_of("gts", method), tmp_path / "worked"))
     toy["train"] = [replace(problem, equation=None) for problem in toy["train"]]
-    bare = outcome(execute(spec_of("gts", method), tmp_path / "bare"))
+    bare = outcome(perform(run_of("gts", method), tmp_path / "bare"))
     assert all(worked[part] == bare[part] for part in ("predictions", "weights", "history"))
     assert worked["search.json"]["finds"]["judged"][-1] > 0
     assert bare["search.json"]["finds"]["judged"][-1] == 0
 
 
 def test_a_search_that_another_backbone_began_is_finished_and_counted_alike(tmp_path):
-    first, second = spec_of("gts", "wsfl"), spec_of("seq2seq", "wsfl")
+    first, second = run_of("gts", "wsfl"), run_of("seq2seq", "wsfl")
     assert not stop_after(first, tmp_path / "shared", steps=6)
-    folders = [execute(spec, tmp_path / "shared") for spec in (second, first)]
+    folders = [perform(run, tmp_path / "shared") for run in (second, first)]
     assert len(list((tmp_path / "shared" / "stages").iterdir())) == 1
-    assert outcome(folders[1]) == outcome(execute(first, tmp_path / "alone"))
+    assert outcome(folders[1]) == outcome(perform(first, tmp_path / "alone"))
     finds = [json.loads(folder.search.read_text())["finds"]["seconds"] for folder in folders]
     assert finds[0][:-1] == finds[1][:-1]
-    assert all(f.read_result()["seconds"]["total"] > finds[0][-2] > 0 for f in folders)
+    assert all(f.read_result().seconds.total > finds[0][-2] > 0 for f in folders)
 
 
 def test_which_runs_share_a_stage():
     def stages(name, **overrides):
         given = {key.replace("__", "."): value for key, value in overrides.items()}
-        return len({spec.stages.get(name) for spec in plan(None, given)} - {None})
+        found = (shared_stages(spec).get(name) for spec in plan(None, given))
+        return len({stage.id for stage in found if stage})
 
     assert stages("search", method="wsfl", backbone="all", train__epochs=[1, 2]) == 1
     assert stages("search", method="wsfl", dataset="mawps", seed=[0, 1], method__beta=[1, 2]) == 20

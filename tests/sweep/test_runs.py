@@ -9,9 +9,9 @@ import pytest
 import yaml
 
 from mwpbench import MwpbenchError, run_one
-from mwpbench.data.store import Corpus
+from mwpbench.data.corpus import Corpus
 from mwpbench.files import write_once
-from mwpbench.runs.folder import RunFolder
+from mwpbench.store.folders import RunFolder
 
 pytestmark = pytest.mark.usefixtures("plugins")
 
@@ -103,7 +103,7 @@ def test_where_files_cannot_be_locked_a_run_works_and_its_first_result_stands(
     monkeypatch.setattr(fcntl, "flock", refuse)
     result = run_one({"method": "scripted"}, out=tmp_path)
     folder = RunFolder.of(tmp_path, result["run"]["id"])
-    folder.publish([], {})
+    folder.publish([], None)
     write_once(folder.result, "a slower copy's")
-    assert folder.read_result() == result and len(folder.read_predictions()) == 300
+    assert folder.read_result().as_dict() == result and len(folder.read_predictions()) == 300
     assert not list(folder.path.glob(".*.tmp"))

@@ -13,7 +13,8 @@ from dataclasses import asdict
 import pytest
 
 from mwpbench import MwpbenchError, run_sweep, sweep_status
-from mwpbench.sweep import launch, machine
+from mwpbench.api import sweep as launch
+from mwpbench.executors import machine
 
 pytestmark = pytest.mark.usefixtures("plugins")
 
@@ -36,6 +37,11 @@ def wait_until(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.1)
+
+
+def is_alive(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True).stdout
+    return state.strip()[:1] not in (b"", b"Z")
 
 
 def workers(out):
@@ -79,7 +85,8 @@ def test_the_baselines_end_to_end_and_a_second_call_runs_only_what_is_missing(
     status, table, progress = cli("sweep", "--grid", "smoke", *cells, "--out", out)
     assert status == 0
     assert "Seq2Seq + ORI" in table and "needs 2 seeds" in table and "[6/6]" in progress
-    assert sum("Doing the stage" in log.read_text() for log in out.glob("runs/*/log.txt")) == 1
+    doers = [log for log in out.glob("*/*/log.txt") if "Doing the stage" in log.read_text()]
+    assert [log.parts[-3] for log in doers] == ["stages"] and "WSFL's search" in progress
     assert "Multi-E/D + WSFL" in (out / "report" / "toy.md").read_text()
     assert "Precision@50" in (out / "report" / "toy-knowledge.md").read_text()
     assert all("epoch 2" in log.read_text() for log in out.glob("runs/*/log.txt"))
@@ -187,6 +194,17 @@ def test_a_run_that_outlives_its_killed_sweep_is_not_done_twice(held_sweep):
     hold.unlink()
     assert second.wait(timeout=90) == 0 and counts(out) == {"done": 2}
     assert orphan in workers(out)
+
+
+def test_cancel_stops_the_worker_of_a_killed_launcher(held_sweep, cli):
+    start, _, out = held_sweep
+    launcher = start()
+    (orphan,) = workers(out)
+    launcher.kill()
+    launcher.wait()
+    assert json.loads(cli("cancel", out, "--json")[1]) == {"cancelled": 1}
+    assert counts(out) == {"missing": 2}
+    wait_until(lambda: not is_alive(orphan))
 
 
 def test_a_terminal_gets_live_bars_with_the_time_left(tmp_path):

@@ -1,4 +1,4 @@
-# Chosen on validation data with GTS + ORI: see docs/results.md.
+# Chosen on validation data, with the default backbone and method: see docs/results.md.
 defaults: [paper, _self_]
 title: Minutes on one CPU core
 settings:

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Sequence
 
-from mwpbench.data.columns import numeric_column
 from mwpbench.data.gold import gold_value
-from mwpbench.data.problem import Question
-from mwpbench.data.records import Record
 from mwpbench.errors import MwpbenchError, excerpt
 from mwpbench.expr.binding import bind
 from mwpbench.expr.parse import parse
 from mwpbench.expr.tree import Expr, ExpressionError, Slot
+from mwpbench.problem import Question
+from mwpbench.tabular.numbers import numeric_column
+from mwpbench.tabular.rows import Record
 
 MAX_TOKENS = 2_000
 MAX_NUMBERS = 200

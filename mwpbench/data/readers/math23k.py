@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from mwpbench.data.formats.reading import read_records
-from mwpbench.data.problem import Problem
 from mwpbench.data.readers.common import gold_answers, gold_equation
-from mwpbench.data.records import Record
 from mwpbench.data.text import MATH23K, read_question
+from mwpbench.problem import Problem
+from mwpbench.tabular.reading import read_records
+from mwpbench.tabular.rows import Record
 
 COLUMNS = ("id", "segmented_text", "ans")
 _STRAY_UNIT = "千米/小时"  # ends one published equation

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from mwpbench.data.formats.reading import read_records
-from mwpbench.data.problem import Problem, masked_text
 from mwpbench.data.readers.common import gold_equation
-from mwpbench.data.records import Record
 from mwpbench.data.text import MATHQA, read_question
 from mwpbench.errors import excerpt
 from mwpbench.expr.options import LETTERS, option_value, split_options
 from mwpbench.expr.program import parse_program
 from mwpbench.files import digest
+from mwpbench.problem import Problem, masked_text
+from mwpbench.tabular.reading import read_records
+from mwpbench.tabular.rows import Record
 
 COLUMNS = ("Problem", "options", "correct")
 

@@ -3,12 +3,12 @@
 import re
 from pathlib import Path
 
-from mwpbench.data.formats.reading import read_records
-from mwpbench.data.problem import Problem, masked_text
 from mwpbench.data.readers.common import gold_equation, gold_number
-from mwpbench.data.records import Record
 from mwpbench.data.text import MAWPS, read_question
 from mwpbench.files import digest
+from mwpbench.problem import Problem, masked_text
+from mwpbench.tabular.reading import read_records
+from mwpbench.tabular.rows import Record
 
 _ARITHMETIC = re.compile(r"[-+*/().0-9]+")
 

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from mwpbench.data.formats.reading import read_records
-from mwpbench.data.problem import Problem, Question, masked_text
 from mwpbench.data.readers.common import gold_answers, gold_equation, gold_number
-from mwpbench.data.records import Record
 from mwpbench.data.text import TYPED, read_question
 from mwpbench.errors import excerpt
 from mwpbench.expr.numerals import DECIMAL, EXPONENT, format_number
 from mwpbench.files import digest
+from mwpbench.problem import Problem, Question, masked_text
+from mwpbench.tabular.reading import read_records
+from mwpbench.tabular.rows import Record
 
 COLUMNS = ("Question", "Numbers", "Answer")
 

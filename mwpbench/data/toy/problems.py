@@ -1,10 +1,10 @@
 """Toy stories as problems with answers and options."""
 
-from mwpbench.data.problem import Problem
 from mwpbench.data.text import RAW, read_question
 from mwpbench.data.toy.stories import Dice, Story
 from mwpbench.expr.options import LETTERS
 from mwpbench.expr.parse import parse
+from mwpbench.problem import Problem
 
 SIZES = {"train": 800, "test": 300}
 

@@ -1,1 +1,1 @@
-"""What LeAp learned: tables, figures and exports, from the files that its runs leave."""
+"""Analyses of knowledge bases, and of the graphs of words that methods learn."""

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from mwpbench.frames import inert
-from mwpbench.report.knowledge.record import Graph
+from mwpbench.frames import escape_formula
+from mwpbench.store.graphs import Graph
 
 _PAIR_COLUMNS = ["source", "target", "probability", "in_base", "known"]
 _OPERATOR_NAMES = {"+": "add", "-": "subtract", "*": "multiply", "/": "divide", "^": "power"}
@@ -17,10 +17,13 @@ def graph_files(graph: Graph, neighbours: int) -> dict[str, str]:
     """Each word's most probable `neighbours`, and its edge to every operator."""
     files = {"word-pairs.csv": _csv(_PAIR_COLUMNS, _word_pairs(graph, neighbours))}
     if graph.operators:
-        header = ["word", *(_OPERATOR_NAMES.get(sign, inert(sign)) for sign in graph.operators)]
+        header = [
+            "word",
+            *(_OPERATOR_NAMES.get(sign, escape_formula(sign)) for sign in graph.operators),
+        ]
         rows = zip(graph.words, graph.operator_edges.tolist(), strict=True)
         files["word-operators.csv"] = _csv(
-            header, ([inert(word), *(f"{p:.4f}" for p in edges)] for word, edges in rows)
+            header, ([escape_formula(word), *(f"{p:.4f}" for p in edges)] for word, edges in rows)
         )
     return files
 
@@ -31,7 +34,7 @@ def _word_pairs(graph: Graph, neighbours: int) -> Iterator[list[object]]:
         for column in order[order != row][:neighbours].tolist():
             pair = word, graph.words[column]
             flags = int(pair in graph.base), int(pair in graph.known)
-            yield [*map(inert, pair), f"{edges[column]:.4f}", *flags]
+            yield [*map(escape_formula, pair), f"{edges[column]:.4f}", *flags]
 
 
 def _csv(header: list[str], rows: Iterable[list[object]]) -> str:

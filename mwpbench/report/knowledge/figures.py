@@ -4,26 +4,26 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mwpbench.report.knowledge.record import Trace
 from mwpbench.report.knowledge.study import AlphaCurve
 from mwpbench.report.plotting import drawing, panels, shared_legend
+from mwpbench.store.graphs import Trace
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 OPERATOR_SIGNS = {"-": "−", "*": "×", "/": "÷"}
-_LEAP, _OTHER = "#1f6fb2", "#999999"
+_LEARNED, _OTHER = "#1f6fb2", "#999999"
 _MAX_TOKENS = 120
 
 
 @drawing
 def precision_bars(
-    figure: "Figure", leap: dict[str, float], baselines: dict[str, float], title: str
+    figure: "Figure", learned: dict[str, float], baselines: dict[str, float], title: str
 ) -> None:
-    values = {name: 100 * value for name, value in (leap | baselines).items()}
+    values = {name: 100 * value for name, value in (learned | baselines).items()}
     figure.set_size_inches(4 + 0.07 * max(map(len, values)), 1 + 0.28 * len(values))
     axes = figure.subplots()
-    colours = [_LEAP] * len(leap) + [_OTHER] * len(baselines)
+    colours = [_LEARNED] * len(learned) + [_OTHER] * len(baselines)
     axes.bar_label(axes.barh(list(values), list(values.values()), color=colours), fmt=" %.1f")
     axes.invert_yaxis()
     axes.set(xlabel="Precision@50 (%)", xlim=(0, max(10, 1.15 * max(values.values()))))
@@ -41,10 +41,12 @@ def alpha_panels(figure: "Figure", curves: list[AlphaCurve], metric: str, title:
                 [(point.ci[0], point.value, point.ci[1]) for point in curve.points.values()]
             ).T
         )
-        axes.fill_between(alphas, low, high, color=_LEAP, alpha=0.15, lw=0, label="95% interval")
-        axes.plot(alphas, value, "o-", color=_LEAP, label="LeAp")
-        if curve.ori is not None:
-            axes.axhline(100 * curve.ori, color="black", linestyle="--", lw=1, label="ORI")
+        axes.fill_between(alphas, low, high, color=_LEARNED, alpha=0.15, lw=0, label="95% interval")
+        axes.plot(alphas, value, "o-", color=_LEARNED, label=curve.labels[0])
+        if curve.baseline is not None:
+            axes.axhline(
+                100 * curve.baseline, color="black", linestyle="--", lw=1, label=curve.labels[1]
+            )
         axes.set(xticks=alphas, xlabel="α (%)")
         axes.set_title(curve.title.replace(" ", "\n"), fontsize="medium")
     shared_legend(figure)
@@ -53,7 +55,7 @@ def alpha_panels(figure: "Figure", curves: list[AlphaCurve], metric: str, title:
 
 @drawing
 def heat_maps(figure: "Figure", trace: Trace) -> None:
-    """The word-operator edges, which hold for a whole problem, above each step's attention."""
+    """Draw a problem's word-operator edges, and below them the attention at each step."""
     maps = [
         ("Edge\nprobability", trace.operators, trace.operator_edges, "Blues"),
         ("Attention\nat each step", trace.symbols, trace.attention, "Oranges"),

@@ -4,22 +4,21 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from statistics import fmean
-from typing import Any
 
-from mwpbench.records.boards import Board, CellRuns
 from mwpbench.report.blocks import NOTHING, Block, Heading, Picture, Table, percent
 from mwpbench.report.knowledge import figures
 from mwpbench.report.knowledge.study import AlphaCurve, Learned, alpha_curves
+from mwpbench.results.boards import Board, CellRuns
+from mwpbench.store.graphs import OperatorPair, WordPair
 
 _TOP_SHOWN = 3
-_CASES_PREFER = "graph2tree"  # as in the paper
 # Below this share of the training density, a test graph is called empty.
 _EMPTY = 0.1
 _KINDS = {"word_edges": "word–word", "operator_edges": "word–operator"}
 
 
 def board_sections(board: Board, learned: list[Learned], prefix: str) -> list[Block]:
-    """`prefix` starts the pictures' names."""
+    """The analyses of a whole board. `prefix` starts the pictures' names."""
     curves = alpha_curves(board, learned)
     return _prefixed(
         sections(board, list(board.cells.values()), learned, curves, _TOP_SHOWN), prefix
@@ -33,14 +32,14 @@ def board_cases(board: Board, learned: list[Learned], prefix: str) -> list[Block
 def sections(
     board: Board, cells: list[CellRuns], learned: list[Learned], curves: list[AlphaCurve], top: int
 ) -> list[Block]:
-    """Nothing, if no cell has a knowledge base or a learned graph."""
+    """The analyses that apply to these cells, each under a heading, with the `top` pairs."""
     parts = {
         "Knowledge bases": _bases(cells),
         "Edge density": _densities(learned),
         "Strongest pairs": _top_pairs(learned, top),
         "Precision@50": _precision(board, learned),
         "Accuracy against α": _alpha(board, curves),
-        "Where LeAp and ORI differ": _flips(board, learned),
+        "Differences from the baseline": _flips(board, learned),
     }
     written = ((title, list(blocks)) for title, blocks in parts.items())
     return [block for title, blocks in written if blocks for block in (Heading(title), *blocks)]
@@ -48,15 +47,15 @@ def sections(
 
 def _bases(cells: list[CellRuns]) -> Iterator[Block]:
     rows = []
-    for cell in filter(lambda cell: cell.finished, cells):
-        made = cell.finished[min(cell.finished)].result["provenance"]
-        if "knowledge_base" in made:
-            substitute = ", a substitute" if "knowledge base" in made["substitutes"] else ""
+    for cell in filter(lambda cell: cell.results, cells):
+        made = cell.results[0].made_with
+        if made.knowledge_base:
+            substitute = ", a substitute" if "knowledge base" in made.substitutes else ""
             rows.append(
                 {
                     "Solver": cell.title,
-                    "Knowledge base": f"{made['knowledge_base']}{substitute}",
-                    "Vocabulary covered": str(made.get("knowledge_coverage", NOTHING)),
+                    "Knowledge base": made.knowledge_base + substitute,
+                    "Vocabulary covered": made.knowledge_coverage or NOTHING,
                 }
             )
     if rows:
@@ -67,7 +66,7 @@ def _densities(learned: list[Learned]) -> Iterator[Block]:
     columns = {"training": "Training", "threshold": "Test, above 0.5", "expected": "Test, expected"}
     rows, empty = [], []
     for entry in learned:
-        shares, used = {rule: entry.density(rule) for rule in columns}, entry.first["test_edges"]
+        shares, used = {rule: entry.density(rule) for rule in columns}, entry.first.test_edges
         for kind in filter(shares["expected"].__contains__, _KINDS):
             cells = {columns[rule]: percent(shares[rule].get(kind), 2) for rule in columns}
             rows.append({"Solver": entry.cell.title, "Edges": _KINDS[kind], **cells, "Used": used})
@@ -89,8 +88,8 @@ def _top_pairs(learned: list[Learned], top: int) -> Iterator[Block]:
     rows = []
     for entry in learned:
         columns = {
-            "Word–word": [_word_pair(pair) for pair in entry.first["word_pairs"][:top]],
-            "Word–operator": [_operator_pair(pair) for pair in entry.first["operator_pairs"][:top]],
+            "Word–word": [_word_pair(pair) for pair in entry.first.word_pairs[:top]],
+            "Word–operator": [_operator_pair(pair) for pair in entry.first.operator_pairs[:top]],
         }
         for place in range(max(map(len, columns.values()))):
             pairs = {name: [*listed, *[NOTHING] * top][place] for name, listed in columns.items()}
@@ -104,19 +103,19 @@ def _top_pairs(learned: list[Learned], top: int) -> Iterator[Block]:
         yield "A known pair was given to the prior; a held-out one is in the knowledge base too."
 
 
-def _word_pair(pair: dict[str, Any]) -> str:
-    flag = ", known" if pair["known"] else ", held out" if pair["in_base"] else ""
-    return f"{' – '.join(pair['words'])} ({pair['probability']:.2f}{flag})"
+def _word_pair(pair: WordPair) -> str:
+    flag = ", known" if pair.known else ", held out" if pair.in_base else ""
+    return f"{' – '.join(pair.words)} ({pair.probability:.2f}{flag})"
 
 
-def _operator_pair(pair: dict[str, Any]) -> str:
-    sign = figures.OPERATOR_SIGNS.get(pair["operator"], pair["operator"])
-    return f"{pair['word']} {sign} ({pair['probability']:.2f})"
+def _operator_pair(pair: OperatorPair) -> str:
+    sign = figures.OPERATOR_SIGNS.get(pair.operator, pair.operator)
+    return f"{pair.word} {sign} ({pair.probability:.2f})"
 
 
 def _precision(board: Board, learned: list[Learned]) -> Iterator[Block]:
     found = [(entry, entry.precision()) for entry in learned]
-    found = [(entry, scores) for entry, scores in found if "LeAp" in scores]
+    found = [(entry, scores) for entry, scores in found if scores]
     if not found:
         return
     names = list(dict.fromkeys(name for _, scores in found for name in scores))
@@ -126,7 +125,7 @@ def _precision(board: Board, learned: list[Learned]) -> Iterator[Block]:
     )
     yield Table(
         [
-            {"Solver": entry.cell.title, "α": percent(entry.first["alpha"], 0) + "%"}
+            {"Solver": entry.cell.title, "α": percent(entry.first.alpha, 0) + "%"}
             | {"Runs": str(len(entry.summaries))}
             | {name: percent(scores.get(name), 1) for name in names}
             for entry, scores in found
@@ -135,14 +134,14 @@ def _precision(board: Board, learned: list[Learned]) -> Iterator[Block]:
     # Baselines depend on α and the knowledge base, so one figure holds only one variant.
     variant = min((entry.cell.variant for entry, _ in found), key=len)
     alike = {entry.cell.title: scores for entry, scores in found if entry.cell.variant == variant}
-    leap = {title: scores["LeAp"] for title, scores in alike.items()}
+    graphs = {title: next(iter(scores.values())) for title, scores in alike.items()}
     baselines = {
         name: fmean(scores[name] for scores in alike.values())
         for name in names
-        if name != "LeAp" and all(name in scores for scores in alike.values())
+        if all(name in list(scores)[1:] for scores in alike.values())
     }
-    draw = partial(figures.precision_bars, leap, baselines, board.title)
-    yield Picture("precision", "Precision@50 of LeAp and its baselines", draw)
+    draw = partial(figures.precision_bars, graphs, baselines, board.title)
+    yield Picture("precision", "Precision@50 of the learned graphs and their baselines", draw)
 
 
 def _alpha(board: Board, curves: list[AlphaCurve]) -> Iterator[Block]:
@@ -152,26 +151,26 @@ def _alpha(board: Board, curves: list[AlphaCurve]) -> Iterator[Block]:
     rows = []
     for curve in curves:
         values = {alpha: point.value for alpha, point in curve.points.items()}
-        scores = {"ORI": curve.ori} | {f"α = {100 * a:g}%": values.get(a) for a in alphas}
+        scores = {"Baseline": curve.baseline} | {f"α = {100 * a:g}%": values.get(a) for a in alphas}
         folds = len(next(iter(curve.points.values())).cell.folds)
         rows.append(
-            {"Backbone": curve.title, "Folds": f"{folds} of {board.about['folds']}"}
+            {"Backbone": curve.title, "Folds": f"{folds} of {board.about.folds}"}
             | {name: percent(score) for name, score in scores.items()}
         )
     yield Table(rows)
-    draw = partial(figures.alpha_panels, curves, board.about["metric"], board.title)
+    draw = partial(figures.alpha_panels, curves, board.about.metric, board.title)
     yield Picture("alpha", "Accuracy against the share of the knowledge base that is known", draw)
 
 
 def _flips(board: Board, learned: list[Learned]) -> Iterator[Block]:
-    metric, paired = board.about["metric"], [entry for entry in learned if entry.paired_runs]
+    metric, paired = board.about.metric, [entry for entry in learned if entry.paired_runs]
     if not paired:
         return
-    titles = {"problems": "Problems", "fixed": "Only LeAp is right", "broken": "Only ORI is right"}
+    titles = {"problems": "Problems", "fixed": "Only it is right", "broken": "Only its baseline is"}
     yield "Counted over the runs that have the same backbone, seed and fold."
     yield Table(
         [
-            {"Solver": entry.cell.title}
+            {"Solver": entry.cell.title, "Baseline": entry.titles[1]}
             | {titles[name]: f"{count:,}" for name, count in entry.flips(metric).items()}
             for entry in paired
         ]
@@ -179,20 +178,22 @@ def _flips(board: Board, learned: list[Learned]) -> Iterator[Block]:
 
 
 def case_study(board: Board, learned: list[Learned]) -> Iterator[Block]:
-    """It quotes problems, from the runs' own folders."""
+    """Problems on which the plainest cell and its baseline differ, from the runs' own folders."""
     paired = [entry for entry in learned if entry.paired_runs]
     if not paired:
         return
-    shown = min(
-        paired, key=lambda e: (len(e.cell.variant), e.cell.about["backbone"] != _CASES_PREFER)
-    )
-    cases = shown.cases(board.about["metric"])
+    shown = min(paired, key=lambda entry: len(entry.cell.variant))
+    method, baseline = shown.titles
+    cases = shown.cases(board.about.metric)
     if cases:
         yield f"The shortest problems that go each way in the first run of {shown.cell.title}:"
     for number, case in enumerate(cases, start=1):
-        ori, leap = ("wrong", "right") if case.fixed else ("right", "wrong")
+        before, after = ("wrong", "right") if case.fixed else ("right", "wrong")
         yield f"Problem {case.id}: {' '.join(case.trace.tokens)}"
-        yield f"ORI ({ori}): {case.ori or 'nothing'}. LeAp ({leap}): {case.leap or 'nothing'}."
+        yield (
+            f"{baseline} ({before}): {case.baseline_expression or 'nothing'}. "
+            f"{method} ({after}): {case.expression or 'nothing'}."
+        )
         if case.trace.operators or case.trace.symbols:
             about = f"Word–operator edges and attention on problem {case.id}"
             yield Picture(f"case-{number}", about, partial(figures.heat_maps, case.trace))

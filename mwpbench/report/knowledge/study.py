@@ -1,4 +1,4 @@
-"""A board's LeAp cells, set beside each other and beside ORI."""
+"""A board's cells that learned a graph of words, set beside each other and their baselines."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from mwpbench.records.boards import Board, CellRuns
-from mwpbench.report.knowledge.record import Trace, read_traces
-from mwpbench.report.standings import Standing, measure, nearest_cell
+from mwpbench.results.boards import Board, CellRuns
+from mwpbench.results.standings import Standing, measure, nearest_cell
+from mwpbench.stats.variance import Outcomes
+from mwpbench.store.graphs import GraphSummary, Trace, read_traces
 
 _ALPHA = "method.alpha="
 _FIXED_SHOWN, _BROKEN_SHOWN = 2, 1
@@ -17,84 +18,89 @@ _FIXED_SHOWN, _BROKEN_SHOWN = 2, 1
 
 @dataclass(frozen=True)
 class Case:
-    """A problem on which exactly one of LeAp and ORI is right."""
+    """A problem on which exactly one of a cell and its baseline is right."""
 
     id: str
-    fixed: bool
-    ori: str | None
-    leap: str | None
+    fixed: bool  # whether that is the cell
+    expression: str | None
+    baseline_expression: str | None
     trace: Trace
 
 
 @dataclass(frozen=True)
 class Learned:
-    """A cell that learned a graph. `summaries` are its runs', by (seed, fold)."""
+    """A cell that learned a graph."""
 
     cell: CellRuns
-    summaries: dict[tuple[int, int], dict[str, Any]]
-    ori: CellRuns | None
+    summaries: dict[tuple[int, int], GraphSummary]  # its runs', by (seed, fold)
+    baseline: CellRuns | None  # its backbone with the baseline method
 
     @property
-    def first(self) -> dict[str, Any]:
+    def first(self) -> GraphSummary:
         return self.summaries[min(self.summaries)]
 
     @property
+    def titles(self) -> tuple[str, str]:
+        """The titles of its method and of its baseline's."""
+        other = self.baseline.about.titles.method if self.baseline else "Baseline"
+        return self.cell.about.titles.method, other
+
+    @property
     def paired_runs(self) -> list[tuple[int, int]]:
-        return sorted(self.summaries.keys() & self.ori.finished.keys()) if self.ori else []
+        """The (seed, fold) pairs that its baseline has finished too."""
+        return sorted(self.summaries.keys() & (self.baseline.finished if self.baseline else ()))
 
     def density(self, rule: str) -> dict[str, float]:
-        return _means(summary["density"][rule] for summary in self.summaries.values())
+        return _means(getattr(summary.density, rule) for summary in self.summaries.values())
 
     def precision(self) -> dict[str, float]:
-        return _means(summary["precision_at_50"] for summary in self.summaries.values())
+        return _means(summary.precision_at_50 for summary in self.summaries.values())
 
     def flips(self, metric: str) -> dict[str, int]:
-        """Over the runs whose seed and fold ORI has too."""
+        """Count the problems of the paired runs, and those that it fixes and breaks."""
         counts = dict.fromkeys(["problems", "fixed", "broken"], 0)
         for run in self.paired_runs:
-            leap, ori = self._outcomes(run, metric)
-            counts["problems"] += len(leap)
-            counts["fixed"] += int((leap & ~ori).sum())
-            counts["broken"] += int((ori & ~leap).sum())
+            right, baseline_right = self._outcomes(run, metric)
+            counts["problems"] += len(right)
+            counts["fixed"] += int((right & ~baseline_right).sum())
+            counts["broken"] += int((baseline_right & ~right).sum())
         return counts
 
     def cases(self, metric: str) -> list[Case]:
-        """From the first paired run: the shortest problems that go each way."""
-        if not (self.ori and self.paired_runs):
+        """The shortest problems that it fixes, and that it breaks, in the first paired run."""
+        if not (self.baseline and self.paired_runs):
             return []
         run = self.paired_runs[0]
-        folder, rival = self.cell.finished[run].folder, self.ori.finished[run].folder
-        if not (folder and rival):
+        folder, other = self.cell.finished[run].folder, self.baseline.finished[run].folder
+        if not (folder and other):
             return []
-        traces, own, other = (
+        traces, rows, others = (
             read_traces(folder),
             folder.read_predictions(),
-            rival.read_predictions(),
+            other.read_predictions(),
         )
-        leap, ori = self._outcomes(run, metric)
+        right, baseline_right = self._outcomes(run, metric)
         cases = [
-            Case(
-                name, bool(leap[at]), other[at].get("expression"), own[at].get("expression"), trace
-            )
-            for at in np.flatnonzero(leap != ori)
-            if (trace := traces.get(name := own[at]["id"])) and trace.tokens
+            Case(rows[at].id, bool(right[at]), rows[at].expression, others[at].expression, trace)
+            for at in np.flatnonzero(right != baseline_right)
+            if (trace := traces.get(rows[at].id)) and trace.tokens
         ]
         cases.sort(key=lambda case: len(case.trace.tokens))
         fixed, broken = ([case for case in cases if case.fixed is side] for side in (True, False))
         return fixed[:_FIXED_SHOWN] + broken[:_BROKEN_SHOWN]
 
-    def _outcomes(self, run: tuple[int, int], metric: str) -> tuple[Any, Any]:
-        assert self.ori
-        return self.cell.finished[run].outcomes[metric], self.ori.finished[run].outcomes[metric]
+    def _outcomes(self, run: tuple[int, int], metric: str) -> list[Outcomes]:
+        return [cell.finished[run].outcomes[metric] for cell in (self.cell, self.baseline) if cell]
 
 
 @dataclass(frozen=True)
 class AlphaCurve:
-    """Cells that differ only in α, and ORI's score, all on the same folds."""
+    """The scores of cells that differ only in α, and their baseline's, all on the same folds."""
 
     title: str
     points: dict[float, Standing]
-    ori: float | None
+    baseline: float | None
+    labels: tuple[str, str]  # of the points, and of the baseline
 
 
 def learned_cells(board: Board) -> list[Learned]:
@@ -102,8 +108,9 @@ def learned_cells(board: Board) -> list[Learned]:
     found = []
     for cell in cells:
         if kept := {run: done.knowledge for run, done in cell.finished.items() if done.knowledge}:
+            method = cell.presentation.baselines.get("method", "")
             found.append(
-                Learned(cell, kept, nearest_cell(cell, cell.about["backbone"], "ori", cells))
+                Learned(cell, kept, nearest_cell(cell, cell.about.backbone, method, cells))
             )
     return found
 
@@ -113,25 +120,25 @@ def alpha_curves(board: Board, learned: list[Learned]) -> list[AlphaCurve]:
     for entry in learned:
         about = entry.cell.about
         others = " ".join(sorted(c for c in entry.cell.changes if not c.startswith(_ALPHA)))
-        key = about["backbone"], about["method"], others, *entry.cell.folds
+        key = about.backbone, about.method, others, *entry.cell.folds
         families.setdefault(key, []).append(entry)
-    curves, metric = [], board.about["metric"]
+    curves, metric = [], board.about.metric
     for (_, _, others, *folds), family in families.items():
-        cells = {entry.first["alpha"]: entry.cell for entry in family}
+        cells = {entry.first.alpha: entry.cell for entry in family}
         if len(cells) < 2:
             continue
         points = {alpha: measure(board, cells[alpha], metric) for alpha in sorted(cells)}
-        title = family[0].cell.about["titles"]["backbone"] + (f" ({others})" if others else "")
-        ori = family[0].ori
-        comparable = ori and ori.seeds_with(folds)
-        reference = float(ori.outcomes(metric, folds).mean()) if ori and comparable else None
-        curves.append(AlphaCurve(title, points, reference))
+        title = family[0].cell.about.titles.backbone + (f" ({others})" if others else "")
+        baseline, score = family[0].baseline, None
+        if baseline and baseline.seeds_with(folds):
+            score = float(baseline.outcomes(metric, folds).mean())
+        curves.append(AlphaCurve(title, points, score, family[0].titles))
     return curves
 
 
-def _means(records: Iterable[dict[str, float]]) -> dict[str, float]:
+def _means(mappings: Iterable[dict[str, float]]) -> dict[str, float]:
     values: dict[str, list[float]] = {}
-    for record in records:
-        for name, value in record.items():
+    for mapping in mappings:
+        for name, value in mapping.items():
             values.setdefault(name, []).append(value)
     return {name: fmean(listed) for name, listed in values.items()}

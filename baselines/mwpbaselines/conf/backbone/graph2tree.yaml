@@ -1,5 +1,6 @@
 title: Graph2Tree
 version: 1
+order: 30
 target: mwpbaselines.backbones.graph2tree:Graph2Tree
 settings:
   parser: auto

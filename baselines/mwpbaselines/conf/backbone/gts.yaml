@@ -1,3 +1,4 @@
 title: GTS
 version: 1
+order: 20
 target: mwpbaselines.backbones.gts:GTS

@@ -1,5 +1,6 @@
 title: HMS
 version: 1
+order: 40
 target: mwpbaselines.backbones.hms:HMS
 settings:
   parser: auto

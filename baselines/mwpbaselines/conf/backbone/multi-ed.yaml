@@ -1,5 +1,6 @@
 title: Multi-E/D
 version: 1
+order: 60
 target: mwpbaselines.backbones.multi_ed:MultiED
 settings:
   parser: auto

@@ -1,5 +1,6 @@
 title: Seq2Seq
 version: 1
+order: 10
 target: mwpbaselines.backbones.seq2seq:Seq2Seq
 settings:
   backbone:

@@ -1,5 +1,6 @@
 title: TSN-MD
 version: 1
+order: 50
 target: mwpbaselines.backbones.tsn_md:TsnMd
 settings:
   backbone:
@@ -12,5 +13,6 @@ limits:
   backbone.mask_rate: {min: 0, max: 0.95}
 stages:
   teacher:
+    target: mwpbaselines.training.teacher:train_teacher
     settings: [model., train., decode.max_symbols]
     when: {method: [ori, leap, leap-ek]}

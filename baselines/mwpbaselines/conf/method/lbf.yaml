@@ -1,6 +1,7 @@
 defaults: [shared/online@_here_, _self_]
 title: LBF
 version: 1
+order: 70
 target: mwpbaselines.methods.lbf:Lbf
 settings:
   method:

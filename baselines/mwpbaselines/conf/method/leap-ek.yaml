@@ -1,5 +1,7 @@
 title: LeAp-EK
 version: 1
+order: 30
+baseline: ori
 supervision: equations
 solver: mwpbaselines.solver:NeuralSolver
 target: mwpbaselines.methods.leap_ek:LeapEk

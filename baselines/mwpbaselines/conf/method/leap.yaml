@@ -1,5 +1,7 @@
 title: LeAp
 version: 1
+order: 20
+baseline: ori
 supervision: equations
 solver: mwpbaselines.solver:NeuralSolver
 target: mwpbaselines.methods.leap:Leap

@@ -1,6 +1,7 @@
 defaults: [shared/online@_here_, _self_]
 title: MAPO
 version: 1
+order: 60
 target: mwpbaselines.methods.mapo:Mapo
 settings:
   method:

@@ -1,5 +1,6 @@
 title: ORI
 version: 1
+order: 10
 supervision: equations
 solver: mwpbaselines.solver:NeuralSolver
 target: mwpbaselines.methods.ori:Ori

@@ -1,6 +1,7 @@
 defaults: [shared/online@_here_, _self_]
 title: REINFORCE
 version: 1
+order: 50
 target: mwpbaselines.methods.reinforce:Reinforce
 settings:
   method:

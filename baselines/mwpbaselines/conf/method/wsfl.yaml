@@ -1,7 +1,11 @@
 defaults: [shared/answers@_here_, _self_]
 title: WSFL
 version: 1
+order: 40
 target: mwpbaselines.methods.wsfl:Wsfl
+notes:
+  search: >-
+    WSFL searches before its backbone is trained, so up to the dot its accuracy is its policy's.
 settings:
   method:
     tolerance: 1.0e-3
@@ -55,6 +59,8 @@ when:
         pretrain_updates: 20
 stages:
   search:
+    target: mwpbaselines.methods.wsfl:search
+    gpu: false
     settings: [method., model.min_word_count, model.typed_numbers, decode.max_symbols]
     when: {method.policy: [network]}
 limits:

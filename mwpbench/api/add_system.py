@@ -1,0 +1,128 @@
+"""Anyone's predictions as runs of a sweep: the function behind `mwpbench score --name`."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from mwpbench.api.sweep import report_sweep
+from mwpbench.config.components import NO_BACKBONE, SUPERVISIONS
+from mwpbench.errors import MwpbenchError, excerpt, unknown
+from mwpbench.files import digest
+from mwpbench.scoring.outcome import Outcome, summarise
+from mwpbench.scoring.predictions_file import JudgedFile, is_unparsed, judge_and_save
+from mwpbench.store.folders import RunFolder
+from mwpbench.store.provenance import provenance
+from mwpbench.store.records import EXTERNAL, ProblemCounts, RunResult, Seconds
+from mwpbench.tabular.renaming import ColumnNames
+from mwpbench.tasks.spec import data_key, run_info
+
+_LONGEST_NAME = 80
+
+
+def add_system(
+    path: str | Path,
+    dataset: str | Path,
+    name: str,
+    *,
+    out: str | Path = "results",
+    supervision: str = "equations",
+    split: str = "test",
+    fold: int | None = None,
+    columns: ColumnNames = None,
+    save: str | Path | None = None,
+) -> dict[str, Any]:
+    """Score a file as `score_file` does, add it to the sweep `out`, and write the report there.
+
+    The system joins every table that is scored on the same problems, whatever its preset. Further
+    seeds may be added later under the same name.
+
+    Args:
+        supervision: Whom it is ranked with: those trained on `equations`, `answers` or
+            `annotations`.
+    """
+    title = " ".join(name.split())
+    if not (0 < len(title) <= _LONGEST_NAME and title.isprintable()):
+        raise MwpbenchError(f"name the system in 1 to {_LONGEST_NAME} characters: {excerpt(name)}")
+    if supervision not in SUPERVISIONS:
+        raise unknown("supervision", supervision, SUPERVISIONS)
+    if split not in ("test", "valid"):
+        raise MwpbenchError(f"leaderboards are of the test or valid split, not {excerpt(split)}")
+    judged = judge_and_save(Path(path), dataset, split, fold, columns, save)
+    runs = [
+        (RunFolder.of(Path(out), result.run.id), result, rows)
+        for result, rows in _runs(judged, title, supervision)
+    ]
+    for folder, _, rows in runs:
+        if folder.done and not _same_outcomes(folder.read_predictions(), rows):
+            raise MwpbenchError(
+                f"{out} has other predictions for {excerpt(title)} already: "
+                f"choose another name or seed, or delete {folder.path}"
+            )
+    for folder, result, rows in runs:
+        folder.publish(rows, result)
+    report = report_sweep(Path(out))
+    return judged.scores() | {"report": str(report.folder)}
+
+
+def _same_outcomes(stored: list[Outcome], new: list[Outcome]) -> bool:
+    """Whether they agree in what is stored, which may lack the responses."""
+    return len(stored) == len(new) and all(
+        old == (row if old.response else replace(row, response=old.response))
+        for old, row in zip(stored, new, strict=True)
+    )
+
+
+def _runs(
+    judged: JudgedFile, title: str, supervision: str
+) -> Iterator[tuple[RunResult, list[Outcome]]]:
+    """Make a run of each seed and fold in the file."""
+    cell_key = digest([data_key(judged.corpus, judged.split), EXTERNAL, title, supervision])
+    method = "-".join(re.findall(r"[a-z0-9]+", title.lower()))[:40] or cell_key
+    numbered = all(re.fullmatch(r"0|[1-9][0-9]{0,8}", label) for label in judged.seeds)
+    given = (outcome for by_id in judged.by_seed.values() for outcome in by_id.values())
+    has_expressions = any(outcome.expression for outcome in given)
+    made_with = provenance() | {"cpu": "unknown", "device": "unknown", "threads": 0}
+    for place, label in enumerate(judged.seeds):
+        seed, by_id = int(label) if numbered else place, judged.by_seed[label]
+        for fold, problems in judged.folds.items():
+            blank = False if judged.has_options else None
+            outcomes = [
+                by_id.get(p.question.id)
+                or Outcome(id=p.question.id, correct=False, option_correct=blank, group=p.group)
+                for p in problems
+            ]
+            answered = [outcome for outcome in outcomes if outcome.id in by_id]
+            metrics = summarise(outcomes)
+            if not has_expressions:
+                del metrics["equation_accuracy"]
+            words = judged.corpus.name, EXTERNAL, method, f"f{fold}", f"s{seed}"
+            run = run_info(
+                judged.corpus,
+                judged.split,
+                ("", f"{title} (external)"),
+                id="_".join([*words, digest([cell_key, fold, seed])]),
+                preset=EXTERNAL,
+                backbone=NO_BACKBONE.name,
+                method=method,
+                variant="",
+                fold=fold,
+                seed=seed,
+                supervision=supervision,
+                cell_key=cell_key,
+            )
+            counts = ProblemCounts(
+                scored=len(problems),
+                missing=len(problems) - len(answered),
+                unparsed=sum(map(is_unparsed, answered)),
+            )
+            result = RunResult(
+                run=run,
+                metrics=metrics,
+                problems=counts,
+                seconds=Seconds(total=0),
+                provenance=made_with | {"substitutes": {}},
+            )
+            yield result, outcomes

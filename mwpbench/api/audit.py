@@ -1,0 +1,134 @@
+"""What is wrong with a dataset, counted: the function behind `mwpbench data audit`."""
+
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from mwpbench.data.catalog import find_dataset
+from mwpbench.data.corpus import Corpus
+from mwpbench.data.duplicates import SENSES, occur_in
+from mwpbench.data.sources import FetchError
+from mwpbench.expr.answers import same_answer
+from mwpbench.expr.options import LETTERS, choose_option, option_value
+from mwpbench.problem import Problem
+from mwpbench.tabular.renaming import ColumnNames, Renaming
+
+
+def audit_dataset(
+    dataset: str | Path,
+    *,
+    train_file: str | Path | None = None,
+    against: str | Path | None = None,
+    columns: ColumnNames = None,
+) -> dict[str, Any]:
+    """Duplicates, overlap, flawed labels and the ceilings that they imply, for each part.
+
+    A training file that cannot be fetched is named under `unavailable`, and the rest is audited.
+
+    Args:
+        against: Another dataset. Problems that its training data holds too are counted.
+    """
+    corpus = Corpus.open(dataset, train_file, columns)
+    parts, unavailable = {}, {}
+    for name in corpus.dataset.parts:
+        try:
+            parts[name] = corpus.load(name)
+        except FetchError as error:
+            if name != "train":
+                raise
+            unavailable[name] = str(error)
+    other = Corpus(find_dataset(against, Renaming.parse(columns))) if against else None
+    foreign = other.load(next(iter(other.dataset.parts))) if other else None
+
+    audited = {}
+    for name, problems in parts.items():
+        overlap = {}
+        if name == "all":
+            overlap["other_folds"] = _across_folds(problems, corpus.dataset.fold_sizes)
+        elif name != "train" and "train" in parts:
+            overlap["train"] = _shared(problems, parts["train"])
+        if other and foreign:
+            overlap[other.dataset.name] = _shared(problems, foreign)
+        audited[name] = {
+            "problems": len(problems),
+            "distinct": {sense: len(set(keys(problems))) for sense, keys in SENSES.items()},
+            "overlap": overlap,
+            "flaws": _flaws(problems),
+            "ceilings": _ceilings(problems),
+        }
+    return {
+        "dataset": corpus.dataset.name,
+        "train_file": corpus.train_file and corpus.train_file.title,
+        "parts": audited,
+        "unavailable": unavailable,
+    }
+
+
+def _shared(problems: Sequence[Problem], others: Sequence[Problem]) -> dict[str, int]:
+    return {sense: sum(occur_in(problems, others, sense)) for sense in SENSES}
+
+
+def _across_folds(problems: Sequence[Problem], sizes: Sequence[int]) -> dict[str, int]:
+    folds = [fold for fold, size in enumerate(sizes) for _ in range(size)]
+    counts = {}
+    for sense, keys in SENSES.items():
+        homes: dict[str, list[int]] = {}
+        for key, fold in zip(keys(problems), folds, strict=True):
+            homes.setdefault(key, []).append(fold)
+        counts[sense] = sum(len(own) for own in homes.values() if len(set(own)) > 1)
+    return counts
+
+
+def _flaws(problems: Sequence[Problem]) -> dict[str, list[str]]:
+    """The ids of the problems with each flaw."""
+    tests: dict[str, Callable[[Problem], object]] = {
+        "no_numeric_answer": lambda p: p.answer is None,
+        "no_usable_equation": lambda p: p.equation is None,
+        "equation_misses_answer": lambda p: (
+            p.equation and p.answer is not None and not same_answer(_value(p), p.answer)
+        ),
+    }
+    if _have_options(problems):
+        tests |= {
+            "equation_misses_option": lambda p: p.equation and not _picks_gold(p, _value(p)),
+            "option_without_number": lambda p: None in map(option_value, p.question.options),
+            "gold_option_repeated": _gold_is_repeated,
+        }
+    return {flaw: [p.question.id for p in problems if has(p)] for flaw, has in tests.items()}
+
+
+def _ceilings(problems: Sequence[Problem]) -> dict[str, dict[str, float]]:
+    """The scores of a solver that gives every gold value, and of one that gives every equation."""
+
+    def share(outcomes: Iterable[bool]) -> float:
+        return sum(outcomes) / len(problems)
+
+    sources = {
+        "gold_values": [p.answer for p in problems],
+        "gold_equations": [*map(_value, problems)],
+    }
+    ceilings = {}
+    for source, values in sources.items():
+        answers = (problem.answer for problem in problems)
+        ceilings[source] = {"answer_accuracy": share(map(same_answer, values, answers))}
+        if _have_options(problems):
+            ceilings[source]["option_accuracy"] = share(map(_picks_gold, problems, values))
+    return ceilings
+
+
+def _have_options(problems: Sequence[Problem]) -> bool:
+    return all(problem.question.options for problem in problems)
+
+
+def _value(problem: Problem) -> float | None:
+    return problem.equation.evaluate(problem.question.numbers) if problem.equation else None
+
+
+def _picks_gold(problem: Problem, value: float | None) -> bool:
+    return choose_option(value, problem.question.options, problem.question.id) == problem.correct
+
+
+def _gold_is_repeated(problem: Problem) -> bool:
+    options = zip(LETTERS, problem.question.options, strict=False)
+    others = (option_value(text) for letter, text in options if letter != problem.correct)
+    return problem.answer is not None and problem.answer in others

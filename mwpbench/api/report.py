@@ -1,0 +1,71 @@
+"""Writing a report: the function behind `mwpbench report`."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pandas as pd
+
+from mwpbench.errors import MwpbenchError
+from mwpbench.frames import escape_formula
+from mwpbench.report.blocks import Block, Heading
+from mwpbench.report.files import Files, write_files
+from mwpbench.report.frame import leaderboard_frame
+from mwpbench.report.html import html_page
+from mwpbench.report.latex import latex_document
+from mwpbench.report.markdown import markdown_files
+from mwpbench.report.pages import HOW_TO_READ, Chapter, pages
+from mwpbench.report.terminal import plain_leaderboards
+from mwpbench.results.collect import collect, documents
+from mwpbench.results.compact import write_records
+from mwpbench.stats.choice import AUTO, check_test
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Report:
+    """A written report. `leaderboard` is its CSV file, and `text` what the terminal shows."""
+
+    folder: Path
+    leaderboard: pd.DataFrame = field(repr=False)
+    text: str = field(repr=False)
+
+
+def write_report(
+    sweep: str | Path, *more: str | Path, out: str | Path | None = None, test: str = AUTO
+) -> Report:
+    """Write leaderboards and compact records for the runs of these sweeps or earlier reports.
+
+    Args:
+        out: By default `report/` in the first folder, or that folder itself if it is a report.
+        test: The test of each cell against its baseline.
+    """
+    check_test(test)
+    boards = collect(map(Path, (sweep, *more)))
+    if not boards:
+        raise MwpbenchError(f"{sweep} holds no runs")
+    folder = _default_folder(Path(sweep)) if out is None else Path(out)
+    chapters = [Chapter.of(board, test) for board in boards]
+    frame = leaderboard_frame(chapters)
+    printed: list[Block] = [
+        block for c in chapters for block in (Heading(c.board.title, 2), *c.headline, *c.details)
+    ]
+    files: Files = {
+        "leaderboard.csv": _for_spreadsheets(frame).to_csv(index=False, lineterminator="\n"),
+        "leaderboard.tex": latex_document([HOW_TO_READ, *printed]),
+        "index.html": html_page(chapters),
+    }
+    for name, blocks in pages(chapters):
+        files |= markdown_files(name, blocks)
+    write_files(folder, files)
+    write_records(folder, documents(boards))
+    return Report(folder=folder, leaderboard=frame, text=plain_leaderboards(chapters))
+
+
+def _for_spreadsheets(frame: pd.DataFrame) -> pd.DataFrame:
+    texts = [name for name in frame.columns if frame[name].dtype == object]
+    return frame.assign(**{name: frame[name].map(escape_formula) for name in texts})
+
+
+def _default_folder(source: Path) -> Path:
+    if source.is_file():
+        return source.parent / "report"
+    return source if (source / "leaderboard.csv").exists() else source / "report"

@@ -1,0 +1,38 @@
+"""A sweep's runs, and a run's predictions and history, as DataFrames."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from mwpbench.frames import frame
+from mwpbench.results.collect import collect
+from mwpbench.results.finding import finished_run
+
+_NAMES = ("id", "dataset", "preset", "backbone", "method", "variant", "fold", "seed", "split")
+
+
+def read_runs(sweep: str | Path = "results") -> pd.DataFrame:
+    """A row for each finished run: its names, metrics, `seconds` and `folder`."""
+    cells = (cell for board in collect([Path(sweep)]) for cell in board.cells.values())
+    results = {
+        record.run.id: (record, record.result, cell)
+        for cell in cells
+        for record in cell.finished.values()
+        if record.result
+    }
+    return frame(
+        {name: getattr(record.run, name) for name in _NAMES}
+        | {"method": cell.method, **result.metrics, "seconds": result.seconds.total}
+        | {"folder": record.folder and str(record.folder.path)}
+        for record, result, cell in results.values()
+    )
+
+
+def read_predictions(run: str | Path) -> pd.DataFrame:
+    """A row for each scored problem. `run` is as `solve` takes it."""
+    return frame(outcome.as_row() for outcome in finished_run(run).read_predictions())
+
+
+def read_history(run: str | Path) -> pd.DataFrame:
+    """A row for each line that the solver logged."""
+    return frame(finished_run(run).read_history())

@@ -1,0 +1,144 @@
+"""Planning sweeps, and running them on this machine: the functions behind `sweep` and `run`."""
+
+import json
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from rich.console import Console
+
+from mwpbench.errors import MwpbenchError
+from mwpbench.executors.machine import Capacity, usable_cores, usable_gpus
+from mwpbench.executors.progress import SweepProgress, new_console, size_warning
+from mwpbench.executors.status import Status, status_of
+from mwpbench.store.folders import RunFolder
+from mwpbench.tasks.plan import plan, plan_one
+from mwpbench.tasks.preparing import prepare_data
+from mwpbench.tasks.spec import RunSpec
+from mwpbench.tasks.task import Task, execute, task_graph
+from mwpbench.tasks.train import Train
+
+if TYPE_CHECKING:
+    from mwpbench.api.report import Report
+
+_LISTED = ("id", "dataset", "preset", "backbone", "method", "variant", "fold", "seed")
+
+
+@dataclass(frozen=True, kw_only=True)
+class SweepResult:
+    """How a local sweep ended."""
+
+    status: Status  # of this sweep's runs
+    ran: int  # how many of them this call started
+    report: "Report"  # of everything in the folder
+
+
+def plan_sweep(
+    grid: str | Path | None = None, overrides: Mapping[str, Any] | None = None
+) -> list[dict[str, Any]]:
+    """List the runs of a sweep, without downloading or starting anything."""
+    return listed(plan(grid, overrides or {}))
+
+
+def listed(specs: list[RunSpec]) -> list[dict[str, Any]]:
+    return [{key: getattr(run, key) for key in _LISTED} for run in map(RunSpec.info, specs)]
+
+
+def run_sweep(
+    grid: str | Path | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    *,
+    out: str | Path = "results",
+    records: str | Path | None = None,
+    jobs: int | None = None,
+    quiet: bool = False,
+) -> SweepResult:
+    """Run what is not yet done in `out`, and write the report there.
+
+    A failed run stops no other and raises nothing: see `status.failures`.
+
+    Args:
+        grid: A grid's name or file.
+        overrides: Dotted keys, each with a value or with a list of values to sweep over.
+        records: A report or another sweep. The runs that it has finished count as done.
+        jobs: At most this many tasks at once. By default, as many as the cores and GPUs allow.
+        quiet: Print no progress.
+    """
+    check_jobs(jobs)
+    out, console = Path(out), new_console(quiet)
+    runs: list[Task] = [*map(Train, plan(grid, overrides or {}))]
+    if tasks := tasks_left(runs, out, records, console):
+        _run_here(tasks, out, jobs or len(tasks), console)
+    return SweepResult(
+        status=status_of(out, [run.id for run in runs]),
+        ran=sum(task.is_run for task in tasks),
+        report=report_sweep(out),
+    )
+
+
+def run_one(
+    overrides: Mapping[str, Any] | None = None, *, out: str | Path = "results"
+) -> dict[str, Any]:
+    """Do one run in this process, unless it is done, and return its `result.json`."""
+    folder = run_in_process(plan_one(overrides or {}), Path(out))
+    folder.read_result()  # to name a damaged one
+    return json.loads(folder.result.read_bytes())
+
+
+def run_in_process(spec: RunSpec, out: Path) -> RunFolder:
+    """Do a run and its stages in this process, unless it is done. A failure is raised."""
+    run = Train(spec)
+    folder = run.folder(out)
+    if not folder.done:
+        prepare_data([run], logging.getLogger(__name__).info)
+        run.enlist(out)
+        for task in *run.needs, run:
+            execute(task, out)
+    if not folder.done:
+        raise MwpbenchError(f"{run.id} failed: {folder.read_failure()}\nLog: {folder.log}")
+    return folder
+
+
+def check_jobs(jobs: int | None) -> None:
+    if jobs is not None and jobs < 1:
+        raise MwpbenchError(f"jobs should be at least 1, not {jobs}")
+
+
+def tasks_left(
+    runs: list[Task], out: Path, records: str | Path | None, console: Console
+) -> list[Task]:
+    """The graph of tasks that these runs still need, once `records` has given those it has."""
+    if records is not None:
+        from mwpbench.results.collect import adopt
+
+        adopt(Path(records), out, {run.id for run in runs if not run.is_done(out)})
+    tasks = task_graph(runs, out)
+    done = len(runs) - sum(task.is_run for task in tasks)
+    console.print(f"Runs: {len(runs)}, of which {done} are done already.")
+    return tasks
+
+
+def report_sweep(out: Path) -> "Report":
+    """Write a sweep's report into its folder."""
+    from mwpbench.api.report import write_report
+
+    return write_report(out, out=out / "report")
+
+
+def _run_here(tasks: list[Task], out: Path, jobs: int, console: Console) -> None:
+    from mwpbench.executors.local import run_locally
+
+    devices = {task.device for task in tasks}
+    capacity = Capacity(usable_cores(), [] if devices == {"cpu"} else usable_gpus())
+    if "cuda" in devices and not capacity.gpus:
+        raise MwpbenchError("device=cuda: this machine has no GPU that the installed torch can use")
+    if warning := size_warning(tasks, capacity, min(jobs, len(tasks))):
+        console.print(warning)
+    prepare_data(tasks, console.print)
+    for task in tasks:
+        task.enlist(out)
+    console.print(f"Running on this machine (cores: {capacity.cores}, GPUs: {len(capacity.gpus)}).")
+    with SweepProgress(tasks, out, console) as progress:
+        run_locally(tasks, out, capacity, jobs, progress)

@@ -1,1 +1,0 @@
-"""Sweeps on SLURM: profiles, submitting, what a job does, and what became of it."""

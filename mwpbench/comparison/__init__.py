@@ -1,1 +1,0 @@
-"""Comparing any two systems: cells, runs or files of predictions."""

@@ -1,0 +1,52 @@
+"""Grid files: YAML that gives each key a value or a list of values."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from mwpbench.config.cell import KNOWLEDGE, TRAIN_FILE
+from mwpbench.config.components import flatten
+from mwpbench.config.yaml_file import read_yaml
+from mwpbench.data.catalog import DATASETS
+from mwpbench.errors import MwpbenchError
+
+Axes = dict[str, list[Any]]
+
+
+def read_grid(path: Path) -> list[Axes]:
+    """Read a grid file as blocks. A block's runs are the product of its axes."""
+    content = read_yaml(path, "grid")
+    blocks = content if isinstance(content, list) else [content]
+    if not blocks or not all(isinstance(block, dict) and block for block in blocks):
+        raise MwpbenchError(f"{path}: a grid maps keys to values, as in `seed: [0, 1]`")
+    return [
+        {key: _axis(path, key, value) for key, value in flatten(block).items()} for block in blocks
+    ]
+
+
+def _axis(path: Path, key: str, value: Any) -> list[Any]:
+    values = value if isinstance(value, list) else [value]
+    if key == TRAIN_FILE:  # relative to the grid file, so that the two can move together
+        return [path.parent / Path(v).expanduser() if isinstance(v, str) else v for v in values]
+    if key == KNOWLEDGE:  # likewise, but it may be a name
+        return [path.parent / Path(v).expanduser() if _is_path(v) else v for v in values]
+    if isinstance(value, str) and "," in value and not _is_beside(path, value):
+        with suppress(RecursionError, ValueError, yaml.YAMLError):  # as on the command line
+            values = list(yaml.safe_load(f"[{value}]"))
+    if key == "dataset":
+        return [path.parent / v if _is_beside(path, v) else v for v in values]
+    return values
+
+
+def _is_beside(grid: Path, value: Any) -> bool:
+    """Whether a value names a file or folder beside the grid file, and no built-in dataset."""
+    if not isinstance(value, str) or value.lower() in (*DATASETS, "all", ""):
+        return False
+    return "\0" not in value and os.access(grid.parent / value, os.F_OK)
+
+
+def _is_path(value: Any) -> bool:
+    return isinstance(value, str) and ("." in value or "/" in value)

@@ -1,0 +1,117 @@
+"""Preparing each part of a dataset once, and reading it back."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from mwpbench.data import arrow
+from mwpbench.data.cache import cached
+from mwpbench.data.catalog import find_dataset
+from mwpbench.data.dataset import Dataset
+from mwpbench.data.parses import parse_file, read_parses, write_parses
+from mwpbench.data.sources import FetchError, cache_folder, fetch
+from mwpbench.errors import MwpbenchError
+from mwpbench.files import digest
+from mwpbench.problem import Problem
+from mwpbench.tabular.renaming import ColumnNames, Renaming
+from mwpbench.tabular.user_file import UserFile
+
+# Raise this when prepared problems change in any way, so that old caches are not read.
+_LAYOUT = 1
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """A dataset, perhaps `parsed` or with its training file replaced. It holds no problems."""
+
+    dataset: Dataset
+    train_file: UserFile | None = None
+    parsed: bool = False
+    renaming: Renaming = field(default_factory=Renaming)  # of the training file's columns
+
+    @classmethod
+    def open(
+        cls, name: str | Path, train_file: str | Path | None = None, columns: ColumnNames = None
+    ) -> "Corpus":
+        """Open a dataset by its name or path. All of `columns` must be found in a file."""
+        renaming = Renaming.parse(columns)
+        dataset = find_dataset(name, renaming)
+        if train_file is None:
+            renaming.check_found(dataset.contents.renamed if dataset.contents else (), dataset.name)
+        return cls.of(dataset, train_file, renaming)
+
+    @classmethod
+    def of(cls, dataset: Dataset, train_file: str | Path | None, renaming: Renaming) -> "Corpus":
+        if train_file is None:
+            return cls(dataset)
+        if dataset.contents or "train" not in dataset.parts:
+            raise MwpbenchError(
+                f"dataset.train_file: {dataset.name} has no training file to replace "
+                f"({dataset.protocol})"
+            )
+        return cls(dataset, UserFile.open(train_file), renaming=renaming)
+
+    @property
+    def name(self) -> str:
+        return self.dataset.key
+
+    def identity(self) -> dict[str, object]:
+        """All that decides which problems there are. It needs no download."""
+        parts = {part: self._pins(part) for part in self.dataset.parts}
+        return {"name": self.name, "version": self.dataset.version, "parts": parts}
+
+    def prepare(self, part: str) -> Path:
+        """Fetch, read, parse and store a part, unless it is cached intact; return its folder."""
+        if part not in self.dataset.all_parts:
+            raise MwpbenchError(f"{self.dataset.name} has no {part} split")
+        key = digest([_LAYOUT, self.dataset.version, self._pins(part)])
+        folder = cache_folder() / "prepared" / f"{self.name}-{part}-{key}"
+        cached(folder, lambda target: arrow.save(self._read(part), target))
+        if self.parsed:
+            language = self.dataset.language
+
+            def parse(target: Path) -> None:
+                write_parses([p.question for p in arrow.load(folder)], language, target)
+
+            cached(parse_file(folder, language), parse)
+        return folder
+
+    def load(self, part: str) -> list[Problem]:
+        folder = self.prepare(part)
+        problems = arrow.load(folder)
+        if not self.parsed:
+            return problems
+        parses = read_parses(parse_file(folder, self.dataset.language))
+        return [
+            replace(problem, question=replace(problem.question, parse=parse))
+            for problem, parse in zip(problems, parses, strict=True)
+        ]
+
+    def _pins(self, part: str) -> list[str]:
+        if part == "train" and self.train_file:
+            renamed = (f"{role}={column}" for role, column in sorted(self.renaming.pairs))
+            return [f"train_file:{self.train_file.sha256}", *renamed]
+        if contents := self.dataset.contents:
+            return [f"contents:{contents.digest}"]
+        return [source.pin for source in self.dataset.all_parts[part].sources]
+
+    def _read(self, name: str) -> list[Problem]:
+        if name == "train" and self.train_file:
+            from mwpbench.data.user.train_files import read_train_file
+
+            return self.train_file.read(
+                lambda path: read_train_file(path, self.dataset, self.renaming)
+            )
+        part = self.dataset.all_parts[name]
+        try:
+            problems = part.read(*map(fetch, part.sources))
+        except FetchError as error:
+            if name == "train":
+                raise FetchError(
+                    f"{error}\nOr train on a file of yours: dataset.train_file=PATH"
+                ) from None
+            raise
+        if len(problems) != part.size:
+            raise MwpbenchError(
+                f"{self.name}, part {name}: {len(problems)} problems were read, not {part.size}"
+            )
+        return problems

@@ -1,0 +1,215 @@
+"""The layouts that the field already uses, each told by its columns."""
+
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+
+from mwpbench.data.chinese import language_of
+from mwpbench.data.readers import math23k, mathqa, svamp
+from mwpbench.data.readers.common import gold_equation
+from mwpbench.data.text import MATH23K, TYPED, Convention
+from mwpbench.data.user import gsm8k
+from mwpbench.data.user.columns import parse_equation, read_columns, typed_convention
+from mwpbench.data.user.fields import (
+    answers_of,
+    listed,
+    question_of,
+    says_no_answer,
+    unreadable_answer,
+)
+from mwpbench.errors import MwpbenchError, excerpt
+from mwpbench.expr.parse import parse
+from mwpbench.expr.tree import ExpressionError
+from mwpbench.expr.words import WHOLE_IN_ENGLISH
+from mwpbench.problem import Problem
+from mwpbench.tabular.rows import Record, canonical, lacking
+
+_Records = Sequence[Record]
+
+OURS, MATHQA, _TOOLKIT = "our columns", "MathQA's layout", "MWPToolkit's layout"
+_MASK = re.compile(r"temp_\w|\b(?:number|num|N)_?[0-9]+\b|\bNUM\b|[<\[](?i:num|quant)\w*[>\]]")
+_NUMBER = re.compile(rf"\d|[一两二三四五六七八九十]|(?i:{WHOLE_IN_ENGLISH.pattern})")
+_WORDS_OR_LIST = re.compile(r"[^\d#]+|.*; .*")
+_HARDLY_ANY, _ENOUGH_TO_TELL = 0.1, 10
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Unless it has a `reader`, its columns are those of the text, and then the answer's.
+
+    Attributes:
+        fits: Tells its files from others that have the same columns.
+        admits: Tells a row of such another layout from its own.
+        convention: For its texts, if not the one that `typed` names.
+        typed, metric: As in a Dataset.
+        has_odd_answers: Whether the published set has answers such as `3:30` or `February 3rd`.
+    """
+
+    name: str
+    columns: tuple[str, ...]
+    typed: str = "raw"
+    fits: Callable[[_Records], bool] = lambda records: True
+    admits: Callable[[Record], bool] = lambda record: True
+    reader: Callable[[_Records], list[Problem]] | None = None
+    convention: Convention | None = None
+    equation: Callable[[Record], str | None] = lambda record: record.optional_text("equation")
+    ids: str = "id"
+    category: str = "Type"
+    metric: str = "answer_accuracy"
+    has_odd_answers: bool = False
+
+    def typed_for(self, records: _Records) -> str:
+        return typed_convention(records, self.columns[0]) if self.name == OURS else self.typed
+
+    def read(self, records: _Records) -> list[Problem]:
+        """Read the problems. One whose answer is a word or a list is kept, without a value."""
+        if self.reader:
+            return self.reader(records)
+        *text, answer = self.columns
+        problems = []
+        answers = answers_of(records, answer, text[-1])
+        for record, (written, value) in zip(records, answers, strict=True):
+            if written and value is None and answer == "ans":  # Ape210K has `(38-6)/2`
+                with suppress(ExpressionError):
+                    value = parse(written).evaluate()
+            is_odd = written and (self.has_odd_answers or _WORDS_OR_LIST.fullmatch(written))
+            if value is None and not (is_odd or says_no_answer(record, answer)):
+                raise unreadable_answer(record, answer, written)
+            question = question_of(record, text, self.convention or TYPED[self.typed])
+            tree, flaw = gold_equation(self.equation(record), question, parse_equation)
+            category = record.label(self.category)
+            problems.append(Problem(question, value, tree, flaw, category=category))
+        return problems
+
+
+def _holds(column: str, pattern: str, records: _Records) -> bool:
+    return any(re.search(pattern, str(record.get(column))) for record in records)
+
+
+def _is_chinese(records: _Records) -> bool:
+    return language_of(str(record.get("original_text")) for record in records) == "zh"
+
+
+def _mawps_equation(record: Record) -> str | None:
+    return record.optional_text("new_equation") or " ; ".join(listed(record, "lEquations")) or None
+
+
+def _read_gsm8k(records: _Records) -> list[Problem]:
+    problems = Layout("", ("question", "answer"), "spelled").read(records)
+    return [*map(gsm8k.with_equation, problems, (record.text("answer") for record in records))]
+
+
+# The first that fits is taken.
+LAYOUTS = (
+    Layout(OURS, ("text", "answer"), reader=read_columns),
+    Layout(OURS, ("text", "options", "correct"), reader=read_columns, metric="option_accuracy"),
+    Layout(
+        MATHQA,
+        mathqa.COLUMNS,
+        "percent-apart",
+        reader=lambda records: [mathqa.read_problem(r, r.text("id")) for r in records],
+        metric="option_accuracy",
+    ),
+    Layout(
+        "SVAMP's layout with number slots",
+        svamp.COLUMNS,
+        "percent-apart",
+        fits=partial(_holds, "Question", "number0"),
+        reader=lambda records: svamp.read_problems(records, [r.text("id") for r in records]),
+    ),
+    Layout(
+        "ASDiv's layout",
+        ("Body", "Question", "Answer"),
+        "spelled",
+        fits=lambda records: any(record.has("Formula") for record in records),
+        admits=lambda record: record.has("Formula") or not record.has("Equation"),
+        has_odd_answers=True,
+        equation=lambda record: record.optional_text("Formula"),
+        category="Solution-Type",
+    ),
+    Layout("SVAMP's layout", ("Body", "Question", "Answer"), "percent-apart"),
+    Layout(
+        "MAWPS's layout",
+        ("sQuestion", "lSolutions"),
+        "percent-apart",
+        equation=_mawps_equation,
+        ids="iIndex",
+    ),
+    Layout(
+        "Math23K's layout",
+        ("segmented_text", "ans"),
+        fits=partial(_holds, "segmented_text", r" [\u4e00-\u9fff]{2}"),
+        admits=math23k.is_cut_into_words,
+        convention=MATH23K,
+    ),
+    Layout(
+        "Ape210K's layout",
+        ("original_text", "ans"),
+        fits=_is_chinese,
+        equation=lambda record: (record.optional_text("equation") or "").replace(":", "/") or None,
+    ),
+    Layout(_TOOLKIT, ("original_text", "ans"), "percent-apart"),
+    Layout(_TOOLKIT, ("segmented_text", "ans")),
+    Layout(_TOOLKIT, ("text", "ans"), "percent-apart"),
+    Layout(
+        "GSM8K's layout",
+        ("question", "answer"),
+        "spelled",
+        fits=partial(_holds, "answer", "####"),
+        admits=lambda record: "####" in str(record.get("answer")),
+        reader=_read_gsm8k,
+    ),
+    *(
+        Layout(OURS, (text, "answer"), reader=partial(read_columns, text=text))
+        for text in ("question", "problem", "original_text")
+    ),
+    Layout(
+        "AQuA's layout",
+        ("question", "options", "correct"),
+        "percent-apart",
+        reader=partial(read_columns, text="question", typed=TYPED["percent-apart"]),
+        metric="option_accuracy",
+    ),
+)
+
+
+def choose_layout(records: _Records) -> Layout:
+    """The first layout that fits the records and has their real texts, not masked ones."""
+    fitting = _fitting(records)
+    if not fitting:
+        raise lacking(records[0].path, [layout.columns for layout in LAYOUTS], records[0].fields)
+    layout = next((own for own in fitting if not _lacks_numbers(own, records)), None)
+    if layout is None:
+        column = fitting[0].columns[0]
+        raise MwpbenchError(
+            f"{records[0].path}: hardly any '{column}' has a number, as in "
+            f"{excerpt(records[0].get(column))}. If the numbers are masked there, name the column "
+            "that has the real text: --columns text=NAME"
+        )
+    for record in records:
+        if not (all(map(record.has, layout.columns)) and layout.admits(record)):
+            others = (own for own in _fitting([record]) if own is not layout and own.admits(record))
+            if other := next(others, None):
+                raise record.fault(
+                    f"it is in {other.name} ({', '.join(other.columns)}), but other records are in "
+                    f"{layout.name} ({', '.join(layout.columns)}); keep each layout in its own file"
+                )
+    return layout
+
+
+def _fitting(records: _Records) -> list[Layout]:
+    present = {name for record in records for name in record.fields}
+    possible = (layout for layout in LAYOUTS if present.issuperset(map(canonical, layout.columns)))
+    return [layout for layout in possible if layout.fits(records)]
+
+
+def _lacks_numbers(layout: Layout, records: _Records) -> bool:
+    """Whether most texts have masks such as `temp_a`, or hardly any has a number."""
+    columns = [name for name in layout.columns[:-1] if name != "options"]
+    texts = [" ".join(str(record.get(name)) for name in columns) for record in records]
+    if "Numbers" not in columns and 2 * sum(bool(_MASK.search(t)) for t in texts) > len(texts):
+        return True
+    with_numbers = sum(bool(_NUMBER.search(text)) for text in texts)
+    return len(texts) >= _ENOUGH_TO_TELL and with_numbers < _HARDLY_ANY * len(texts)

@@ -1,0 +1,85 @@
+"""Which files a user's dataset consists of."""
+
+import json
+import os
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from mwpbench.data.user.hub import HUB_ID, download
+from mwpbench.errors import MwpbenchError, excerpt, unknown
+from mwpbench.tabular.renaming import Renaming
+from mwpbench.tabular.rows import split_named
+
+SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".xml")
+_SHARD = re.compile(r"-[0-9]+-of-[0-9]+")
+
+
+@dataclass(frozen=True)
+class Origin:
+    """`files` are in order, each with the split that its name or folder gives it."""
+
+    name: str
+    files: tuple[tuple[Path, str | None], ...]
+    renaming: Renaming = field(default_factory=Renaming)
+
+
+def locate(given: str, built_in: Collection[str]) -> Origin:
+    path = Path(os.path.abspath(os.path.expanduser(given)))  # noqa: PTH100, PTH111
+    if given and os.access(path, os.F_OK):
+        name = path.name.encode(errors="replace").decode()
+        if path.is_dir():
+            return Origin(f"{name}/", _files_in(path))
+        # No file goes by the name of a built-in dataset.
+        return Origin(name if "." in name else f"./{name}", ((path, None),))
+    local = path.suffix.lower() in SUFFIXES or os.access(path.parent, os.F_OK)
+    if HUB_ID.fullmatch(given) and (given.startswith("hf:") or not local):
+        return Origin(given.removeprefix("hf:"), _files_in(download(given)))
+    if path.suffix or os.sep in given:
+        raise MwpbenchError(f"{given}: no such file or folder")
+    raise MwpbenchError(f"{unknown('dataset', given, built_in)} A file's path will do too.")
+
+
+def _files_in(folder: Path) -> tuple[tuple[Path, str | None], ...]:
+    if (folder / "state.json").is_file():
+        return tuple((file, None) for file in _saved(folder))
+    if (folder / "dataset_dict.json").is_file():
+        splits = sorted(path for path in folder.iterdir() if (path / "state.json").is_file())
+        if len(splits) == 1:
+            return tuple((file, split_named(splits[0].name)) for file in _saved(splits[0]))
+        for path in splits:
+            if not split_named(path.name):
+                raise MwpbenchError(f"{path}: name the split train, valid or test, or remove it")
+        return tuple((file, split_named(path.name)) for path in splits for file in _saved(path))
+    return _named_files(folder)
+
+
+def _saved(folder: Path) -> list[Path]:
+    """The Arrow files of `Dataset.save_to_disk`."""
+    try:
+        listed = json.loads((folder / "state.json").read_bytes())["_data_files"]
+        return [folder / Path(entry["filename"]).name for entry in listed]
+    except (KeyError, RecursionError, TypeError, ValueError):
+        raise MwpbenchError(f"{folder / 'state.json'}: it does not list the data files") from None
+
+
+def _named_files(folder: Path) -> tuple[tuple[Path, str | None], ...]:
+    """Such as `train.csv`, `ape_test.json`, `validset.json` or `test-00000-of-00002.parquet`."""
+    by_split: dict[str, list[Path]] = {}
+    for path in sorted(folder.glob("[!.~]*")):
+        named = set(filter(None, map(split_named, re.split(r"[\W_]+", path.stem))))
+        if len(named) == 1 and path.suffix.lower() in SUFFIXES:
+            by_split.setdefault(named.pop(), []).append(path)
+    if not by_split:
+        raise MwpbenchError(
+            f"{folder}: it is no saved `datasets` folder, and has no files such as train.csv and "
+            "test.csv; name the file itself"
+        )
+    for split, paths in by_split.items():
+        # MWPToolkit keeps its folds and sources beside the split itself.
+        paths[:] = [path for path in paths if path.stem == f"{split}set"] or paths
+        if len(paths) > 1 and not all(_SHARD.search(path.stem) for path in paths):
+            names = excerpt(", ".join(path.name for path in paths), 200)
+            raise MwpbenchError(f"{folder}: the {split} split could be any of {names}; keep one")
+    return tuple((path, split) for split, paths in by_split.items() for path in paths)

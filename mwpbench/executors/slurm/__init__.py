@@ -1,0 +1,1 @@
+"""The SLURM executor: profiles, job arrays, and what became of the jobs."""

@@ -1,1 +1,0 @@
-"""Runs as reports see them, from their folders or from compact records."""

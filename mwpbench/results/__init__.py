@@ -1,0 +1,1 @@
+"""Finished runs grouped into cells and boards, ranked and tested."""

@@ -1,0 +1,187 @@
+"""Runs make cells, and cells that may be compared make a board."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from mwpbench.results.record import FoldProblems, Record
+from mwpbench.scoring.outcome import METRIC_FIELDS
+from mwpbench.stats.variance import Groups, Outcomes, numbered_groups
+from mwpbench.store.records import EXTERNAL, Presentation, RunInfo, RunResult
+
+
+@dataclass(eq=False)
+class CellRuns:
+    """A cell: the runs that differ in nothing but seed and fold."""
+
+    records: dict[tuple[int, int], Record] = field(default_factory=dict)  # by (seed, fold)
+    variant: str = ""
+    method: str = ""  # its name, or an external system's own if another's is spelled alike
+
+    @cached_property
+    def about(self) -> RunInfo:
+        """The first run's description, which but for id, seed and fold is that of all."""
+        return self.records[min(self.records)].run
+
+    @property
+    def presentation(self) -> Presentation:
+        assert self.about.presentation, "`collect` gives every run one"
+        return self.about.presentation
+
+    @cached_property
+    def finished(self) -> dict[tuple[int, int], Record]:
+        return {run: record for run, record in sorted(self.records.items()) if record.done}
+
+    @property
+    def title(self) -> str:
+        titles = self.about.titles
+        variant = f" ({self.variant})" if self.variant else ""
+        return " + ".join(filter(None, [titles.backbone, titles.method])) + variant
+
+    @property
+    def stands_alone(self) -> bool:
+        """Whether it has no backbone."""
+        return not self.about.titles.backbone
+
+    @property
+    def is_external(self) -> bool:
+        return self.about.preset == EXTERNAL
+
+    @property
+    def given_name(self) -> str:
+        """The method's name, or an external system's as the user gave it."""
+        title = self.about.titles.method
+        return title.removesuffix(" (external)") if self.is_external else self.about.method
+
+    def has(self, metric: str) -> bool:
+        return all(metric in record.outcomes for record in self.finished.values())
+
+    @property
+    def name(self) -> str:
+        """The name by which commands know it: `backbone+method key=value`."""
+        backbone = "" if self.stands_alone else f"{self.about.backbone}+"
+        return f"{backbone}{self.method} {self.variant}".strip()
+
+    @cached_property
+    def changes(self) -> set[str]:
+        """The variant's `key=value` entries."""
+        return set(filter(None, re.split(r" (?=[\w.]+=)", self.variant)))
+
+    @property
+    def substitutes(self) -> list[str]:
+        used = (result.made_with.substitutes.items() for result in self.results)
+        return sorted({f"{role}: {what}" for entries in used for role, what in entries})
+
+    @cached_property
+    def folds(self) -> list[int]:
+        """The folds that are counted: all of them, or failing that the most that any seed has."""
+        by_seed: dict[int, list[int]] = {}
+        for seed, fold in self.finished:
+            by_seed.setdefault(seed, []).append(fold)
+        return max(by_seed.values(), key=len, default=[])
+
+    @cached_property
+    def seeds(self) -> list[int]:
+        return self.seeds_with(self.folds)
+
+    @property
+    def complete(self) -> bool:
+        return len(self.folds) == self.about.folds
+
+    @property
+    def counted(self) -> list[Record]:
+        """The runs that are in its score, seed by seed."""
+        return [self.finished[seed, fold] for seed in self.seeds for fold in self.folds]
+
+    @property
+    def results(self) -> list[RunResult]:
+        return [record.result for record in self.counted if record.result]
+
+    @property
+    def seconds_per_run(self) -> float:
+        return fmean(result.seconds.total for result in self.results)
+
+    def seeds_with(self, folds: list[int]) -> list[int]:
+        seeds = sorted({seed for seed, _ in self.finished})
+        return [seed for seed in seeds if all((seed, fold) in self.finished for fold in folds)]
+
+    def outcomes(self, metric: str, folds: list[int] | None = None) -> Outcomes:
+        """Right or wrong, [seeds, problems], over these folds (by default, the counted ones)."""
+        folds = folds or self.folds
+        runs = ([self.finished[seed, fold] for fold in folds] for seed in self.seeds_with(folds))
+        return np.stack([np.concatenate([run.outcomes[metric] for run in row]) for row in runs])
+
+
+@dataclass(eq=False)
+class Board:
+    """A leaderboard: cells of one dataset, training file, split and preset, and external ones."""
+
+    cells: dict[str, CellRuns] = field(default_factory=dict)
+    problems: dict[int, FoldProblems] = field(default_factory=dict)  # by fold
+    _groups: dict[tuple[int, ...], Groups | None] = field(default_factory=dict)
+
+    @cached_property
+    def about(self) -> RunInfo:
+        return self._trained_cells[0].about
+
+    @property
+    def _trained_cells(self) -> list[CellRuns]:
+        cells = list(self.cells.values())
+        return [cell for cell in cells if not cell.is_external] or cells
+
+    @cached_property
+    def metrics(self) -> list[str]:
+        """The metrics that every finished run has. An external system may lack some."""
+        finished = [cell for cell in self.cells.values() if cell.finished]
+        cells = [cell for cell in finished if not cell.is_external] or finished
+        return [name for name in METRIC_FIELDS if cells and all(c.has(name) for c in cells)]
+
+    @property
+    def title(self) -> str:
+        about = self.about
+        words = [about.titles.dataset, f"preset {about.preset}"]
+        if about.preset == EXTERNAL:
+            words[1] = "external systems"
+        if about.train_file:
+            words.append(f"trained on {about.train_file}")
+        if about.split == "valid":
+            words.append("validation data, not test results")
+        return ", ".join(words)
+
+    @property
+    def plain_cells(self) -> list[CellRuns]:
+        """The cells with no changed setting but those that all the cells have."""
+        shared = set.intersection(*(cell.changes for cell in self._trained_cells))
+        return [cell for cell in self._trained_cells if cell.changes == shared]
+
+    @property
+    def most_folds(self) -> list[int]:
+        """The folds of the cell that has the most: all of them, once any cell is complete."""
+        return max((cell.folds for cell in self.cells.values()), key=len)
+
+    def listed(self, folds: Iterable[int]) -> list[tuple[str, str | None]]:
+        """The id and group of each problem in these folds."""
+        return [problem for fold in folds for problem in self.problems[fold].problems]
+
+    def groups(self, folds: Iterable[int]) -> Groups | None:
+        """A number for each problem's group; None if no problems are related."""
+        key = tuple(folds)
+        if key not in self._groups:
+            self._groups[key] = numbered_groups(self.listed(key))
+        return self._groups[key]
+
+    def fact(self, name: str, folds: list[int]) -> list[Any]:
+        """A column over these folds' problems; empty unless all of them recorded it."""
+        columns = [self.problems[fold].facts.get(name, []) for fold in folds]
+        return [value for column in columns for value in column] if all(columns) else []
+
+    def fold_numbers(self) -> Groups | None:
+        """Each problem's fold, under cross-validation. All folds must have been read."""
+        folds = range(self.about.folds)
+        sizes = [len(self.problems[fold].problems) for fold in folds]
+        return np.repeat(folds, sizes) if len(folds) > 1 else None

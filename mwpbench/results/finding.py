@@ -1,0 +1,110 @@
+"""Finding the cell or the run that a user names."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from mwpbench.errors import MwpbenchError, excerpt, unknown
+from mwpbench.results.boards import Board, CellRuns
+from mwpbench.results.collect import collect, collect_runs
+from mwpbench.store.folders import RunFolder
+
+_CELLS_LISTED = 12
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What narrows a name down to one cell, or tells a file's problems."""
+
+    dataset: str | None = None
+    preset: str | None = None
+    split: str | None = None
+    fold: int | None = None
+    needs_model: bool = False  # for commands that load a run, and have no flags to narrow with
+
+
+def find_cell(name: str, scope: Scope) -> tuple[Board, CellRuns]:
+    """Find a cell by a run's folder, a sweep of one cell, or `[SWEEP:]backbone+method[ k=v…]`."""
+    sweep, cell_name = _sweep_and_cell(name)
+    run = RunFolder(sweep)
+    boards = collect_runs([run]) if run.is_run else collect([sweep])
+    wanted = {"dataset": scope.dataset, "preset": scope.preset, "split": scope.split}
+    for key, value in wanted.items():
+        if value is not None:
+            spellings = {value, Path(value).name}
+            named = [(board, getattr(board.about, key).strip("./")) for board in boards]
+            boards = [board for board, its in named if its in spellings] or [
+                board for board, its in named if its.lower() in map(str.lower, spellings)
+            ]
+    found = [(board, cell) for board in boards for cell in board.cells.values() if cell.finished]
+    if not found:
+        narrowed = "".join(f" of {key} {value}" for key, value in wanted.items() if value)
+        raise MwpbenchError(f"{sweep} has no finished run{narrowed}")
+    if cell_name is not None:
+        known, loose = {cell.name for _, cell in found}, _key(cell_name)
+        found = (
+            [pair for pair in found if cell_name == pair[1].name]
+            or [pair for pair in found if cell_name == pair[1].given_name and pair[1].is_external]
+            or [pair for pair in found if loose in _keys(pair[1], pair[1].variant)]
+            # Without settings, a name that has no plain cell stands for its variants.
+            or [pair for pair in found if loose in _keys(pair[1], "")]
+        )
+        if not found:
+            raise unknown(f"cell in {sweep}", cell_name, known)
+    if scope.needs_model:
+        found = [pair for pair in found if not pair[1].is_external] or found
+    found = list({cell.about.cell_key: (board, cell) for board, cell in found}.values())
+    if len(found) > 1:
+        lines, advice = [], "and narrow it with --dataset, --preset or --split"
+        for board, cell in found[:_CELLS_LISTED]:
+            folder = next(iter(cell.finished.values())).folder
+            where = f": {folder.path}" if folder and scope.needs_model else ""
+            lines.append(f"\n  {cell.name} ({board.title}){where}")
+        raise MwpbenchError(
+            f"{name} could be any of {len(found)} cells. Name one as {sweep}:backbone+method, "
+            f"{'or name a run by its folder' if scope.needs_model else advice}:{''.join(lines)}"
+        )
+    return found[0]
+
+
+def finished_run(name: str | Path) -> RunFolder:
+    """Find a finished run by its folder; or a cell's, of the first seed and fold."""
+    folder = RunFolder(Path(name))
+    if os.access(name, os.F_OK) and folder.is_run:
+        if not folder.done:
+            raise MwpbenchError(f"{name}: this run is not done")
+        return folder
+    _, cell = find_cell(str(name), Scope(needs_model=True))
+    for record in cell.finished.values():
+        if record.folder:
+            return record.folder
+    raise MwpbenchError(f"{name} has compact records only, not the runs' own folders")
+
+
+def _sweep_and_cell(name: str) -> tuple[Path, str | None]:
+    """Split a name after the first folder that it starts with. A path alone names no cell."""
+    if os.access(name, os.F_OK):
+        return Path(name), None
+    colons = [at for at, character in enumerate(name) if character == ":" and at]
+    if colons:
+        at = next((at for at in colons if os.access(name[:at], os.F_OK)), colons[0])
+        return Path(name[:at]), name[at + 1 :]
+    if re.match(r"[^+ ]+\+[^+ ]", name):
+        return Path("results"), name
+    raise MwpbenchError(
+        f"{excerpt(name, 200)} is no file or folder, nor a cell such as results:backbone+method"
+    )
+
+
+def _keys(cell: CellRuns, variant: str) -> list[tuple[str, set[str]]]:
+    backbone, method = cell.about.backbone, cell.about.method
+    names = [f"{backbone}+{method}", *[method] * cell.stands_alone]
+    return [_key(f"{name} {variant}") for name in names]
+
+
+def _key(name: str) -> tuple[str, set[str]]:
+    """Normalise a cell's name: ignore case, punctuation and the order of its settings."""
+    names, *words = re.split(r" (?=[\w.]+=)", name.strip().lower())
+    settings = {re.sub(r"(?<==)(-?[0-9]+)\.0$", r"\1", word) for word in words}
+    return re.sub(r"[^\w+]|_", "", names), settings

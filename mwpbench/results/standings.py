@@ -1,0 +1,146 @@
+"""A board's cells, measured, tested and ranked on one metric."""
+
+from dataclasses import dataclass
+
+from mwpbench.config.components import SUPERVISIONS
+from mwpbench.results.boards import Board, CellRuns
+from mwpbench.results.caveats import caveats
+from mwpbench.stats.alternatives import PAIRED_T, PAIRED_T_SEEDS, nadeau_bengio
+from mwpbench.stats.choice import AUTO, Side, run_test, usable_seeds
+from mwpbench.stats.intervals import accuracy_interval
+from mwpbench.stats.multiple import holm, is_behind_best
+from mwpbench.stats.paired import CROSSED_T, Comparison
+
+
+@dataclass
+class Standing:
+    """A cell's row in a table. One with folds missing has no rank and takes part in no test.
+
+    Attributes:
+        rank: 1 plus the number of higher scores.
+        behind_best: Whether it is significantly below rank 1; None where that is not tested.
+        comparison: The test against the baseline, which by default needs two seeds on each side.
+        lacks_seeds: Whether it or its baseline is a trained method with one seed.
+        p_adjusted: By Holm's method, over the table's comparisons that do not lack seeds.
+    """
+
+    cell: CellRuns
+    value: float
+    ci: tuple[float, float]
+    seed_sd: float | None
+    caveats: list[str]
+    rank: int | None = None
+    behind_best: bool | None = None
+    baseline: CellRuns | None = None
+    baseline_value: float = 0.0
+    comparison: Comparison | None = None
+    lacks_seeds: bool = False
+    p_adjusted: float | None = None
+    p_nadeau_bengio: float | None = None
+
+    @property
+    def p_for_stars(self) -> float | None:
+        """The p-value for stars: adjusted, except under the paired t-test, as papers have it."""
+        if self.comparison and self.comparison.test == PAIRED_T and not self.lacks_seeds:
+            return self.comparison.p
+        return self.p_adjusted
+
+
+def standings(board: Board, metric: str, test: str) -> dict[str, list[Standing]]:
+    """One table for each kind of supervision, best first and unranked last."""
+    tables = {}
+    for supervision in SUPERVISIONS:
+        cells = [cell for cell in board.cells.values() if cell.about.supervision == supervision]
+        table = [
+            measure(board, cell, metric) for cell in cells if cell.finished and cell.has(metric)
+        ]
+        table.sort(key=lambda row: (not row.cell.complete, -row.value, row.cell.title))
+        if ranked := [row for row in table if row.cell.complete]:
+            _rank(board, ranked, metric)
+            _test(board, ranked, metric, test)
+        if table:
+            tables[supervision] = table
+    return tables
+
+
+def measure(board: Board, cell: CellRuns, metric: str) -> Standing:
+    """A cell's score with its interval, before it is ranked or tested."""
+    outcomes = cell.outcomes(metric)
+    interval = accuracy_interval(outcomes, board.groups(cell.folds))
+    seed_sd = float(outcomes.mean(1).std(ddof=1)) if len(outcomes) > 1 else None
+    return Standing(cell, float(outcomes.mean()), interval, seed_sd, caveats(board, cell))
+
+
+def _side(cell: CellRuns, metric: str) -> Side:
+    return Side(cell.outcomes(metric), cell.seeds, cell.is_external)
+
+
+def _rank(board: Board, table: list[Standing], metric: str) -> None:
+    """Rank the rows, which are sorted by score, and test each against the first."""
+    groups, best = board.groups(range(board.about.folds)), _side(table[0].cell, metric)
+    for row in table:
+        row.rank = 1 + sum(other.value > row.value + 1e-12 for other in table)
+        side = _side(row.cell, metric)
+        if row.rank > 1 and not (side.lacks_seeds or best.lacks_seeds):
+            row.behind_best = is_behind_best(side.outcomes, best.outcomes, len(table), groups)
+
+
+def _test(board: Board, table: list[Standing], metric: str, test: str) -> None:
+    """Test each row against its baseline."""
+    groups, folds = board.groups(range(board.about.folds)), board.fold_numbers()
+    cells = [row.cell for row in table]
+    for row in table:
+        row.baseline = _baseline(row.cell, cells)
+        if row.baseline:
+            sides = _side(row.cell, metric), _side(row.baseline, metric)
+            row.baseline_value = float(sides[1].outcomes.mean())
+            row.lacks_seeds = any(side.lacks_seeds for side in sides)
+            row.comparison = run_test(_suitable(test, *sides), *sides, groups, folds)
+            if folds is not None and not row.lacks_seeds:
+                row.p_nadeau_bengio = nadeau_bengio(sides[0].outcomes, sides[1].outcomes, folds).p
+    tested = [(row, row.comparison.p) for row in table if row.comparison and not row.lacks_seeds]
+    for (row, _), adjusted in zip(tested, holm([p for _, p in tested]), strict=True):
+        row.p_adjusted = adjusted
+
+
+def _suitable(test: str, first: Side, second: Side) -> str:
+    """The test that was asked for, or the default if that could not use every seed."""
+    used = [side.seeds for side in usable_seeds(test, first, second)]
+    unpaired = test == PAIRED_T_SEEDS and (len(first.seeds) < 2 or first.seeds != second.seeds)
+    return AUTO if test == CROSSED_T or unpaired or used != [first.seeds, second.seeds] else test
+
+
+def nearest_cell(
+    cell: CellRuns, backbone: str, method: str, cells: list[CellRuns]
+) -> CellRuns | None:
+    """The cell of these names that has the most of `cell`'s changed settings, and no others."""
+    alike = [
+        other
+        for other in cells
+        if (other.about.backbone, other.about.method) == (backbone, method)
+        and other is not cell
+        and other.changes <= cell.changes
+    ]
+    return min(alike, key=lambda other: (-len(other.changes), other.variant), default=None)
+
+
+def _baseline(cell: CellRuns, cells: list[CellRuns]) -> CellRuns | None:
+    """The cell to test this one against: its backbone with the baseline method.
+
+    The baseline method itself, and a solver without a backbone, meet the baseline backbone.
+    Failing that, a variant meets its own plain cell, and such a solver the first cell by name.
+    """
+    names, baselines = (cell.about.backbone, cell.about.method), cell.presentation.baselines
+    method = baselines.get("method", "")
+    changes_backbone = names[1] == method or cell.stands_alone
+    wanted = baselines.get("backbone", "") if changes_backbone else names[0], method
+    plain = [other for other in cells if not other.variant]
+    rivals = plain if wanted == names else cells
+    found = nearest_cell(cell, *wanted, rivals)
+    if not found and cell.about.supervision != "equations":
+        # In a paper's grid, each of these methods has settings of its own, such as its symbols.
+        named = [c for c in rivals if (c.about.backbone, c.about.method) == wanted]
+        found = named[0] if len(named) == 1 and named[0] is not cell else None
+    found = found or nearest_cell(cell, *names, plain)
+    first = min(cells, key=lambda c: (c.stands_alone, c.about.method != method, c.name))
+    return first if not found and cell.stands_alone and first is not cell else found

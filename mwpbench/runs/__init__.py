@@ -1,1 +1,0 @@
-"""One run: its identity, its folder, and executing it."""

@@ -1,0 +1,47 @@
+"""A judged prediction, and the metrics that are counted from many."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+
+WITHOUT_QUESTION = "question_removed_accuracy"
+# Each metric is the share of all problems on which this field of the outcome is true.
+METRIC_FIELDS = {
+    "answer_accuracy": "correct",
+    "option_accuracy": "option_correct",
+    "equation_accuracy": "equivalent",
+    WITHOUT_QUESTION: "correct_without_question",
+}
+
+
+class Outcome(msgspec.Struct, frozen=True, kw_only=True, gc=False):
+    """A judged prediction: one line of `predictions.jsonl`."""
+
+    id: str  # the problem's
+    expression: str | None = None  # in infix
+    answer: float | None = None
+    correct: bool  # whether the answer is right
+    equivalent: bool = False  # whether the expression is equivalent to the gold equation
+    option: str | None = None  # the chosen letter, if the problem has options
+    option_correct: bool | None = None
+    group: str | None = None  # shared by related problems
+    correct_without_question: bool | None = None  # where the dataset has such a version
+    response: str | None = None  # the text that `answer` was read from, if it was
+
+    def as_row(self) -> dict[str, Any]:
+        row = msgspec.structs.asdict(self)
+        return {k: v for k, v in row.items() if k != "response" or v is not None}
+
+
+def summarise(outcomes: Sequence[Outcome]) -> dict[str, float]:
+    """Compute each metric that applies. Every problem counts in every denominator."""
+    columns = {
+        metric: [getattr(outcome, name) for outcome in outcomes]
+        for metric, name in METRIC_FIELDS.items()
+    }
+    return {
+        metric: column.count(True) / len(column)
+        for metric, column in columns.items()
+        if column.count(None) < len(column)
+    }

@@ -1,0 +1,1 @@
+"""What a sweep keeps on disk: typed records, the tasks' folders, and checkpoints."""

@@ -1,0 +1,123 @@
+"""What a run that learns a graph of words stores about it: a summary, traces and the graph."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mwpbench.store.documents import Document, Model, checked, damaged
+from mwpbench.store.folders import RunFolder
+
+
+class WordPair(Model, frozen=True, kw_only=True):
+    words: list[str]
+    probability: float
+    known: bool  # whether the prior was given this pair
+    in_base: bool  # whether the knowledge base has it
+
+
+class OperatorPair(Model, frozen=True, kw_only=True):
+    word: str
+    operator: str
+    probability: float
+
+
+class Densities(Model, frozen=True, kw_only=True):
+    """The share of a problem's possible edges that are present, by kind of edge."""
+
+    training: dict[str, float]  # in the last epoch
+    threshold: dict[str, float]  # at test, counting those above 0.5
+    expected: dict[str, float]  # at test, counting each by its probability
+
+
+class GraphSummary(Document, frozen=True, kw_only=True):
+    """`knowledge.json`."""
+
+    alpha: float  # the share of the knowledge base that the prior was given
+    known_pairs: int  # how many pairs that is
+    test_edges: str  # the rule used at test: `threshold` or `expected`
+    density: Densities
+    word_pairs: list[WordPair]  # the most probable ones, as are `operator_pairs`
+    operator_pairs: list[OperatorPair]
+    precision_at_50: dict[str, float]  # by ranking: first the learned graph, then its baselines
+
+
+class _GraphNames(Document, frozen=True, kw_only=True):
+    """The metadata of `graph.safetensors`."""
+
+    vocabulary: list[str]
+    operators: list[str]
+
+
+@dataclass(frozen=True)
+class Trace:
+    """How one problem was answered. n is its tokens, C the operators and T the symbols written."""
+
+    tokens: list[str]
+    operators: list[str]
+    symbols: list[str]
+    operator_edges: NDArray[np.float64]  # [C, n]
+    attention: NDArray[np.float64]  # [T, n]
+
+
+@dataclass(frozen=True)
+class Graph:
+    """Edge probabilities among W words. `base` and `known` hold each pair both ways round."""
+
+    words: list[str]
+    operators: list[str]
+    word_edges: NDArray[np.float16]  # [W, W]
+    operator_edges: NDArray[np.float16]  # [W, C]
+    base: set[tuple[str, str]]
+    known: set[tuple[str, str]]
+
+
+def read_traces(folder: RunFolder) -> dict[str, Trace]:
+    """Read the traces by problem id. There may be none: a shared run should omit the texts."""
+    path = folder.path / "traces.jsonl"
+    traces = {}
+    for number, line in enumerate(path.read_bytes().splitlines() if path.exists() else (), start=1):
+        try:
+            row = json.loads(line)
+            tokens, operators, symbols = (
+                list(map(str, row[key])) for key in ("tokens", "operators", "symbols")
+            )
+            edges = np.array(row["operator_edges"], float).reshape(len(operators), len(tokens))
+            attention = np.array(row["attention"], float).reshape(len(symbols), len(tokens))
+            traces[row["id"]] = Trace(tokens, operators, symbols, edges, attention)
+        except (KeyError, RecursionError, TypeError, ValueError):
+            raise damaged(path, f"line {number} is not a trace") from None
+    return traces
+
+
+def read_graph(folder: RunFolder) -> Graph | None:
+    from safetensors import SafetensorError
+
+    path = folder.path / "graph.safetensors"
+    try:
+        return _graph(path) if path.exists() else None
+    except (IndexError, KeyError, SafetensorError, TypeError, ValueError):
+        raise damaged(path, "it is not a learned graph") from None
+
+
+def _graph(path: Path) -> Graph:
+    from safetensors import safe_open
+
+    with safe_open(path, "numpy") as file:
+        names = checked(path, json.loads(file.metadata()["mwpbench"]), _GraphNames)
+        vocabulary = np.array(names.vocabulary, dtype=object)
+        words, base, known = (
+            vocabulary[file.get_tensor(name)].tolist() for name in ("words", "base", "known")
+        )
+        word_edges = file.get_tensor("word_edges").reshape(len(words), len(words))
+        operator_edges = file.get_tensor("operator_edges")
+    operators = names.operators if operator_edges.size else []
+    return Graph(
+        words,
+        operators,
+        word_edges,
+        operator_edges.reshape(len(words), len(operators)),
+        *({edge for a, b in pairs for edge in ((a, b), (b, a))} for pairs in (base, known)),
+    )

@@ -1,0 +1,134 @@
+"""The models of what every run stores: what it is, and how it came out."""
+
+from typing import Annotated, Any
+
+import msgspec
+
+from mwpbench.store.documents import Document, Model
+
+# The preset of predictions that were made elsewhere.
+EXTERNAL = "external"
+
+_FileName = Annotated[str, msgspec.Meta(pattern=r"^[\w-]{1,200}\Z")]
+
+
+class Titles(Model, frozen=True, kw_only=True):
+    """The names that reports print."""
+
+    dataset: str
+    backbone: str  # empty for a solver that has none
+    method: str
+
+
+class TextReading(Model, frozen=True, kw_only=True):
+    """How the texts of a user's dataset were read, so that `solve` can read a new one alike."""
+
+    language: Annotated[str, msgspec.Meta(pattern="^(en|zh)$")]
+    convention: str  # how numbers were found; a key of `data.text.TYPED`
+
+
+class Presentation(Model, frozen=True, kw_only=True):
+    """What the configs of a run's backbone and method say about showing it."""
+
+    baselines: dict[str, str]  # the `backbone` and the `method` that it is compared with
+    order: dict[str, int] = {}  # their places in tables, where they declare one
+    notes: dict[str, list[str]] = {}  # sentences for below a `table`, or the `search` curves
+
+
+class RunInfo(Model, frozen=True, kw_only=True):
+    """What a report needs to know of a run, without its configs or its data."""
+
+    id: _FileName
+    dataset: str
+    preset: str
+    backbone: str
+    method: str
+    variant: str  # the settings that differ from the defaults, as `key=value` with spaces between
+    fold: int
+    seed: int
+    split: str  # the one that is scored: `test` or `valid`
+    folds: int  # how many the dataset has
+    protocol: str  # the dataset's split, in words
+    metric: str  # the dataset's headline metric
+    train_file: str | None  # the title of a user's file that replaced the training part
+    titles: Titles
+    data_key: _FileName  # shared by runs that learn from, and are scored on, the same problems
+    reading: TextReading | None = None  # only for a user's dataset
+    supervision: str  # what it learns from: `equations`, `answers` or `annotations`
+    cell_key: _FileName  # shared by runs that differ only in fold and seed
+    presentation: Presentation | None = None  # where it is missing, the installed configs fill it
+
+
+class RunConfig(Document, frozen=True, kw_only=True):
+    """`config.yaml`, written when a run is planned."""
+
+    run: RunInfo
+    settings: dict[str, Any] = {}  # by dotted name, with users' files by their paths
+
+
+class ProblemCounts(Model, frozen=True, kw_only=True):
+    train: int | None = None  # handed to the solver to learn from
+    validation: int | None = None
+    scored: int
+    missing: int | None = None  # of an external system: problems without a prediction
+    unparsed: int | None = None  # and predictions that could not be read
+
+
+class Seconds(Model, frozen=True, kw_only=True):
+    """A run's time. It counts a shared stage in full, and neither waiting nor lost work."""
+
+    train: float | None = None  # with loading
+    predict: float | None = None
+    total: float
+
+
+class Provenance(Model, frozen=True, kw_only=True):
+    """What a result was made with, as far as reports show it."""
+
+    mwpbench: str  # the version
+    commit: str | None
+    cpu: str
+    device: str  # `cpu`, or a GPU's name
+    threads: int
+    parser: str | None = None
+    knowledge_base: str | None = None
+    knowledge_coverage: str | None = None  # how much of the vocabulary that base has
+    substitutes: dict[str, Any]  # whatever stood in for what a method prescribes, by its role
+
+
+class RunResult(Document, frozen=True, kw_only=True):
+    """`result.json`, which alone means that a run is done."""
+
+    run: RunInfo
+    settings: dict[str, Any] = {}  # by dotted name, with users' files by their titles
+    metrics: dict[str, float]  # accuracies, from 0 to 1
+    problems: ProblemCounts
+    seconds: Seconds
+    peak_memory_mb: int | None = None
+    provenance: dict[str, Any]  # a Provenance, and whatever else the solver has added
+
+    def __post_init__(self) -> None:
+        if "answer_accuracy" not in self.metrics or not self.made_with:
+            raise ValueError("it has no 'metrics.answer_accuracy'")
+
+    @property
+    def made_with(self) -> Provenance:
+        return msgspec.convert(self.provenance, Provenance)
+
+
+class ProblemFacts(Document, frozen=True, kw_only=True):
+    """`problems.json`: what reports slice the scored problems by."""
+
+    facts: dict[str, list[bool | int | str | None]]  # columns in the order of the predictions
+
+
+class Label(Model, frozen=True, kw_only=True):
+    id: str  # of a training problem
+    equation: str  # in infix
+    confidence: float  # from 0 to 1
+
+
+class Labels(Document, frozen=True, kw_only=True):
+    """`labels.json`: the formulas that an answer-only method chose to train on."""
+
+    labels: list[Label]

@@ -1,0 +1,1 @@
+"""Reading a user's file, in any supported format, as rows."""

@@ -1,0 +1,44 @@
+"""Parquet, and the Arrow files of a saved `datasets` folder. Neither can run code."""
+
+from collections.abc import Iterator
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from mwpbench.errors import MwpbenchError
+from mwpbench.tabular.rows import Record, by_canonical_name, check_count
+from mwpbench.tabular.user_file import check_unpacked
+
+_ROWS_A_BATCH = 256
+
+
+def columnar_records(path: Path, *, parquet: bool) -> Iterator[Record]:
+    import pyarrow
+
+    size = row = 0
+    try:
+        with path.open("rb") as file:
+            for batch in _parquet_batches(path, file) if parquet else pyarrow.ipc.open_stream(file):
+                check_unpacked(path, size := size + batch.nbytes)
+                batch.validate(full=True)
+                for fields in batch.to_pylist():
+                    row += 1
+                    named = by_canonical_name({key: _plain(value) for key, value in fields.items()})
+                    yield Record(path, f"row {row}", named)
+    except (OSError, OverflowError, ValueError, pyarrow.ArrowException) as error:
+        kind = "Parquet" if parquet else "Arrow"
+        raise MwpbenchError(f"{path}: a damaged {kind} file ({error})") from None
+
+
+def _parquet_batches(path: Path, file: Any) -> Iterator[Any]:
+    import pyarrow.parquet
+
+    table = pyarrow.parquet.ParquetFile(file)
+    check_count(path, table.metadata.num_rows)
+    groups = map(table.metadata.row_group, range(table.num_row_groups))
+    check_unpacked(path, sum(group.total_byte_size for group in groups))
+    return table.iter_batches(_ROWS_A_BATCH)
+
+
+def _plain(value: object) -> object:
+    return float(value) if isinstance(value, Decimal) else value

@@ -1,0 +1,75 @@
+"""JSON: an array, JSON Lines, concatenated objects, or an object around the records."""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from mwpbench.errors import MwpbenchError, excerpt
+from mwpbench.tabular.rows import (
+    MAX_RECORDS,
+    Record,
+    Wanted,
+    by_canonical_name,
+    canonical,
+    check_count,
+    split_named,
+)
+
+_SPACE = re.compile(r"\s*")
+
+
+def json_records(path: Path, text: str, wanted: Wanted) -> Iterator[Record]:
+    if text.count("{") > MAX_RECORDS:  # counting is many times as fast as reading
+        check_count(path, sum(1 for _ in islice(json_items(path, text), MAX_RECORDS + 1)))
+    items = json_items(path, text)
+    first = list(islice(items, 2))
+    if len(first) == 1 and isinstance(first[0], dict):
+        first = _unwrapped(first[0], wanted)
+    for number, item in enumerate(chain(first, items), start=1):
+        yield json_record(path, number, item)
+
+
+def json_record(path: Path, number: int, item: object) -> Record:
+    if not isinstance(item, dict):
+        raise MwpbenchError(f"{path}, record {number}: {excerpt(item)} is not a JSON object")
+    return Record(path, f"record {number}", by_canonical_name(item))
+
+
+def json_items(path: Path, text: str) -> Iterator[object]:
+    decoder = json.JSONDecoder()
+    position = len(text) - len(text.lstrip())
+    while position < len(text):
+        try:
+            value, end = decoder.raw_decode(text, position)
+        except json.JSONDecodeError as error:
+            raise MwpbenchError(f"{path}, line {error.lineno}: not JSON ({error.msg})") from None
+        except (RecursionError, ValueError):
+            line = text.count("\n", 0, position) + 1
+            cause = "the JSON from here on is nested too deeply or holds an endless number"
+            raise MwpbenchError(f"{path}, line {line}: {cause}") from None
+        yield from value if isinstance(value, list) else [value]
+        gap = _SPACE.match(text, end)
+        position = gap.end() if gap else end
+
+
+def _unwrapped(only: dict[str, Any], wanted: Wanted) -> list[Any]:
+    """The rows of `{"data": […]}`, of `{"train": […], "test": […]}`, or of pandas's columns."""
+    needed = {canonical(columns[0]) for columns in wanted}
+    named = [value for key, value in only.items() if canonical(key) in needed]
+    if named:
+        by_column = [dict(enumerate(v)) if isinstance(v, list) else v for v in only.values()]
+        rows = by_column[0]
+        if all(isinstance(column, dict) and column.keys() == rows.keys() for column in by_column):
+            return [dict(zip(only, (c[row] for c in by_column), strict=True)) for row in rows]
+        return [only]
+    tables = {
+        key: rows
+        for key, rows in only.items()
+        if isinstance(rows, list) and rows and all(isinstance(row, dict) for row in rows)
+    }
+    if tables and all(map(split_named, tables)):
+        return [row | {"split": key} for key, rows in tables.items() for row in rows]
+    return next(iter(tables.values())) if len(tables) == 1 else [only]

@@ -1,0 +1,83 @@
+"""The option `--columns`: which of a file's columns hold the text, the answer and so on."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import TypeAlias
+
+from mwpbench.errors import MwpbenchError, excerpt, unknown
+from mwpbench.tabular.rows import Record, Wanted, canonical
+
+# `text=input,answer=target`, or the same as a mapping.
+ColumnNames: TypeAlias = str | Mapping[str, str | int] | None
+
+_ROLES = ("id", "text", "answer", "equation", "options", "correct", "split", "group", "category")
+_PREDICTION_ROLES = ("response", "expression", "option", "seed")
+
+
+@dataclass(frozen=True)
+class Renaming:
+    """Pairs of a role, such as `text`, and the column that has it, by name or place from 1."""
+
+    pairs: tuple[tuple[str, str], ...] = ()
+
+    @classmethod
+    def parse(cls, given: ColumnNames) -> "Renaming":
+        """A role without `=` goes by its place, so `text,answer` suits a file with no header."""
+        if isinstance(given, Mapping):
+            pairs = [(role, str(column)) for role, column in given.items()]
+        elif isinstance(given, str | None):
+            entries = enumerate(given.split(",") if given else [], start=1)
+            parts = ((place, *entry.partition("=")) for place, entry in entries if entry.strip())
+            pairs = [
+                (role.strip().lower(), column.strip() if equals else str(place))
+                for place, role, equals, column in parts
+            ]
+        else:
+            raise MwpbenchError(f"--columns should be like text=input, not {excerpt(given)}")
+        for at, (role, column) in enumerate(pairs):
+            if role not in (*_ROLES, *_PREDICTION_ROLES):
+                raise MwpbenchError(
+                    f"--columns: {unknown('role', role, _ROLES + _PREDICTION_ROLES)} "
+                    "The role comes first, as in text=input."
+                )
+            if not column or role in dict(pairs[:at]):
+                raise MwpbenchError(f"--columns should name one column as the {role}")
+        return cls(tuple(pairs))
+
+    def __bool__(self) -> bool:
+        return bool(self.pairs)
+
+    def __contains__(self, role: str) -> bool:
+        return role in dict(self.pairs)
+
+    def without(self, roles: Collection[str]) -> "Renaming":
+        return Renaming(tuple(pair for pair in self.pairs if pair[0] not in roles))
+
+    def headers(self, wanted: Wanted) -> Wanted:
+        """The sets of columns that a table may have instead: each role's own, or its stand-in."""
+        named = dict(self.pairs)
+        choices = ([dict.fromkeys([role, named.get(role, role)]) for role in own] for own in wanted)
+        return [header for columns in choices for header in product(*columns)]
+
+    def apply(self, records: list[Record]) -> list[Record]:
+        """Give each role its column's values. A role whose column the records lack is left out."""
+        found = self.roles_in(records)
+        pairs = [pair for pair in self.pairs if pair[0] in found]
+        if not pairs:
+            return records
+        return [
+            replace(r, fields={**r.fields, **{role: r.get(column) for role, column in pairs}})
+            for r in records
+        ]
+
+    def roles_in(self, records: Iterable[Record]) -> frozenset[str]:
+        """The roles whose columns these records have."""
+        names = {name for record in records for name in record.fields} if self else set()
+        return frozenset(role for role, column in self.pairs if canonical(column) in names)
+
+    def check_found(self, roles: Collection[str], where: object) -> None:
+        """Refuse a name that matched no column, since another column may have been read instead."""
+        for role, column in self.without(roles).pairs:
+            hint = " (places count from 1, in a file with no header)" * column.isdigit()
+            raise MwpbenchError(f"--columns {role}={column}: {where} has no such column{hint}")

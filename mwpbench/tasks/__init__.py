@@ -1,0 +1,1 @@
+"""Planning a sweep as a graph of tasks, and doing one task."""

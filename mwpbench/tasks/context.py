@@ -1,0 +1,58 @@
+"""What a solver or a stage is handed: its examples and its RunContext."""
+
+from pathlib import Path
+
+from mwpbench.config.cell import PARSER
+from mwpbench.data.parses import require_parser
+from mwpbench.data.splits import published_split, training_and_validation
+from mwpbench.problem import Example, Problem, WorkedExample
+from mwpbench.solver import RunContext
+from mwpbench.tasks.spec import RunSpec
+
+
+def training_problems(spec: RunSpec) -> tuple[list[Problem], list[Problem]]:
+    """A run's problems for training and for validation. Most runs have none of the latter."""
+    if spec.wants_validation:
+        return training_and_validation(spec.corpus, spec.fold)
+    return published_split(spec.corpus, "train", spec.fold), []
+
+
+def examples_of(problems: list[Problem], supervision: str) -> list[Example] | list[WorkedExample]:
+    """What a solver may see of training problems: under `answers`, no equation."""
+    if supervision == "answers":
+        return [Example(problem.question, problem.answer) for problem in problems]
+    return [WorkedExample(p.question, p.answer, p.equation) for p in problems]
+
+
+def new_context(spec: RunSpec, folder: Path, device: str) -> RunContext:
+    """A run's context, with a `log`, `validation_accuracy` and `workspace` that do nothing."""
+    context = RunContext(
+        settings=dict(spec.settings),
+        backbone=spec.cell.backbone.target,
+        method=spec.cell.method.target,
+        language=spec.corpus.dataset.language,
+        seed=spec.seed,
+        device=device,
+        threads=spec.settings["threads"],
+        folder=folder,
+        log=lambda line: None,
+        validation_accuracy=lambda predictions: 0.0,
+        knowledge=spec.knowledge.load() if spec.knowledge else None,
+    )
+    _record_side_inputs(spec, context)
+    return context
+
+
+def _record_side_inputs(spec: RunSpec, context: RunContext) -> None:
+    """Note the parser, the knowledge base and the equations' maker, for the run's result."""
+    if spec.corpus.parsed:
+        context.provenance["parser"] = f"spaCy {require_parser(context.language)}"
+    elif PARSER in spec.settings:
+        context.substitutes["parser"] = "none, so graphs and trees come from word order"
+    contents = spec.corpus.dataset.contents
+    if contents and contents.labelled_by and spec.supervision != "answers":
+        context.substitutes["equations"] = f"model-labelled ({contents.labelled_by})"
+    if spec.knowledge:
+        context.provenance["knowledge_base"] = spec.knowledge.title
+        if spec.knowledge.is_substitute(spec.corpus.name):
+            context.substitutes["knowledge base"] = spec.knowledge.title

@@ -1,0 +1,22 @@
+"""Fetching and preparing the data of tasks, so that no job needs the internet."""
+
+from collections.abc import Callable, Sequence
+
+from mwpbench.data.parses import require_parser
+from mwpbench.tasks.task import Task
+
+
+def prepare_data(tasks: Sequence[Task], say: Callable[[str], None]) -> None:
+    """Put all that the tasks read into the cache. What is quick to refuse comes first."""
+    specs = [task.spec for task in tasks]
+    parsed = {spec.corpus.dataset.language for spec in specs if spec.corpus.parsed}
+    say("Preparing data." + " The first parse of a dataset can take minutes." * bool(parsed))
+    for dataset in dict.fromkeys(spec.corpus.dataset for spec in specs):
+        for note in dataset.notes:
+            say(note)
+    for language in parsed:
+        require_parser(language)
+    for knowledge in {spec.knowledge for spec in specs if spec.knowledge}:
+        knowledge.load()
+    for corpus, part in dict.fromkeys((spec.corpus, part) for spec in specs for part in spec.parts):
+        corpus.prepare(part)

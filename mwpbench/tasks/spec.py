@@ -1,0 +1,146 @@
+"""What a run is, and the id that follows from that."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from mwpbench.config.cell import KNOWLEDGE, PARSER, PRETRAIN, TRAIN_FILE, Cell
+from mwpbench.data.corpus import Corpus
+from mwpbench.data.dataset import WITHOUT_QUESTIONS
+from mwpbench.data.knowledge_bases import KnowledgeSource
+from mwpbench.files import digest
+from mwpbench.store.presentation import with_presentation
+from mwpbench.store.records import RunInfo, TextReading, Titles
+from mwpbench.tabular.user_file import UserFile
+
+
+@dataclass(frozen=True)
+class RunSpec:
+    """All that decides one run: a cell with its settings, its data, a fold and a seed."""
+
+    cell: Cell
+    corpus: Corpus
+    settings: Mapping[str, Any]
+    fold: int
+    seed: int
+    knowledge: KnowledgeSource | None
+
+    @property
+    def split(self) -> str:
+        """The split that the run is scored on."""
+        return "valid" if self.settings["validate"] else "test"
+
+    @property
+    def supervision(self) -> str:
+        """What the run learns from: `equations`, `answers` or `annotations`."""
+        annotated = self.settings.get(PRETRAIN) == "annotations"
+        return "annotations" if annotated else str(self.cell.method.supervision)
+
+    @property
+    def wants_validation(self) -> bool:
+        return self.split == "valid" or self.settings["select"] == "validation"
+
+    @property
+    def parts(self) -> list[str]:
+        """The parts of its dataset that the run reads."""
+        wanted = {"all", "train", self.split, *(["valid"] if self.wants_validation else [])}
+        wanted |= {WITHOUT_QUESTIONS} if self.split == "test" else set()
+        return [part for part in self.corpus.dataset.all_parts if part in wanted]
+
+    @cached_property
+    def data_key(self) -> str:
+        return data_key(self.corpus, self.split)
+
+    @cached_property
+    def cell_key(self) -> str:
+        """A hash shared by the runs that differ only in fold and seed."""
+        versions = {"backbone": self.cell.backbone.version, "method": self.cell.method.version}
+        return digest([self.data_key, self.cell.names, versions, self.hashed_settings])
+
+    @cached_property
+    def hashed_settings(self) -> dict[str, Any]:
+        """The settings as ids count them: without those that cannot change the result."""
+        neutral = self.cell.neutral
+        resolved = {  # these count by what they came to, not by how it was asked for
+            PARSER: "spacy" if self.corpus.parsed else "none",
+            KNOWLEDGE: self.knowledge and self.knowledge.identity,
+        }
+        return {
+            key: resolved.get(key, value)
+            for key, value in self.settings.items()
+            if key not in self.cell.not_in_id and not (key in neutral and neutral[key] == value)
+        }
+
+    @cached_property
+    def id(self) -> str:
+        words = [*self.cell.names.values(), f"f{self.fold}", f"s{self.seed}"]
+        words += ["valid"] if self.split == "valid" else []
+        return "_".join([*words, digest([self.cell_key, self.fold, self.seed])])
+
+    @property
+    def shown_settings(self) -> dict[str, Any]:
+        """The settings, with each of the user's files named by its title rather than its path."""
+        files = {
+            TRAIN_FILE: self.corpus.train_file,
+            KNOWLEDGE: self.knowledge and self.knowledge.origin,
+        }
+        titles = {key: file.title for key, file in files.items() if isinstance(file, UserFile)}
+        return {**self.settings, **titles}
+
+    @property
+    def variant(self) -> str:
+        """The settings that differ from the cell's defaults, as `key=value`; often empty."""
+        return " ".join(
+            f"{key}={value if isinstance(value, str) else json.dumps(value)}"
+            for key, value in sorted(self.shown_settings.items())
+            if key not in (*self.cell.not_in_id, "validate") and value != self.cell.defaults[key]
+        )
+
+    def label(self, subject: str) -> str:
+        """A line for progress messages about `subject`, with the run's dataset, fold and seed."""
+        dataset = self.corpus.dataset
+        fold = f"fold {self.fold}" if dataset.folds > 1 else ""
+        return ", ".join(filter(None, [dataset.name, subject, fold, f"seed {self.seed}"]))
+
+    def info(self) -> RunInfo:
+        cell = self.cell
+        return run_info(
+            self.corpus,
+            self.split,
+            (cell.backbone.title, cell.method.title),
+            id=self.id,
+            preset=cell.preset.name,
+            backbone=cell.backbone.name,
+            method=cell.method.name,
+            variant=self.variant,
+            fold=self.fold,
+            seed=self.seed,
+            supervision=self.supervision,
+            cell_key=self.cell_key,
+        )
+
+
+def data_key(corpus: Corpus, split: str) -> str:
+    """A hash shared by runs that learn from, and are scored on, the same problems in each fold."""
+    return digest([corpus.identity(), split])
+
+
+def run_info(corpus: Corpus, split: str, titles: tuple[str, str], **fields: Any) -> RunInfo:
+    """Describe a run on this data, given its backbone's and method's titles and other fields."""
+    dataset = corpus.dataset
+    reading = TextReading(language=dataset.language, convention=dataset.typed)
+    run = RunInfo(
+        dataset=dataset.name,
+        split=split,
+        folds=dataset.folds,
+        protocol=dataset.protocol,
+        metric=dataset.metric,
+        train_file=corpus.train_file.title if corpus.train_file else None,
+        titles=Titles(dataset=dataset.title, backbone=titles[0], method=titles[1]),
+        data_key=data_key(corpus, split),
+        reading=reading if dataset.contents else None,
+        **fields,
+    )
+    return with_presentation(run)

@@ -1,0 +1,96 @@
+"""Stages: work that several runs share, such as a search for formulas or a teacher's training."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from pathlib import Path
+
+from mwpbench.config.cell import KNOWLEDGE, PARSER, PRETRAIN
+from mwpbench.config.components import Component, StageConfig
+from mwpbench.config.discovery import import_target
+from mwpbench.files import digest
+from mwpbench.store.folders import StageFolder
+from mwpbench.store.workspace import DiskWorkspace
+from mwpbench.tasks.context import examples_of, new_context, training_problems
+from mwpbench.tasks.spec import RunSpec
+from mwpbench.tasks.task import Task
+
+
+@dataclass(frozen=True)
+class Stage(Task):
+    """A stage that a run's backbone or method declares. It is shown only what its id covers."""
+
+    owner: Component
+    name: str
+
+    @property
+    def config(self) -> StageConfig:
+        return self.owner.stages[self.name]
+
+    @cached_property
+    def id(self) -> str:
+        spec = self.spec
+        data = [spec.data_key, spec.wants_validation, spec.fold, spec.seed]
+        read = {key: value for key, value in spec.hashed_settings.items() if self._reads(key)}
+        # A backbone's stage may serve any method, but never take equations to an answer-only one.
+        serves_any = bool(self.config.target) and self.owner is spec.cell.backbone
+        apart = ["answers"] if serves_any and self._supervision == "answers" else []
+        key = digest([data, self.owner.name, self.owner.version, read, *apart])
+        return f"{spec.cell.dataset}_{self.name}_f{spec.fold}_s{spec.seed}_{key}"
+
+    @property
+    def label(self) -> str:
+        return self.spec.label(f"{self.owner.title}'s {self.name}")
+
+    @property
+    def is_run(self) -> bool:
+        return False
+
+    @property
+    def cpu_only(self) -> bool:
+        return not self.config.gpu
+
+    def folder(self, out: Path) -> StageFolder:
+        return StageFolder.of(out, self.id)
+
+    def perform(self, out: Path, device: str, must_stop: Callable[[], bool]) -> None:
+        folder, spec = self.folder(out), self.spec
+        spec = replace(
+            spec,
+            corpus=replace(spec.corpus, parsed=spec.corpus.parsed and self._reads(PARSER)),
+            knowledge=spec.knowledge if self._reads(KNOWLEDGE) else None,
+        )
+        minutes = spec.settings["checkpoint_minutes"]
+        workspace = DiskWorkspace(folder, folder.private_stage, minutes, must_stop)
+        of_method = self.owner is spec.cell.method
+        context = replace(
+            new_context(spec, folder.path, device),
+            settings={key: value for key, value in spec.settings.items() if self._reads(key)},
+            backbone=None if of_method else self.owner.target,
+            method=self.owner.target if of_method else None,
+            log=workspace.log,
+            workspace=workspace,
+        )
+        examples = examples_of(training_problems(spec)[0], self._supervision)
+        work = partial(import_target(str(self.config.target)), examples, context)
+        workspace.do_stage(folder, work)
+
+    @property
+    def _supervision(self) -> str:
+        """What it learns from. Annotations count only if it may read the setting for them."""
+        spec = self.spec
+        return spec.supervision if self._reads(PRETRAIN) else str(spec.cell.method.supervision)
+
+    def _reads(self, key: str) -> bool:
+        return key.startswith(tuple(self.config.settings))
+
+
+def shared_stages(spec: RunSpec) -> dict[str, Stage]:
+    """The stages that a run shares with others, by name."""
+    values = {**spec.cell.names, **spec.settings}
+    return {
+        name: Stage(spec, owner, name)
+        for owner in (spec.cell.backbone, spec.cell.method)
+        for name, config in owner.stages.items()
+        if all(values.get(key) in allowed for key, allowed in config.when.items())
+    }

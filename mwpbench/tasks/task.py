@@ -1,0 +1,123 @@
+"""A task: one unit of a sweep's work, which an executor runs as a job."""
+
+import traceback
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from mwpbench.errors import describe, naming_full_disk
+from mwpbench.locks import holding
+from mwpbench.store.folders import TaskFolder
+from mwpbench.store.workspace import stop_if
+from mwpbench.tasks.spec import RunSpec
+
+
+@dataclass(frozen=True)
+class Task(ABC):
+    """Work with an id, resources and dependencies. `out` is always the sweep's folder."""
+
+    spec: RunSpec  # the run that it is for; for shared work, any one of them
+
+    @property
+    @abstractmethod
+    def id(self) -> str:
+        """A name with a hash of all that affects the task's result."""
+
+    @property
+    @abstractmethod
+    def label(self) -> str:
+        """Words for progress messages."""
+
+    @property
+    def needs(self) -> Sequence["Task"]:
+        """The tasks that must be done before this one starts."""
+        return ()
+
+    @property
+    def is_run(self) -> bool:
+        """Whether it gives a scored result, as opposed to an input for other tasks."""
+        return True
+
+    @property
+    def threads(self) -> int:
+        return self.spec.settings["threads"]
+
+    @property
+    def cpu_only(self) -> bool:
+        """Whether it has no use for a GPU, whatever the setting `device` says."""
+        return False
+
+    @property
+    def device(self) -> str:
+        """`cpu`, `cuda`, or `auto` for a GPU where there is one."""
+        return "cpu" if self.cpu_only else self.spec.settings["device"]
+
+    @abstractmethod
+    def folder(self, out: Path) -> TaskFolder: ...
+
+    @abstractmethod
+    def perform(self, out: Path, device: str, must_stop: Callable[[], bool]) -> None:
+        """Do the work and store its result. Executors call `execute`, which calls this."""
+
+    def is_done(self, out: Path) -> bool:
+        return self.folder(out).done
+
+    def enlist(self, out: Path) -> None:
+        """Note in its folder that the task is to be tried, for the first time or again."""
+        self.folder(out).path.mkdir(parents=True, exist_ok=True)
+        self.folder(out).failure.unlink(missing_ok=True)
+
+    def unmet_needs(self, out: Path) -> list["Task"]:
+        return [need for need in self.needs if not need.is_done(out)]
+
+    def inherit_failure(self, out: Path) -> bool:
+        """Fail, with the same cause, if a task that this one needs has failed. Say if it has."""
+        for need in self.unmet_needs(out):
+            if (cause := need.folder(out).read_failure()) is not None:
+                log = f"The log of {need.id} is {need.folder(out).log}\n"
+                self.folder(out).write_failure(f"it needs {need.id}, which failed: {cause}", log)
+                return True
+        return False
+
+
+def task_graph(goals: Iterable[Task], out: Path) -> list[Task]:
+    """The tasks that are left to do for these goals, each once, and after those that it needs."""
+    left: dict[str, Task] = {}
+
+    def add(task: Task) -> None:
+        if task.id not in left and not task.is_done(out):
+            for need in task.needs:
+                add(need)
+            left[task.id] = task
+
+    for goal in goals:
+        add(goal)
+    return list(left.values())
+
+
+def execute(
+    task: Task,
+    out: Path,
+    *,
+    device: str | None = None,
+    must_stop: Callable[[], bool] = lambda: False,
+) -> None:
+    """Do a task in this process unless it is done, and record a failure rather than raise it.
+
+    If another process is doing it, wait, so that it counts once. Once `must_stop`, the task saves
+    a checkpoint at its next step and raises Stopped.
+    """
+    folder = task.folder(out)
+    if folder.done:
+        return
+    with holding(folder.lock, partial(stop_if, must_stop)):
+        if folder.done or task.inherit_failure(out):
+            return
+        folder.failure.unlink(missing_ok=True)
+        try:
+            with naming_full_disk(folder.path):
+                task.perform(out, device or task.device, must_stop)
+        except (Exception, SystemExit) as error:  # a solver is anyone's code
+            folder.write_failure(describe(error), traceback.format_exc())

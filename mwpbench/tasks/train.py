@@ -1,0 +1,127 @@
+"""The task of a run: train a solver, evaluate it on its dataset, and store the result."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+from pathlib import Path
+
+from mwpbench.config.discovery import import_target
+from mwpbench.data.duplicates import occur_in
+from mwpbench.data.splits import published_split
+from mwpbench.problem import Problem
+from mwpbench.scoring.outcome import summarise
+from mwpbench.scoring.slices import describe_problems
+from mwpbench.store.documents import write_document
+from mwpbench.store.folders import RunFolder, StageFolder, is_run_done
+from mwpbench.store.provenance import peak_memory_mb, provenance
+from mwpbench.store.records import (
+    Labels,
+    ProblemCounts,
+    ProblemFacts,
+    RunConfig,
+    RunResult,
+    Seconds,
+)
+from mwpbench.store.workspace import DiskWorkspace
+from mwpbench.tasks.context import examples_of, new_context, training_problems
+from mwpbench.tasks.evaluate import accuracy, evaluate
+from mwpbench.tasks.search_log import chosen_labels, measure_search
+from mwpbench.tasks.stage import Stage, shared_stages
+from mwpbench.tasks.task import Task
+
+
+class Train(Task):
+    @property
+    def id(self) -> str:
+        return self.spec.id
+
+    @property
+    def label(self) -> str:
+        return self.spec.label(", ".join(filter(None, [self.spec.cell.title, self.spec.variant])))
+
+    @cached_property
+    def stages(self) -> dict[str, Stage]:
+        return shared_stages(self.spec)
+
+    @property
+    def needs(self) -> Sequence[Task]:
+        return [stage for stage in self.stages.values() if stage.config.target]
+
+    def folder(self, out: Path) -> RunFolder:
+        return RunFolder.of(out, self.id)
+
+    def is_done(self, out: Path) -> bool:
+        return is_run_done(out, self.id)
+
+    def enlist(self, out: Path) -> None:
+        super().enlist(out)
+        if not self.folder(out).config.exists():
+            self._write_config(out)
+
+    def perform(self, out: Path, device: str, must_stop: Callable[[], bool]) -> None:
+        spec, folder, dataset = self.spec, self.folder(out), self.spec.corpus.dataset
+        self._write_config(out)
+        minutes, made_with = spec.settings["checkpoint_minutes"], provenance()
+        workspace = DiskWorkspace(folder, partial(self._stage_folder, out), minutes, must_stop)
+        train, validation = training_problems(spec)
+        context = replace(
+            new_context(spec, folder.path, device),
+            log=workspace.log,
+            validation_accuracy=partial(accuracy, dataset, validation),
+            workspace=workspace,
+        )
+        solver = import_target(str(spec.cell.method.solver))(context)
+        solver.fit(examples_of(train, spec.supervision), examples_of(validation, spec.supervision))
+        trained = workspace.seconds
+
+        # Test problems are first loaded here, when training is over.
+        on_test = spec.split == "test"
+        scored = published_split(spec.corpus, "test", spec.fold) if on_test else validation
+        outcomes = evaluate(solver, spec, scored)
+        finished, metrics = workspace.seconds, summarise(outcomes)
+        questions = [problem.question for problem in scored]
+        if log := hasattr(solver, "search_log") and solver.search_log(questions):
+            measure, final = partial(accuracy, dataset, scored), metrics[dataset.metric]
+            write_document(folder.search, measure_search(log, train, measure, final))
+            if labels := chosen_labels(log, train):
+                write_document(folder.labels, Labels(labels=labels))
+
+        run = spec.info()
+        if run.train_file:
+            context.substitutes["training file"] = run.train_file + _overlap(train, scored)
+        made_with |= {"device": "cpu", "threads": context.threads}
+        made_with |= {key: str(value) for key, value in context.provenance.items()}
+        result = RunResult(
+            run=run,
+            settings=spec.shown_settings,
+            metrics=metrics,
+            problems=ProblemCounts(
+                train=len(train), validation=len(validation), scored=len(scored)
+            ),
+            seconds=Seconds(
+                train=round(trained, 2),
+                predict=round(finished - trained, 2),
+                total=round(finished, 2),
+            ),
+            peak_memory_mb=peak_memory_mb(),
+            provenance=made_with | {"substitutes": context.substitutes},
+        )
+        # A run that selects an epoch trains on less than the others, but all must slice alike.
+        whole = train + validation if on_test and "valid" not in dataset.parts else train
+        facts = describe_problems(sorted(whole, key=lambda p: p.question.id), scored)
+        write_document(folder.problems, ProblemFacts(facts=facts))
+        folder.publish(outcomes, result)
+        folder.drop_working_state()
+
+    def _write_config(self, out: Path) -> None:
+        config = RunConfig(run=self.spec.info(), settings=dict(self.spec.settings))
+        self.folder(out).write_config(config)
+
+    def _stage_folder(self, out: Path, name: str) -> StageFolder:
+        shared = self.stages.get(name)
+        return shared.folder(out) if shared else self.folder(out).private_stage(name)
+
+
+def _overlap(train: list[Problem], scored: list[Problem]) -> str:
+    leaked = sum(occur_in(scored, train, "exact"))
+    return f", which holds {leaked} of the scored problems word for word" if leaked else ""

@@ -1,0 +1,4 @@
+title: Commonest operator
+supervision: answers
+standalone: true
+solver: commonest:Commonest

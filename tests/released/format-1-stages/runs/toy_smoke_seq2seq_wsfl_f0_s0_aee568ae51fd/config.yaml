@@ -1,0 +1,76 @@
+format: 1
+run:
+  id: toy_smoke_seq2seq_wsfl_f0_s0_aee568ae51fd
+  dataset: toy
+  preset: smoke
+  backbone: seq2seq
+  method: wsfl
+  variant: method.policy_embedding=4 method.policy_hidden=4 model.embedding=4 model.hidden=4
+  fold: 0
+  seed: 0
+  split: test
+  folds: 1
+  protocol: generated training and test sets
+  metric: answer_accuracy
+  train_file: null
+  titles:
+    dataset: Toy
+    backbone: Seq2Seq
+    method: WSFL
+  data_key: 4b3a7fd6e47c
+  supervision: answers
+  cell_key: 1f370dd3e2be
+settings:
+  dataset.train_file: null
+  validate: false
+  select: last
+  device: auto
+  threads: 1
+  checkpoint_minutes: 5.0
+  model.embedding: 4
+  model.embedding_std: 1.0
+  model.hidden: 4
+  model.layers: 1
+  model.dropout: 0.1
+  model.min_word_count: 5
+  model.min_constant_count: 5
+  model.typed_numbers: false
+  model.fp16: false
+  train.epochs: 2
+  train.batch_size: 32
+  train.bucket_batches: 20
+  train.optimizer: adam
+  train.learning_rate: 0.01
+  train.schedule: step
+  train.halve_every: 20
+  train.weight_decay: 1.0e-05
+  train.clip_norm: 0.0
+  decode.beam: 2
+  decode.max_symbols: 15
+  backbone.teacher_forcing: 0.9
+  method.attempts: 1000000
+  method.constants: 1 100
+  method.power: false
+  method.use_every_number: false
+  method.extra_operators: 2
+  method.max_operators: 15
+  method.tolerance: 0.001
+  method.dbs: true
+  method.beta: 1.0
+  method.length_bonus: true
+  method.execute: proposed
+  method.iterations: 3
+  method.nodes: 300
+  method.searches: 256
+  method.refill: false
+  method.tries: 1
+  method.updates: 5
+  method.policy: network
+  method.policy_embedding: 4
+  method.policy_hidden: 4
+  method.policy_layers: 1
+  method.policy_batch_size: 64
+  method.policy_learning_rate: 0.01
+  method.pretrain: none
+  method.pretrain_updates: 20
+  decode.grammar: true
