@@ -100,12 +100,11 @@ def test_a_stage_alone_equals_the_stage_within_a_run(
     assert_close(*(run.model.state_dict() for run in runs), rtol=0, atol=0)
 
 
-def test_the_teachers_stage_says_why_it_cannot_run(tmp_path):
+def test_the_teachers_stage_needs_equations_and_skips_a_backbone_without_a_teacher(tmp_path):
     context = job_context("teacher", Cell.named("toy", "smoke", "tsn-md", "ori"), tmp_path, [])
     with pytest.raises(MwpbenchError, match="none of the 40 training problems"):
         train_teacher([replace(example, equation=None) for example in WORKED], context)
-    with pytest.raises(MwpbenchError, match="GTS has no teacher_kind"):
-        train_teacher(WORKED, replace(context, backbone="mwpbaselines.backbones.gts:GTS"))
+    assert not train_teacher(WORKED, replace(context, backbone="mwpbaselines.backbones.gts:GTS"))
 
 
 def test_a_method_may_keep_the_start_of_the_progress_bar_for_itself(make_solver, monkeypatch):

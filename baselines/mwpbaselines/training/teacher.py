@@ -8,7 +8,7 @@ from mwpbaselines.runtime import set_up
 from mwpbaselines.training.labelled import Labelled, gold_labels
 from mwpbaselines.training.loop import check_usable, train_epochs
 from mwpbaselines.training.method import Method
-from mwpbench import MwpbenchError, RunContext
+from mwpbench import RunContext
 
 
 def train_teacher(
@@ -24,8 +24,8 @@ def train_teacher(
     """
     student, settings, _ = named_backbone(context)
     backbone = backbone or student.teacher_kind
-    if not backbone:
-        raise MwpbenchError(f"{student.__name__} has no teacher_kind, so no teacher to train")
+    if not backbone:  # a plug-in may inherit the stage from a config, and have no teacher
+        return b""
     method = Labelled(*gold_labels(examples, context.settings)) if method is None else method
     check_usable(method, examples)
     vocabulary, problems = encode_questions(student, [e.question for e in examples], settings)

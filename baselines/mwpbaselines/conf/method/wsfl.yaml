@@ -61,7 +61,7 @@ stages:
   search:
     target: mwpbaselines.methods.wsfl:search
     gpu: false
-    settings: [method., model.min_word_count, model.typed_numbers, decode.max_symbols]
+    settings: [method., model.min_word_count, model.typed_numbers, model.fp16, decode.max_symbols]
     when: {method.policy: [network]}
 limits:
   method.beta: {min: 0}
