@@ -89,7 +89,7 @@ def test_a_cell_seldom_gets_a_star_against_its_own_other_seeds():
     by_size = defaultdict(list)
     for board in collect([LEADERBOARDS, LEADERBOARDS.parent / "benchmarks" / "seeds.json"]):
         for cell in board.cells.values():
-            whole = Side(cell.outcomes(board.about.metric), cell.seeds)
+            whole = Side(cell.outcomes(board.info.metric), cell.seeds)
             for size in range(1, len(cell.seeds) // 2 + 1):
                 for one, other in combinations(combinations(cell.seeds, size), 2):
                     if set(one).isdisjoint(other):

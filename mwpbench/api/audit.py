@@ -6,7 +6,7 @@ from typing import Any
 
 from mwpbench.data.catalog import find_dataset
 from mwpbench.data.corpus import Corpus
-from mwpbench.data.duplicates import SENSES, occur_in
+from mwpbench.data.duplicates import DUPLICATE_KEYS, occur_in
 from mwpbench.data.sources import FetchError
 from mwpbench.expr.answers import same_answer
 from mwpbench.expr.options import LETTERS, choose_option, option_value
@@ -38,7 +38,7 @@ def audit_dataset(
                 raise
             unavailable[name] = str(error)
     other = Corpus(find_dataset(against, Renaming.parse(columns))) if against else None
-    foreign = other.load(next(iter(other.dataset.parts))) if other else None
+    other_train = other.load(next(iter(other.dataset.parts))) if other else None
 
     audited = {}
     for name, problems in parts.items():
@@ -47,11 +47,11 @@ def audit_dataset(
             overlap["other_folds"] = _across_folds(problems, corpus.dataset.fold_sizes)
         elif name != "train" and "train" in parts:
             overlap["train"] = _shared(problems, parts["train"])
-        if other and foreign:
-            overlap[other.dataset.name] = _shared(problems, foreign)
+        if other and other_train:
+            overlap[other.dataset.name] = _shared(problems, other_train)
         audited[name] = {
             "problems": len(problems),
-            "distinct": {sense: len(set(keys(problems))) for sense, keys in SENSES.items()},
+            "distinct": {kind: len(set(keys(problems))) for kind, keys in DUPLICATE_KEYS.items()},
             "overlap": overlap,
             "flaws": _flaws(problems),
             "ceilings": _ceilings(problems),
@@ -65,17 +65,17 @@ def audit_dataset(
 
 
 def _shared(problems: Sequence[Problem], others: Sequence[Problem]) -> dict[str, int]:
-    return {sense: sum(occur_in(problems, others, sense)) for sense in SENSES}
+    return {kind: sum(occur_in(problems, others, kind)) for kind in DUPLICATE_KEYS}
 
 
 def _across_folds(problems: Sequence[Problem], sizes: Sequence[int]) -> dict[str, int]:
     folds = [fold for fold, size in enumerate(sizes) for _ in range(size)]
     counts = {}
-    for sense, keys in SENSES.items():
-        homes: dict[str, list[int]] = {}
+    for kind, keys in DUPLICATE_KEYS.items():
+        folds_of: dict[str, list[int]] = {}
         for key, fold in zip(keys(problems), folds, strict=True):
-            homes.setdefault(key, []).append(fold)
-        counts[sense] = sum(len(own) for own in homes.values() if len(set(own)) > 1)
+            folds_of.setdefault(key, []).append(fold)
+        counts[kind] = sum(len(found) for found in folds_of.values() if len(set(found)) > 1)
     return counts
 
 

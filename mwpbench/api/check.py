@@ -30,8 +30,8 @@ def check(sweep: str | Path, against: str | Path) -> dict[str, Any]:
     cells = []
     for board, cell in reference:
         # A cell is matched by name, so that a new default or version is checked as well.
-        namesakes = [pair for pair in current if _name(*pair) == _name(board, cell)]
-        cells += [_tested(board, cell, *pair) for pair in namesakes] or [_entry(board, cell)]
+        matches = [pair for pair in current if _name(*pair) == _name(board, cell)]
+        cells += [_tested(board, cell, *pair) for pair in matches] or [_entry(board, cell)]
     tested = [cell for cell in cells if cell["verdict"] != MISSING]
     for entry, p in zip(tested, holm([entry["p"] for entry in tested]), strict=True):
         entry["p_adjusted"] = p
@@ -60,11 +60,11 @@ def _finished_cells(source: Path) -> list[tuple[Board, CellRuns]]:
 
 
 def _name(board: Board, cell: CellRuns) -> tuple[str, ...]:
-    return board.title, cell.about.backbone, cell.given_name, cell.about.variant
+    return board.title, cell.info.backbone, cell.given_name, cell.info.variant
 
 
 def _entry(board: Board, cell: CellRuns) -> dict[str, Any]:
-    metric = board.about.metric
+    metric = board.info.metric
     return {
         "table": board.title,
         "cell": cell.name,
@@ -77,7 +77,7 @@ def _entry(board: Board, cell: CellRuns) -> dict[str, Any]:
 
 
 def _tested(board: Board, cell: CellRuns, new_board: Board, new: CellRuns) -> dict[str, Any]:
-    entry, folds, metric = _entry(board, cell), cell.folds, board.about.metric
+    entry, folds, metric = _entry(board, cell), cell.folds, board.info.metric
     if (seeds := len(new.seeds_with(folds))) < len(cell.seeds):
         return entry | {"cause": f"it has {seeds} of {len(cell.seeds)} seeds on these folds"}
     if [name for name, _ in new_board.listed(folds)] != [name for name, _ in board.listed(folds)]:

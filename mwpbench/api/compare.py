@@ -13,7 +13,7 @@ from mwpbench.stats.choice import (
     AUTO,
     NEEDS_SEEDS,
     NOTES,
-    ONE_ROW,
+    ONE_SEED_NOTE,
     Side,
     check_test,
     run_test,
@@ -80,7 +80,7 @@ def compare(
         by_fold = nadeau_bengio(sides[0].outcomes, sides[1].outcomes, folds)
     delta = float(sides[0].outcomes.mean() - sides[1].outcomes.mean())
     shown = result or Comparison(NO_TEST, delta, (-1.0, 1.0), p=1.0, detectable=1.0)
-    one_row = any(len(side.seeds) == 1 for side in sides)
+    one_seed = any(len(side.seeds) == 1 for side in sides)
     described = [
         {
             "title": system.title,
@@ -104,7 +104,7 @@ def compare(
         "p": shown.p,
         "detectable": shown.detectable,
         "p_nadeau_bengio": by_fold and by_fold.p,
-        "note": f"{NOTES[result.test]}{f' {ONE_ROW}' * one_row}" if result else NEEDS_SEEDS,
+        "note": f"{NOTES[result.test]}{f' {ONE_SEED_NOTE}' * one_seed}" if result else NEEDS_SEEDS,
     }
 
 

@@ -79,9 +79,9 @@ def export_dataset(
 
 def problem_rows(corpus: Corpus, split: str, fold: int) -> list[dict[str, Any]]:
     contents = corpus.dataset.contents
-    maker = {"labelled_by": contents.labelled_by} if contents and contents.labelled_by else {}
+    labeller = {"labelled_by": contents.labelled_by} if contents and contents.labelled_by else {}
     return [
-        problem_row(problem) | ({"split": name} if split == ALL else {}) | maker
+        problem_row(problem) | ({"split": name} if split == ALL else {}) | labeller
         for name, problems in load_splits(corpus, split, fold).items()
         for problem in problems
     ]

@@ -9,7 +9,7 @@ from mwpbench.report.blocks import Heading
 from mwpbench.report.files import Files, write_files
 from mwpbench.report.knowledge.export import graph_files
 from mwpbench.report.knowledge.sections import case_study, sections
-from mwpbench.report.knowledge.study import alpha_curves, learned_cells
+from mwpbench.report.knowledge.study import alpha_curves, graph_cells
 from mwpbench.report.markdown import markdown_files
 from mwpbench.report.terminal import plain_blocks
 from mwpbench.results.collect import collect_runs
@@ -44,12 +44,12 @@ def analyse_knowledge(
         raise MwpbenchError(f"neighbours should be at least 1, not {neighbours}")
     folder = _finished_run(Path(run))
     result = folder.read_result()
-    about, key = result.run, (result.run.seed, result.run.fold)
-    boards = collect_runs([folder, *_relatives(folder, about)])
-    board = next(board for board in boards if about.cell_key in board.cells)
-    learned = learned_cells(board)
+    info, key = result.run, (result.run.seed, result.run.fold)
+    boards = collect_runs([folder, *_sibling_runs(folder, info)])
+    board = next(board for board in boards if info.cell_key in board.cells)
+    learned = graph_cells(board)
     curves = alpha_curves(board, learned)
-    cell = board.cells[about.cell_key]
+    cell = board.cells[info.cell_key]
     entries = [
         replace(entry, summaries={key: entry.summaries[key]})
         for entry in learned
@@ -64,7 +64,7 @@ def analyse_knowledge(
     if not entries:
         blocks.append("This run learned no graph of its own.")
 
-    title = f"{board.title}: {cell.title}, fold {about.fold}, seed {about.seed}"
+    title = f"{board.title}: {cell.title}, fold {info.fold}, seed {info.seed}"
     graph = read_graph(folder)
     files: Files = {
         **markdown_files("README.md", [Heading(title, 1), *blocks]),
@@ -73,10 +73,10 @@ def analyse_knowledge(
     target = folder.path / "knowledge" if out is None else Path(out)
     write_files(target, files)
     summary = {
-        "run": about.id,
+        "run": info.id,
         **{name: result.provenance.get(name) for name in ("knowledge_base", "knowledge_coverage")},
         **(entries[0].first.as_dict() if entries else {}),
-        "against_ori": entries[0].flips(about.metric)
+        "against_ori": entries[0].flips(info.metric)
         if entries and entries[0].paired_runs
         else None,
         "accuracy_by_alpha": {
@@ -107,9 +107,9 @@ def _finished_run(path: Path) -> RunFolder:
     return runs[0]
 
 
-def _relatives(folder: RunFolder, about: RunInfo) -> list[RunFolder]:
+def _sibling_runs(folder: RunFolder, info: RunInfo) -> list[RunFolder]:
     """The finished runs beside it with the same dataset, preset and backbone."""
     itself = folder.path.resolve()
-    start = about.id.partition("_")[0] + f"_{about.preset}_{about.backbone}_"
+    start = info.id.partition("_")[0] + f"_{info.preset}_{info.backbone}_"
     beside = (RunFolder(path) for path in sorted(itself.parent.iterdir()) if path != itself)
     return [run for run in beside if run.path.name.startswith(start) and run.done]

@@ -62,14 +62,14 @@ def labelled_rows(
     if not folder.labels.exists():
         raise MwpbenchError(f"{spec.cell.method.title} chooses no labels; use method={method}")
     labels = {label.id: label for label in read_document(folder.labels, Labels).labels}
-    maker = f"model: {spec.cell.title}, run {spec.id}"
+    labeller = f"model: {spec.cell.title}, run {spec.id}"
     rows = []
     for split, problems in load_splits(spec.corpus, ALL, spec.fold).items():
         for problem in problems:
             row = problem_row(replace(problem, equation=None, flaw=None)) | {"split": split}
             label = labels.get(problem.question.id) if split == "train" else None
             if label and label.confidence >= min_confidence:
-                row |= label.as_dict() | {"labelled_by": maker}
+                row |= label.as_dict() | {"labelled_by": labeller}
             rows.append(row)
     if file is not None:
         _check_target(Path(file))

@@ -16,7 +16,7 @@ from mwpbench.tabular.renaming import ColumnNames, Renaming
 from mwpbench.tabular.user_file import UserFile
 
 # Raise this when prepared problems change in any way, so that old caches are not read.
-_LAYOUT = 1
+_CACHE_VERSION = 1
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Corpus:
         """Fetch, read, parse and store a part, unless it is cached intact; return its folder."""
         if part not in self.dataset.all_parts:
             raise MwpbenchError(f"{self.dataset.name} has no {part} split")
-        key = digest([_LAYOUT, self.dataset.version, self._pins(part)])
+        key = digest([_CACHE_VERSION, self.dataset.version, self._pins(part)])
         folder = cache_folder() / "prepared" / f"{self.name}-{part}-{key}"
         cached(folder, lambda target: arrow.save(self._read(part), target))
         if self.parsed:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from mwpbench.data.sources import Source
 from mwpbench.data.text import Convention
 from mwpbench.problem import Problem
-from mwpbench.tabular.rows import Record
+from mwpbench.tabular.rows import Row
 
 WITHOUT_QUESTIONS = "test-without-questions"
 
@@ -25,7 +25,7 @@ class TrainLayout:
     """The columns of a dataset's published training file, their reader, and how it reads texts."""
 
     columns: tuple[str, ...]
-    read: Callable[[Sequence[Record]], list[Problem]]
+    read: Callable[[Sequence[Row]], list[Problem]]
     convention: Convention
 
 

@@ -23,11 +23,11 @@ def template_keys(problems: Sequence[Problem]) -> list[str]:
 
 
 _DROPPED = str.maketrans("", "", " '’.,-")
-SENSES = {"exact": exact_keys, "masked": template_keys}
+DUPLICATE_KEYS = {"exact": exact_keys, "masked": template_keys}
 
 
-def occur_in(problems: Sequence[Problem], others: Sequence[Problem], sense: str) -> list[bool]:
-    """For each problem, whether one of `others` is its duplicate in this sense."""
-    keys = SENSES[sense]([*others, *problems])
+def occur_in(problems: Sequence[Problem], others: Sequence[Problem], kind: str) -> list[bool]:
+    """For each problem, whether one of `others` is its duplicate in this kind."""
+    keys = DUPLICATE_KEYS[kind]([*others, *problems])
     known = set(keys[: len(others)])
     return [key in known for key in keys[len(others) :]]

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from mwpbench.errors import MwpbenchError, excerpt
 from mwpbench.tabular.delimited import DELIMITERS, has_header
-from mwpbench.tabular.json_text import json_items, json_record
-from mwpbench.tabular.reading import read_records
-from mwpbench.tabular.rows import Record
+from mwpbench.tabular.json_text import json_items, json_row
+from mwpbench.tabular.reading import read_rows
+from mwpbench.tabular.rows import Row
 from mwpbench.tabular.user_file import check_file, read_text
 
 _COLUMNS = (("source", "target"), ("head", "tail"), ("word1", "word2"), ("from", "to"))
@@ -46,8 +46,8 @@ def _text_edges(path: Path) -> Iterator[tuple[str, str]]:
         yield from _json_edges(path, text)
         return
     if named := next((pair for pair in _COLUMNS if has_header(text, [pair])), None):
-        records = read_records(path, named)
-        yield from ((record.text(named[0]), record.text(named[1])) for record in records)
+        rows = read_rows(path, named)
+        yield from ((row.text(named[0]), row.text(named[1])) for row in rows)
         return
     lines = [
         (number, line)
@@ -64,7 +64,7 @@ def _text_edges(path: Path) -> Iterator[tuple[str, str]]:
             word, _, neighbours = line.partition(_NEIGHBOURS)
             yield from ((word, neighbour) for neighbour in neighbours.split())
         else:
-            yield _bare_pair(Record(path, f"line {number}", {}, delimiter), line)
+            yield _bare_pair(Row(path, f"line {number}", {}, delimiter), line)
 
 
 def _json_edges(path: Path, text: str) -> Iterator[tuple[str, str]]:
@@ -72,20 +72,20 @@ def _json_edges(path: Path, text: str) -> Iterator[tuple[str, str]]:
     for number, item in enumerate(json_items(path, text), start=1):
         if isinstance(item, list) and len(item) == 2:
             item = dict(zip(_COLUMNS[0], item, strict=True))
-        record = json_record(path, number, item)
-        one, other = next((pair for pair in _COLUMNS if record.has(pair[0])), _COLUMNS[0])
-        yield record.text(one), record.text(other)
+        row = json_row(path, number, item)
+        one, other = next((pair for pair in _COLUMNS if row.has(pair[0])), _COLUMNS[0])
+        yield row.text(one), row.text(other)
 
 
-def _bare_pair(place: Record, line: str) -> tuple[str, str]:
+def _bare_pair(place: Row, line: str) -> tuple[str, str]:
     """With a third column and no header, there is no telling which one is the relation."""
     try:
-        row = next(csv.reader([line], delimiter=str(place.delimiter), skipinitialspace=True))
+        split = next(csv.reader([line], delimiter=str(place.delimiter), skipinitialspace=True))
     except csv.Error as error:
-        raise place.fault(f"not CSV ({error})") from None
-    cells = [cell.strip() for cell in row if cell.strip()]
+        raise place.error(f"not CSV ({error})") from None
+    cells = [cell.strip() for cell in split if cell.strip()]
     if len(cells) != 2:
-        raise place.fault(
+        raise place.error(
             f"{excerpt(line)} is not a pair of words; "
             "a table with other columns needs a header that names `source` and `target`"
         )

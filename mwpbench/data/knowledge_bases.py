@@ -17,7 +17,7 @@ AUTO, NONE = "auto", "none"
 
 
 @dataclass(frozen=True)
-class _Known:
+class _BuiltIn:
     """`made_for` lists the datasets on which it is no substitute."""
 
     title: str
@@ -26,11 +26,11 @@ class _Known:
 
 
 BASES = {
-    "conceptnet": _Known(
+    "conceptnet": _BuiltIn(
         "ConceptNet (LeAp's extract for MAWPS)", pins.CONCEPTNET, ("mawps", "mawps-1921")
     ),
-    "hownet": _Known("HowNet (KA-S2T's extract for Math23K)", pins.HOWNET, ()),
-    "toy": _Known("the toy graph", None, ("toy",)),
+    "hownet": _BuiltIn("HowNet (KA-S2T's extract for Math23K)", pins.HOWNET, ()),
+    "toy": _BuiltIn("the toy graph", None, ("toy",)),
 }
 
 

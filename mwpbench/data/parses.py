@@ -15,7 +15,7 @@ from mwpbench.problem import Parse, Question
 
 _MODELS = {"en": "en_core_web_sm", "zh": "zh_core_web_sm"}
 # Raise this when parses change in any way, so that old caches are not read.
-_LAYOUT = 1
+_CACHE_VERSION = 1
 
 
 @cache
@@ -42,7 +42,7 @@ def require_parser(language: str) -> str:
 
 def parse_file(prepared: Path, language: str) -> Path:
     """Where the parses of a prepared part are kept."""
-    return prepared.with_name(f"{prepared.name}-{require_parser(language)}-{_LAYOUT}.jsonl")
+    return prepared.with_name(f"{prepared.name}-{require_parser(language)}-{_CACHE_VERSION}.jsonl")
 
 
 def write_parses(questions: Sequence[Question], language: str, file: Path) -> None:

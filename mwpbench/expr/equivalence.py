@@ -30,7 +30,7 @@ def equivalent(first: Expr, second: Expr, numbers: Sequence[float]) -> bool:
 def _residue(expression: Expr, numbers: Sequence[float]) -> int:
     def leaf(symbol: Leaf) -> int:
         if isinstance(symbol, Slot):
-            return _scatter(float(leaf_value(symbol, numbers)))
+            return _hashed(float(leaf_value(symbol, numbers)))
         written = Fraction(repr(float(symbol)))  # 0.01 means 1/100, not the nearest float
         return _combine("/", written.numerator, written.denominator)
 
@@ -49,8 +49,8 @@ def _combine(name: str, left: int, right: int) -> int:
     exponent = right if right < _PRIME // 2 else right - _PRIME
     if abs(exponent) <= _LARGEST_EXPANDED_POWER:
         return pow(left, exponent, _PRIME)
-    return _scatter((left, right))
+    return _hashed((left, right))
 
 
-def _scatter(key: object) -> int:
+def _hashed(key: object) -> int:
     return int.from_bytes(hashlib.blake2b(repr(key).encode(), digest_size=16).digest()) % _PRIME

@@ -60,9 +60,9 @@ def choose_option(value: float | None, options: Sequence[str], key: str) -> str:
     Without a value, or any option that has one, it is a guess that depends only on `key`.
     """
     distances = [
-        (abs(own - value), index)
-        for index, own in enumerate(map(option_value, options))
-        if own is not None and value is not None
+        (abs(number - value), index)
+        for index, number in enumerate(map(option_value, options))
+        if number is not None and value is not None
     ]
     if distances:
         return LETTERS[min(distances)[1]]

@@ -21,10 +21,12 @@ def to_infix(expression: Expr, numbers: Sequence[float] = ()) -> str:
         return text, 0 if text.startswith("-") else _ATOM
 
     def node(name: str, left: tuple[str, int], right: tuple[str, int]) -> tuple[str, int]:
-        own = _PRECEDENCE[name]
+        precedence = _PRECEDENCE[name]
         # Readers disagree on how `^` associates, so nested powers always get brackets.
-        first = _bracket(left, needed=left[1] < own or left[1] == own == _PRECEDENCE["^"])
-        return f"{first} {name} {_bracket(right, needed=right[1] <= own)}", own
+        first = _bracket(
+            left, needed=left[1] < precedence or left[1] == precedence == _PRECEDENCE["^"]
+        )
+        return f"{first} {name} {_bracket(right, needed=right[1] <= precedence)}", precedence
 
     return expression.fold(leaf, node)[0]
 

@@ -7,10 +7,10 @@ from mwpbench.results.boards import Board, CellRuns
 from mwpbench.store.folders import RECORDS
 
 
-def method_statement(board: Board) -> str:
+def conditions(board: Board) -> str:
     """A paragraph on a board's protocol, its problems, and what its runs were made with."""
-    sentences = [f"Protocol: {board.about.protocol}."]
-    if len(board.problems) == board.about.folds:
+    sentences = [f"Protocol: {board.info.protocol}."]
+    if len(board.problems) == board.info.folds:
         folds = sorted(board.problems)
         groups = board.groups(folds)
         related = "" if groups is None else f", in {groups.max() + 1:,} groups of related ones"
@@ -23,8 +23,8 @@ def method_statement(board: Board) -> str:
             if span
             else f"Seed{'s' * (len(seeds) > 1)} {str(seeds)[1:-1]}."
         )
-    ours = (cell for cell in board.cells.values() if not cell.is_external)
-    made = [result.made_with for cell in ours for result in cell.results]
+    trained = (cell for cell in board.cells.values() if not cell.is_external)
+    made = [result.made_with for cell in trained for result in cell.results]
     facts = {
         "Hardware": (
             f"{p.cpu} (threads: {p.threads})" if p.device == "cpu" else p.device for p in made
@@ -66,7 +66,7 @@ def unfinished_cells(board: Board) -> list[str]:
 
 def cell_blocks(board: Board, cell: CellRuns) -> list[Block]:
     """A cell's own page: its runs, each leading to its record, and its settings."""
-    metric = board.about.metric
+    metric = board.info.metric
     runs = [
         {
             "Run": Text(record.run.id, f"../{RECORDS}/{record.run.id}.json"),

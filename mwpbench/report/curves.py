@@ -24,7 +24,7 @@ def loss_curves(figure: "Figure", cells: list[CellRuns], title: str) -> None:
     for axes, backbone in zip(
         panels(figure, len(backbones), "Training loss"), backbones, strict=True
     ):
-        by_method = {cell.about.method: cell for cell in cells if cell.about.backbone == backbone}
+        by_method = {cell.info.method: cell for cell in cells if cell.info.backbone == backbone}
         for method, cell in (
             (method, by_method[method]) for method in methods if method in by_method
         ):

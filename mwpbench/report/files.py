@@ -18,7 +18,7 @@ _BYTES_READ = 128
 def write_files(folder: Path, files: Mapping[str, str | bytes]) -> None:
     """Write a report's files; or none, if one would replace a file that no report wrote."""
     for name in files:
-        if (folder / name).exists() and not _is_ours(folder / name):
+        if (folder / name).exists() and not _is_generated(folder / name):
             raise MwpbenchError(
                 f"{folder / name} was not written by mwpbench, so it is left as it is; "
                 "move it, or write the report elsewhere"
@@ -30,7 +30,7 @@ def write_files(folder: Path, files: Mapping[str, str | bytes]) -> None:
             write_text(folder / name, content)
 
 
-def _is_ours(path: Path) -> bool:
+def _is_generated(path: Path) -> bool:
     with path.open("rb") as file:
         start = file.read(_BYTES_READ).decode("utf-8-sig", errors="replace")
     if path.suffix == ".png":

@@ -33,26 +33,26 @@ _COLUMNS = {
 
 def leaderboard_frame(chapters: list[Chapter]) -> pd.DataFrame:
     tables = Counter(chapter.board.title for chapter in chapters)
-    rows = [row for c in chapters for row in _rows(c, has_namesake=tables[c.board.title] > 1)]
+    rows = [row for c in chapters for row in _rows(c, shares_title=tables[c.board.title] > 1)]
     return pd.DataFrame(rows, columns=list(_COLUMNS)).astype(_COLUMNS)
 
 
-def _rows(chapter: Chapter, *, has_namesake: bool) -> Iterator[dict[str, Any]]:
+def _rows(chapter: Chapter, *, shares_title: bool) -> Iterator[dict[str, Any]]:
     board = chapter.board
     # What sets a board apart goes into `variant` too, so that no two rows have the same names.
-    protocol = ["validate=true"] if board.about.split == "valid" else []
-    if board.about.train_file:
-        protocol.append(f"dataset.train_file={board.about.train_file}")
-    if has_namesake:
-        protocol.append(f"data={board.about.data_key}")
+    protocol = ["validate=true"] if board.info.split == "valid" else []
+    if board.info.train_file:
+        protocol.append(f"dataset.train_file={board.info.train_file}")
+    if shares_title:
+        protocol.append(f"data={board.info.data_key}")
     for metric, tables in chapter.standings.items():
-        lowest = nearest_neighbour_score(board, metric)
+        nearest_neighbour = nearest_neighbour_score(board, metric)
         for table in tables.values():
             for row in table:
                 cell = row.cell
                 yield {
-                    **cell.about.as_dict(),
-                    "preset": board.about.preset,
+                    **cell.info.as_dict(),
+                    "preset": board.info.preset,
                     "method": cell.method,
                     "variant": " ".join([cell.variant, *protocol]).strip(),
                     "metric": metric,
@@ -66,11 +66,11 @@ def _rows(chapter: Chapter, *, has_namesake: bool) -> Iterator[dict[str, Any]]:
                     "caveats": "; ".join(row.caveats),
                     **_test(row),
                     "folds": len(cell.folds),
-                    "folds_total": cell.about.folds,
+                    "folds_total": cell.info.folds,
                     "problems": sum(len(board.problems[fold].problems) for fold in cell.folds),
                     "seconds_per_run": None if cell.is_external else round(cell.seconds_per_run, 2),
                     "substitutes": "; ".join(cell.substitutes),
-                    "floor": lowest if cell.folds == board.most_folds else None,
+                    "floor": nearest_neighbour if cell.folds == board.most_folds else None,
                     **_published(row, metric),
                 }
 

@@ -30,7 +30,7 @@ def html_page(chapters: list[Chapter]) -> str:
 
 def _outcomes(board: Board) -> dict[str, Any]:
     """The data for the view of disagreements. In `solved`, a character is 48 + the seeds right."""
-    folds, metric = board.most_folds, board.about.metric
+    folds, metric = board.most_folds, board.info.metric
     cells = [cell for cell in board.cells.values() if cell.finished and cell.folds == folds]
     return {
         "ids": [name for name, _ in board.listed(folds)],

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import groupby
 
-from mwpbench.report.about import cell_blocks, method_statement, unfinished_cells
+from mwpbench.report.about import cell_blocks, conditions, unfinished_cells
 from mwpbench.report.blocks import Block, Heading, Picture, Table, Text
 from mwpbench.report.curves import loss_curves, with_curves
 from mwpbench.report.knowledge.sections import board_cases, board_sections
-from mwpbench.report.knowledge.study import Learned, learned_cells
+from mwpbench.report.knowledge.study import GraphCell, graph_cells
 from mwpbench.report.search import correction_blocks, search_blocks
 from mwpbench.report.slices import slice_tables
 from mwpbench.report.tables import cell_page, matrix, page_stem, ranked_table
@@ -41,18 +41,18 @@ class Chapter:
     @property
     def stem(self) -> str:
         """The start of the file names of the board's figures."""
-        run = self.board.about
+        run = self.board.info
         return f"{page_stem(run.dataset)}-{page_stem(f'{run.preset}-{run.data_key[:6]}')}"
 
     @cached_property
     def ranked(self) -> list[Table]:
         """The ranked tables of the headline metric, one for each supervision."""
-        return self._ranked(self.board.about.metric)
+        return self._ranked(self.board.info.metric)
 
     @cached_property
     def headline(self) -> list[Block]:
-        board, metric = self.board, self.board.about.metric
-        blocks: list[Block] = [method_statement(board)]
+        board, metric = self.board, self.board.info.metric
+        blocks: list[Block] = [conditions(board)]
         for table, ranked in zip(self.standings.get(metric, {}).values(), self.ranked, strict=True):
             blocks += filter(None, [matrix(board, metric, table), ranked])
         if unfinished := unfinished_cells(board):
@@ -61,7 +61,7 @@ class Chapter:
 
     @cached_property
     def details(self) -> list[Block]:
-        board, headline = self.board, self.board.about.metric
+        board, headline = self.board, self.board.info.metric
         tables = self.standings.get(headline, {}).values()
         others = (metric for metric in board.metrics if metric not in (headline, WITHOUT_QUESTION))
         parts: dict[str, list[Block]] = {
@@ -72,7 +72,7 @@ class Chapter:
             ],
             "Other metrics": [table for metric in others for table in self._ranked(metric)],
             "Search efficiency": search_blocks(board, self.stem),
-            "Training curves": list(self._curves(board.plain_cells)),
+            "Training curves": list(self._curves(board.default_cells)),
         }
         return [block for name, part in parts.items() if part for block in (Heading(name), *part)]
 
@@ -86,8 +86,8 @@ class Chapter:
         return [*learned, *correction_blocks(self.board)]
 
     @cached_property
-    def _learned(self) -> list[Learned]:
-        return learned_cells(self.board)
+    def _learned(self) -> list[GraphCell]:
+        return graph_cells(self.board)
 
     def _ranked(self, metric: str) -> list[Table]:
         tables = self.standings.get(metric, {}).values()
@@ -95,8 +95,10 @@ class Chapter:
 
     def _curves(self, cells: list[CellRuns]) -> Iterator[Block]:
         if cells := with_curves(cells):
-            about = "Training loss by epoch: the mean of a cell's runs, within their range"
-            yield Picture(f"{self.stem}-loss", about, partial(loss_curves, cells, self.board.title))
+            description = "Training loss by epoch: the mean of a cell's runs, within their range"
+            yield Picture(
+                f"{self.stem}-loss", description, partial(loss_curves, cells, self.board.title)
+            )
 
 
 def pages(chapters: list[Chapter]) -> Iterator[tuple[str, list[Block]]]:
@@ -109,9 +111,9 @@ def pages(chapters: list[Chapter]) -> Iterator[tuple[str, list[Block]]]:
     }
     index: list[Block] = [Heading("Leaderboards", 1)]
     index.append(tuple(Text(f"{name}: {what}", name) for name, what in formats.items()))
-    for dataset, group in groupby(chapters, key=lambda chapter: chapter.board.about.dataset):
+    for dataset, group in groupby(chapters, key=lambda chapter: chapter.board.info.dataset):
         alike, stem = list(group), page_stem(dataset)
-        title = alike[0].board.about.titles.dataset
+        title = alike[0].board.info.titles.dataset
         page: list[Block] = [Heading(title, 1)]
         for chapter in alike:
             index += [Heading(Text(chapter.board.title, f"{stem}.md"), 2), *chapter.headline]

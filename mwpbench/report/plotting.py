@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 P = ParamSpec("P")
 
 SOFTWARE = "mwpbench report"
-_PANELS_A_ROW = 3
+_PANELS_PER_ROW = 3
 _STYLE = {
     "axes.spines.right": False,
     "axes.spines.top": False,
@@ -47,7 +47,7 @@ def drawing(draw: Callable[Concatenate["Figure", P], None]) -> Callable[P, bytes
 
 def panels(figure: "Figure", count: int, quantity: str) -> list["Axes"]:
     """Small charts that share the axis of `quantity`."""
-    columns, rows = min(count, _PANELS_A_ROW), -(-count // _PANELS_A_ROW)
+    columns, rows = min(count, _PANELS_PER_ROW), -(-count // _PANELS_PER_ROW)
     figure.set_size_inches(1.8 + 2.6 * columns, 0.6 + 2.6 * rows)
     grid = figure.subplots(rows, columns, sharey=True, squeeze=False)
     for axes in grid[:, 0]:

@@ -10,7 +10,7 @@ from mwpbench.report.blocks import NOTHING
 from mwpbench.results.boards import CellRuns
 
 # Where a dataset has no figure of its own, it borrows this one's.
-_BORROWS = {"mawps": ("mawps-1921", "it is for the 1,921 problems of mawps-1921")}
+_NEAREST_DATASET = {"mawps": ("mawps-1921", "it is for the 1,921 problems of mawps-1921")}
 
 
 @dataclass(frozen=True)
@@ -22,18 +22,18 @@ class Published:
 
 def published(cell: CellRuns, metric: str) -> Published | None:
     """The published figure for a cell, if there is one, with how its conditions differ."""
-    about, differences = cell.about, []
-    dataset = about.dataset
-    if dataset in _BORROWS:
-        dataset, why = _BORROWS[dataset]
+    info, differences = cell.info, []
+    dataset = info.dataset
+    if dataset in _NEAREST_DATASET:
+        dataset, why = _NEAREST_DATASET[dataset]
         differences.append(why)
-    row = _figures().get((dataset, about.backbone, about.method, cell.variant, metric))
-    if row is None or about.split != "test":
+    row = _figures().get((dataset, info.backbone, info.method, cell.variant, metric))
+    if row is None or info.split != "test":
         return None
     differences += filter(None, [row["caveat"]])
-    if about.preset != "paper":
-        differences.append(f"it is for the published settings, not the preset {about.preset}")
-    if about.train_file:
+    if info.preset != "paper":
+        differences.append(f"it is for the published settings, not the preset {info.preset}")
+    if info.train_file:
         differences.append("it is for the original training file")
     if not cell.complete:
         differences.append("it is for all folds")

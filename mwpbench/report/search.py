@@ -24,7 +24,7 @@ Curve: TypeAlias = tuple[NDArray[Any], NDArray[Any]]
 _PUBLISHED_BUDGET = 10**8
 _POINTS = 150
 _AXES = {"attempts": "Formula attempts", "seconds": "Seconds"}
-_ABOUT = (
+_INTRODUCTION = (
     "An attempt is one formula executed. A problem is solved once a formula gives its answer, and "
     "a formula is really right if it is equivalent to the gold equation. That, and test accuracy "
     "along the way, are measured after training, which they do not steer. Lines are means over "
@@ -38,7 +38,7 @@ def searching_cells(board: Board) -> list[CellRuns]:
     places = [list(in_order(cells, axis)) for axis in ("backbone", "method")]
     return sorted(
         cells,
-        key=lambda c: (places[0].index(c.about.backbone), places[1].index(c.about.method)),
+        key=lambda c: (places[0].index(c.info.backbone), places[1].index(c.info.method)),
     )
 
 
@@ -46,14 +46,17 @@ def search_blocks(board: Board, stem: str) -> list[Block]:
     """The section on search efficiency: a table, and a figure for each backbone."""
     if not (cells := searching_cells(board)):
         return []
-    blocks: list[Block] = [" ".join([_ABOUT, *declared_notes(cells, "search")]), _table(cells)]
+    blocks: list[Block] = [
+        " ".join([_INTRODUCTION, *declared_notes(cells, "search")]),
+        _table(cells),
+    ]
     if any(search.corrected for cell in cells for search in _searches(cell)):
         blocks.append(
             "Some annotations miss their answer. Where the runs' own folders were at hand, "
-            f"{page_stem(board.about.dataset)}-cases.md lists them beside the formulas found."
+            f"{page_stem(board.info.dataset)}-cases.md lists them beside the formulas found."
         )
     for number, (name, title) in enumerate(in_order(cells, "backbone").items(), start=1):
-        shown = [cell for cell in cells if cell.about.backbone == name]
+        shown = [cell for cell in cells if cell.info.backbone == name]
         title = title or "Solvers without a backbone"
         draw = partial(_figure, shown, f"{title} on {board.title}")
         blocks.append(Picture(f"{stem}-search-{number}", f"Search efficiency of {title}", draw))
@@ -81,12 +84,12 @@ def correction_blocks(board: Board) -> list[Block]:
         }
         for case in search.corrections
     ]
-    about = (
+    summary = (
         f"In fold {run.fold}, {search.flawed_annotations:,} training annotations miss their "
         f"answer. With seed {run.seed}, {cell.title} found a formula that gives it for "
         f"{search.corrected:,} of them, of which these are the first. It may do so by accident."
     )
-    return [Heading("Annotations that miss their answer"), about, Table(rows)]
+    return [Heading("Annotations that miss their answer"), summary, Table(rows)]
 
 
 def _searches(cell: CellRuns) -> list[Search]:
@@ -211,9 +214,9 @@ def by_seed(curves: list[Curve], seeds: int) -> Curve | None:
 def _styles(cells: list[CellRuns]) -> Iterator[dict[str, Any]]:
     """Each cell's line: a colour, and a label with the settings that set it apart in its method."""
     for number, cell in enumerate(cells):
-        alike = [other for other in cells if other.about.method == cell.about.method]
-        distinct = cell.changes - set.intersection(*(other.changes for other in alike))
-        annotated = cell.about.supervision == "annotations"
-        words = [cell.about.titles.method, *sorted(distinct), *["(annotations)"] * annotated]
+        alike = [other for other in cells if other.info.method == cell.info.method]
+        distinct = cell.overrides - set.intersection(*(other.overrides for other in alike))
+        annotated = cell.info.supervision == "annotations"
+        words = [cell.info.titles.method, *sorted(distinct), *["(annotations)"] * annotated]
         dashes = "--" if number >= 10 or annotated else "-"
         yield {"color": f"C{number % 10}", "ls": dashes, "lw": 1.3, "label": " ".join(words)}

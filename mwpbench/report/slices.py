@@ -17,14 +17,14 @@ _MAX_CATEGORIES = 12
 
 def slice_tables(board: Board, cells: list[CellRuns]) -> Iterator[Table]:
     """Tables of accuracy by template, length and category, for the cells with all the folds."""
-    folds, metric = board.most_folds, board.about.metric
+    folds, metric = board.most_folds, board.info.metric
     cells = [cell for cell in cells if cell.folds == folds]
     if not cells:
         return
     solved = {cell.title: cell.outcomes(metric).mean(0) for cell in cells}
-    if floor := board.fact(f"floor_{metric}", folds):
-        solved[NEAREST_NEIGHBOUR] = np.array(floor)
-    start = caption(metric, cells[0].about.supervision)
+    if nearest := board.fact(f"floor_{metric}", folds):
+        solved[NEAREST_NEIGHBOUR] = np.array(nearest)
+    start = caption(metric, cells[0].info.supervision)
     seen = [("Novel", "Seen")[bool(known)] for known in board.fact("seen", folds)]
     operators = [_operators(count) for count in board.fact("operators", folds)]
     categories = _commonest(board.fact("category", folds))

@@ -10,7 +10,7 @@ from mwpbench.report.published import PublishedColumn
 from mwpbench.results.boards import Board, CellRuns
 from mwpbench.results.standings import Standing
 from mwpbench.stats.alternatives import PAIRED_T
-from mwpbench.stats.choice import NEEDS_SEEDS, NOTES, ONE_ROW
+from mwpbench.stats.choice import NEEDS_SEEDS, NOTES, ONE_SEED_NOTE
 
 NEAREST_NEIGHBOUR = "Nearest-neighbour baseline"
 _SUPERVISION = {
@@ -30,7 +30,7 @@ def caption(metric: str, supervision: str) -> str:
 
 
 def cell_page(cell: CellRuns) -> str:
-    return f"cells/{cell.about.cell_key}.md"
+    return f"cells/{cell.info.cell_key}.md"
 
 
 def page_stem(name: str) -> str:
@@ -44,8 +44,8 @@ def in_order(cells: Iterable[CellRuns], axis: str) -> dict[str, str]:
     keys = {
         (
             cell.presentation.order.get(axis, math.inf),
-            getattr(cell.about, axis),
-            getattr(cell.about.titles, axis),
+            getattr(cell.info, axis),
+            getattr(cell.info.titles, axis),
         )
         for cell in cells
     }
@@ -70,24 +70,24 @@ def ranked_table(board: Board, metric: str, table: list[Standing]) -> Table:
     rows = [_row(row, published, p_column) for row in table]
     notes = _notes(table)
     if (score := nearest_neighbour_score(board, metric)) is not None:
-        name = NEAREST_NEIGHBOUR + _folds(len(board.most_folds), board.about.folds)
+        name = NEAREST_NEIGHBOUR + _folds(len(board.most_folds), board.info.folds)
         rows.append(dict.fromkeys(rows[0], NOTHING) | {"Solver": name, "Score": percent(score)})
         notes.append(
             "The nearest-neighbour baseline applies the most similar training problem's equation."
         )
-    return Table(rows, caption(metric, table[0].cell.about.supervision), notes + published.notes)
+    return Table(rows, caption(metric, table[0].cell.info.supervision), notes + published.notes)
 
 
 def matrix(board: Board, metric: str, table: list[Standing]) -> Table | None:
     """The plain cells' scores by backbone and method, if there are several of both."""
-    supervision = table[0].cell.about.supervision
-    cells = [cell for cell in board.plain_cells if cell.about.supervision == supervision]
-    cells = [cell for cell in cells if not cell.stands_alone]
+    supervision = table[0].cell.info.supervision
+    cells = [cell for cell in board.default_cells if cell.info.supervision == supervision]
+    cells = [cell for cell in cells if not cell.lacks_backbone]
     backbones, methods = in_order(cells, "backbone"), in_order(cells, "method")
     if min(len(backbones), len(methods)) < 2:
         return None
     standing = {row.cell: row for row in table}
-    entries = {(c.about.backbone, c.about.method): _entry(c, standing.get(c)) for c in cells}
+    entries = {(c.info.backbone, c.info.method): _entry(c, standing.get(c)) for c in cells}
     rows = [
         {"Backbone": title} | {methods[m]: entries.get((backbone, m), NOTHING) for m in methods}
         for backbone, title in backbones.items()
@@ -108,13 +108,13 @@ def _entry(cell: CellRuns, row: Standing | None) -> str:
     marks = _stars(row) + "†" * _has_one_seed(row) + "‡" * bool(row.caveats)
     text = f"{percent(row.value)} {marks}".strip()
     if not cell.complete:
-        text += f" ({len(cell.folds)} of {cell.about.folds} folds)"
+        text += f" ({len(cell.folds)} of {cell.info.folds} folds)"
     return Text(text, cell_page(cell), bold=row.rank == 1)
 
 
 def _row(row: Standing, published: PublishedColumn, p_column: str) -> dict[str, str]:
     cell, comparison = row.cell, row.comparison
-    title = cell.title + _folds(len(cell.folds), cell.about.folds)
+    title = cell.title + _folds(len(cell.folds), cell.info.folds)
     shown = {
         "Rank": str(row.rank or NOTHING),
         "Solver": Text(title, cell_page(cell), bold=row.rank == 1),
@@ -135,7 +135,7 @@ def _row(row: Standing, published: PublishedColumn, p_column: str) -> dict[str, 
     if comparison:
         shown["Δ 95% CI"] = f"{100 * comparison.ci[0]:+.1f} to {100 * comparison.ci[1]:+.1f}"
         p = comparison.p if row.p_for_stars is None else row.p_for_stars
-        shown[p_column] = f"{_p_value(p)} {_stars(row)}{'†' * _rests_on_one_row(row)}".strip()
+        shown[p_column] = f"{_p_value(p)} {_stars(row)}{'†' * _compares_one_seed(row)}".strip()
     if row.p_nadeau_bengio is not None:
         shown["p (N–B)"] = _p_value(row.p_nadeau_bengio)
     return shown
@@ -160,7 +160,7 @@ def _has_one_seed(row: Standing) -> bool:
     return len(row.cell.seeds) == 1
 
 
-def _rests_on_one_row(row: Standing) -> bool:
+def _compares_one_seed(row: Standing) -> bool:
     return _has_one_seed(row) or bool(row.baseline and len(row.baseline.seeds) == 1)
 
 
@@ -173,7 +173,7 @@ def _notes(table: list[Standing]) -> list[str]:
     used = [test for test in NOTES if any(c.test == test for c in comparisons)]
     notes = [NOTES[test] for test in used]
     notes += [f"† {_ONE_SEED}"] * any(map(_has_one_seed, table))
-    notes += [ONE_ROW] * any(row.comparison and _rests_on_one_row(row) for row in table)
+    notes += [ONE_SEED_NOTE] * any(row.comparison and _compares_one_seed(row) for row in table)
     notes += [NEEDS_SEEDS] * any(row.lacks_seeds and not row.comparison for row in table)
     if any(row.p_nadeau_bengio is not None for row in table):
         notes.append("N–B is Nadeau and Bengio's test over folds, uncorrected.")

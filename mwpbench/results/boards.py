@@ -24,14 +24,14 @@ class CellRuns:
     method: str = ""  # its name, or an external system's own if another's is spelled alike
 
     @cached_property
-    def about(self) -> RunInfo:
+    def info(self) -> RunInfo:
         """The first run's description, which but for id, seed and fold is that of all."""
         return self.records[min(self.records)].run
 
     @property
     def presentation(self) -> Presentation:
-        assert self.about.presentation, "`collect` gives every run one"
-        return self.about.presentation
+        assert self.info.presentation, "`collect` gives every run one"
+        return self.info.presentation
 
     @cached_property
     def finished(self) -> dict[tuple[int, int], Record]:
@@ -39,24 +39,24 @@ class CellRuns:
 
     @property
     def title(self) -> str:
-        titles = self.about.titles
+        titles = self.info.titles
         variant = f" ({self.variant})" if self.variant else ""
         return " + ".join(filter(None, [titles.backbone, titles.method])) + variant
 
     @property
-    def stands_alone(self) -> bool:
+    def lacks_backbone(self) -> bool:
         """Whether it has no backbone."""
-        return not self.about.titles.backbone
+        return not self.info.titles.backbone
 
     @property
     def is_external(self) -> bool:
-        return self.about.preset == EXTERNAL
+        return self.info.preset == EXTERNAL
 
     @property
     def given_name(self) -> str:
         """The method's name, or an external system's as the user gave it."""
-        title = self.about.titles.method
-        return title.removesuffix(" (external)") if self.is_external else self.about.method
+        title = self.info.titles.method
+        return title.removesuffix(" (external)") if self.is_external else self.info.method
 
     def has(self, metric: str) -> bool:
         return all(metric in record.outcomes for record in self.finished.values())
@@ -64,11 +64,11 @@ class CellRuns:
     @property
     def name(self) -> str:
         """The name by which commands know it: `backbone+method key=value`."""
-        backbone = "" if self.stands_alone else f"{self.about.backbone}+"
+        backbone = "" if self.lacks_backbone else f"{self.info.backbone}+"
         return f"{backbone}{self.method} {self.variant}".strip()
 
     @cached_property
-    def changes(self) -> set[str]:
+    def overrides(self) -> set[str]:
         """The variant's `key=value` entries."""
         return set(filter(None, re.split(r" (?=[\w.]+=)", self.variant)))
 
@@ -91,7 +91,7 @@ class CellRuns:
 
     @property
     def complete(self) -> bool:
-        return len(self.folds) == self.about.folds
+        return len(self.folds) == self.info.folds
 
     @property
     def counted(self) -> list[Record]:
@@ -126,8 +126,8 @@ class Board:
     _groups: dict[tuple[int, ...], Groups | None] = field(default_factory=dict)
 
     @cached_property
-    def about(self) -> RunInfo:
-        return self._trained_cells[0].about
+    def info(self) -> RunInfo:
+        return self._trained_cells[0].info
 
     @property
     def _trained_cells(self) -> list[CellRuns]:
@@ -143,21 +143,21 @@ class Board:
 
     @property
     def title(self) -> str:
-        about = self.about
-        words = [about.titles.dataset, f"preset {about.preset}"]
-        if about.preset == EXTERNAL:
+        info = self.info
+        words = [info.titles.dataset, f"preset {info.preset}"]
+        if info.preset == EXTERNAL:
             words[1] = "external systems"
-        if about.train_file:
-            words.append(f"trained on {about.train_file}")
-        if about.split == "valid":
+        if info.train_file:
+            words.append(f"trained on {info.train_file}")
+        if info.split == "valid":
             words.append("validation data, not test results")
         return ", ".join(words)
 
     @property
-    def plain_cells(self) -> list[CellRuns]:
+    def default_cells(self) -> list[CellRuns]:
         """The cells with no changed setting but those that all the cells have."""
-        shared = set.intersection(*(cell.changes for cell in self._trained_cells))
-        return [cell for cell in self._trained_cells if cell.changes == shared]
+        shared = set.intersection(*(cell.overrides for cell in self._trained_cells))
+        return [cell for cell in self._trained_cells if cell.overrides == shared]
 
     @property
     def most_folds(self) -> list[int]:
@@ -182,6 +182,6 @@ class Board:
 
     def fold_numbers(self) -> Groups | None:
         """Each problem's fold, under cross-validation. All folds must have been read."""
-        folds = range(self.about.folds)
+        folds = range(self.info.folds)
         sizes = [len(self.problems[fold].problems) for fold in folds]
         return np.repeat(folds, sizes) if len(folds) > 1 else None

@@ -11,7 +11,7 @@ def caveats(board: Board, cell: CellRuns) -> list[str]:
     """Short phrases on runs that diverged or are missing, and on a pick among variants."""
     states = Counter(r.fault or "missing" for r in cell.records.values() if r.fault or not r.done)
     found = [f"{n} of {len(cell.records)} runs {state}" for state, n in sorted(states.items())]
-    scores = cell.outcomes(board.about.metric).mean(1)
+    scores = cell.outcomes(board.info.metric).mean(1)
     if 2 * scores.min() < scores.max() and scores.max() - scores.min() > _FAR_APART:
         found.append(f"seeds diverge, from {100 * scores.min():.1f} to {100 * scores.max():.1f}")
     for key, wording in {"missing": "missing", "unparsed": "unreadable"}.items():
@@ -25,11 +25,9 @@ def caveats(board: Board, cell: CellRuns) -> list[str]:
 
 def _is_variant(other: CellRuns, cell: CellRuns) -> bool:
     """Whether it is the same solver, perhaps with other settings, and scored on the same folds."""
-    one, two = (
-        (c.about.backbone, c.given_name, c.about.supervision, c.folds) for c in (other, cell)
-    )
+    one, two = ((c.info.backbone, c.given_name, c.info.supervision, c.folds) for c in (other, cell))
     return one == two
 
 
 def _score(board: Board, cell: CellRuns) -> float:
-    return float(cell.outcomes(board.about.metric).mean())
+    return float(cell.outcomes(board.info.metric).mean())

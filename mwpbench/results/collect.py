@@ -61,7 +61,7 @@ def documents(boards: Iterable[Board]) -> Documents:
     """The compact form of these boards, with each fold's problems before its runs."""
     for board in boards:
         for fold, scored in sorted(board.problems.items()):
-            yield problems_document(board.about.data_key, fold, scored)
+            yield problems_document(board.info.data_key, fold, scored)
         for cell in board.cells.values():
             yield from (run_document(record) for _, record in sorted(cell.records.items()))
 
@@ -69,7 +69,7 @@ def documents(boards: Iterable[Board]) -> Documents:
 def _boards(entries: Iterable[_Entry]) -> list[Board]:
     """Group records into cells and boards. Of a run's finished copies, the first counts."""
     boards: dict[tuple[Any, ...], Board] = {}
-    for key, record, scored in _placed(list(_sharing_problems(entries))):
+    for key, record, scored in _with_board_keys(list(_share_problem_lists(entries))):
         run, board = record.run, boards.setdefault(key, Board())
         cell = board.cells.setdefault(run.cell_key, CellRuns())
         place = run.seed, run.fold
@@ -90,7 +90,7 @@ def _boards(entries: Iterable[_Entry]) -> list[Board]:
     return [boards[key] for key in sorted(boards)]
 
 
-def _sharing_problems(entries: Iterable[_Entry]) -> Iterator[_Entry]:
+def _share_problem_lists(entries: Iterable[_Entry]) -> Iterator[_Entry]:
     """Let the runs of a fold share one list of its problems, which is most of their memory."""
     latest: dict[tuple[str, int], FoldProblems] = {}
     for record, scored in entries:
@@ -102,7 +102,9 @@ def _sharing_problems(entries: Iterable[_Entry]) -> Iterator[_Entry]:
         yield record, scored
 
 
-def _placed(entries: list[_Entry]) -> Iterator[tuple[tuple[Any, ...], Record, FoldProblems | None]]:
+def _with_board_keys(
+    entries: list[_Entry],
+) -> Iterator[tuple[tuple[Any, ...], Record, FoldProblems | None]]:
     """Yield each entry with the key of its board. An external run joins the boards of all presets.
 
     A user's file may have been renamed between runs, so its boards take the least of its names.
@@ -129,11 +131,11 @@ def _name_cells(board: Board) -> None:
     preset or a component differently.
     """
     cells = board.cells.values()
-    spellings = Counter(short for short, _ in {(c.about.method, c.given_name) for c in cells})
+    spellings = Counter(short for short, _ in {(c.info.method, c.given_name) for c in cells})
     for cell in cells:
-        short = cell.about.method
+        short = cell.info.method
         cell.method = cell.given_name if spellings[short] > 1 else short
-        cell.variant = cell.about.variant
+        cell.variant = cell.info.variant
     titles, names = Counter(cell.title for cell in cells), Counter(cell.name for cell in cells)
     for key, cell in board.cells.items():
         if titles[cell.title] > 1 or names[cell.name] > 1:

@@ -33,7 +33,7 @@ def find_cell(name: str, scope: Scope) -> tuple[Board, CellRuns]:
     for key, value in wanted.items():
         if value is not None:
             spellings = {value, Path(value).name}
-            named = [(board, getattr(board.about, key).strip("./")) for board in boards]
+            named = [(board, getattr(board.info, key).strip("./")) for board in boards]
             boards = [board for board, its in named if its in spellings] or [
                 board for board, its in named if its.lower() in map(str.lower, spellings)
             ]
@@ -54,7 +54,7 @@ def find_cell(name: str, scope: Scope) -> tuple[Board, CellRuns]:
             raise unknown(f"cell in {sweep}", cell_name, known)
     if scope.needs_model:
         found = [pair for pair in found if not pair[1].is_external] or found
-    found = list({cell.about.cell_key: (board, cell) for board, cell in found}.values())
+    found = list({cell.info.cell_key: (board, cell) for board, cell in found}.values())
     if len(found) > 1:
         lines, advice = [], "and narrow it with --dataset, --preset or --split"
         for board, cell in found[:_CELLS_LISTED]:
@@ -98,8 +98,8 @@ def _sweep_and_cell(name: str) -> tuple[Path, str | None]:
 
 
 def _keys(cell: CellRuns, variant: str) -> list[tuple[str, set[str]]]:
-    backbone, method = cell.about.backbone, cell.about.method
-    names = [f"{backbone}+{method}", *[method] * cell.stands_alone]
+    backbone, method = cell.info.backbone, cell.info.method
+    names = [f"{backbone}+{method}", *[method] * cell.lacks_backbone]
     return [_key(f"{name} {variant}") for name in names]
 
 

@@ -50,7 +50,7 @@ def standings(board: Board, metric: str, test: str) -> dict[str, list[Standing]]
     """One table for each kind of supervision, best first and unranked last."""
     tables = {}
     for supervision in SUPERVISIONS:
-        cells = [cell for cell in board.cells.values() if cell.about.supervision == supervision]
+        cells = [cell for cell in board.cells.values() if cell.info.supervision == supervision]
         table = [
             measure(board, cell, metric) for cell in cells if cell.finished and cell.has(metric)
         ]
@@ -77,7 +77,7 @@ def _side(cell: CellRuns, metric: str) -> Side:
 
 def _rank(board: Board, table: list[Standing], metric: str) -> None:
     """Rank the rows, which are sorted by score, and test each against the first."""
-    groups, best = board.groups(range(board.about.folds)), _side(table[0].cell, metric)
+    groups, best = board.groups(range(board.info.folds)), _side(table[0].cell, metric)
     for row in table:
         row.rank = 1 + sum(other.value > row.value + 1e-12 for other in table)
         side = _side(row.cell, metric)
@@ -87,7 +87,7 @@ def _rank(board: Board, table: list[Standing], metric: str) -> None:
 
 def _test(board: Board, table: list[Standing], metric: str, test: str) -> None:
     """Test each row against its baseline."""
-    groups, folds = board.groups(range(board.about.folds)), board.fold_numbers()
+    groups, folds = board.groups(range(board.info.folds)), board.fold_numbers()
     cells = [row.cell for row in table]
     for row in table:
         row.baseline = _baseline(row.cell, cells)
@@ -95,7 +95,7 @@ def _test(board: Board, table: list[Standing], metric: str, test: str) -> None:
             sides = _side(row.cell, metric), _side(row.baseline, metric)
             row.baseline_value = float(sides[1].outcomes.mean())
             row.lacks_seeds = any(side.lacks_seeds for side in sides)
-            row.comparison = run_test(_suitable(test, *sides), *sides, groups, folds)
+            row.comparison = run_test(_applicable_test(test, *sides), *sides, groups, folds)
             if folds is not None and not row.lacks_seeds:
                 row.p_nadeau_bengio = nadeau_bengio(sides[0].outcomes, sides[1].outcomes, folds).p
     tested = [(row, row.comparison.p) for row in table if row.comparison and not row.lacks_seeds]
@@ -103,7 +103,7 @@ def _test(board: Board, table: list[Standing], metric: str, test: str) -> None:
         row.p_adjusted = adjusted
 
 
-def _suitable(test: str, first: Side, second: Side) -> str:
+def _applicable_test(test: str, first: Side, second: Side) -> str:
     """The test that was asked for, or the default if that could not use every seed."""
     used = [side.seeds for side in usable_seeds(test, first, second)]
     unpaired = test == PAIRED_T_SEEDS and (len(first.seeds) < 2 or first.seeds != second.seeds)
@@ -117,11 +117,11 @@ def nearest_cell(
     alike = [
         other
         for other in cells
-        if (other.about.backbone, other.about.method) == (backbone, method)
+        if (other.info.backbone, other.info.method) == (backbone, method)
         and other is not cell
-        and other.changes <= cell.changes
+        and other.overrides <= cell.overrides
     ]
-    return min(alike, key=lambda other: (-len(other.changes), other.variant), default=None)
+    return min(alike, key=lambda other: (-len(other.overrides), other.variant), default=None)
 
 
 def _baseline(cell: CellRuns, cells: list[CellRuns]) -> CellRuns | None:
@@ -130,17 +130,17 @@ def _baseline(cell: CellRuns, cells: list[CellRuns]) -> CellRuns | None:
     The baseline method itself, and a solver without a backbone, meet the baseline backbone.
     Failing that, a variant meets its own plain cell, and such a solver the first cell by name.
     """
-    names, baselines = (cell.about.backbone, cell.about.method), cell.presentation.baselines
+    names, baselines = (cell.info.backbone, cell.info.method), cell.presentation.baselines
     method = baselines.get("method", "")
-    changes_backbone = names[1] == method or cell.stands_alone
+    changes_backbone = names[1] == method or cell.lacks_backbone
     wanted = baselines.get("backbone", "") if changes_backbone else names[0], method
     plain = [other for other in cells if not other.variant]
     rivals = plain if wanted == names else cells
     found = nearest_cell(cell, *wanted, rivals)
-    if not found and cell.about.supervision != "equations":
+    if not found and cell.info.supervision != "equations":
         # In a paper's grid, each of these methods has settings of its own, such as its symbols.
-        named = [c for c in rivals if (c.about.backbone, c.about.method) == wanted]
+        named = [c for c in rivals if (c.info.backbone, c.info.method) == wanted]
         found = named[0] if len(named) == 1 and named[0] is not cell else None
     found = found or nearest_cell(cell, *names, plain)
-    first = min(cells, key=lambda c: (c.stands_alone, c.about.method != method, c.name))
-    return first if not found and cell.stands_alone and first is not cell else found
+    first = min(cells, key=lambda c: (c.lacks_backbone, c.info.method != method, c.name))
+    return first if not found and cell.lacks_backbone and first is not cell else found

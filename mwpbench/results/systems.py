@@ -42,7 +42,7 @@ def from_file(
 ) -> System:
     """Judge a file of predictions. A problem without one is wrong."""
     judged = judge_file(path, dataset, split, fold, renaming)
-    about, seeds = judged.corpus.dataset, judged.seeds
+    info, seeds = judged.corpus.dataset, judged.seeds
     outcomes = {
         metric: {
             at: np.array([[judged.is_right(s, p, metric) for p in problems] for s in seeds])
@@ -57,14 +57,14 @@ def from_file(
     listed = {at: [(p.question.id, p.group) for p in fold] for at, fold in judged.folds.items()}
     return System(
         title=str(path),
-        dataset=about.name,
+        dataset=info.name,
         split=judged.split,
-        headline=about.metric,
-        folds_total=about.folds,
+        headline=info.metric,
+        folds_total=info.folds,
         seeds=seeds,
         problems=listed,
         outcomes=outcomes,
-        user_data=about.protocol if about.contents else None,
+        user_data=info.protocol if info.contents else None,
         is_file=True,
         missing=judged.missing,
         renamed=judged.renamed,
@@ -81,17 +81,17 @@ def from_records(name: str | Path, scope: Scope) -> System:
         metric: {f: np.stack([cell.finished[s, f].outcomes[metric] for s in seeds]) for f in folds}
         for metric in filter(cell.has, board.metrics)
     }
-    about = board.about
+    info = board.info
     return System(
         title=f"{cell.title} [{board.title}]",
-        dataset=about.dataset,
-        split=about.split,
-        headline=about.metric,
-        folds_total=about.folds,
+        dataset=info.dataset,
+        split=info.split,
+        headline=info.metric,
+        folds_total=info.folds,
         seeds=list(map(str, seeds)),
         problems={fold: board.problems[fold].problems for fold in folds},
         outcomes=outcomes,
-        user_data=about.protocol if about.reading else None,
+        user_data=info.protocol if info.reading else None,
         is_file=cell.is_external,
         caveats=tuple(caveats(board, cell)),
     )

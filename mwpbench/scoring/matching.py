@@ -1,4 +1,4 @@
-"""Finding the problem that each record of a predictions file answers."""
+"""Finding the problem that each row of a predictions file answers."""
 
 import re
 from collections import defaultdict
@@ -6,13 +6,13 @@ from collections.abc import Sequence
 
 from mwpbench.errors import MwpbenchError, excerpt
 from mwpbench.problem import Problem
-from mwpbench.tabular.rows import Record
+from mwpbench.tabular.rows import Row
 
 TEXT_COLUMNS = ("question", "text")
 
 
 class ProblemIndex:
-    """Problems by their ids, or for records without an id by their texts."""
+    """Problems by their ids, or for rows without an id by their texts."""
 
     def __init__(self, problems: Sequence[Problem]) -> None:
         self._by_id = {problem.question.id: problem for problem in problems}
@@ -23,39 +23,39 @@ class ProblemIndex:
             self._by_number[re.sub(r"^0+(?=[0-9]+$)", "", name)].append(problem)
             self._by_text[_letters(problem.question.text)].append(problem)
 
-    def find(self, record: Record) -> Problem | None:
-        if not record.has("id") and (text := _text_of(record)):
+    def find(self, row: Row) -> Problem | None:
+        if not row.has("id") and (text := _text_of(row)):
             alike = self._by_text.get(_letters(text), [])
             if len(alike) > 1:
-                raise record.fault(f"{len(alike)} problems have its text, so it needs an 'id'")
+                raise row.error(f"{len(alike)} problems have its text, so it needs an 'id'")
         else:
-            name = record.label("id") or record.text("id")
+            name = row.label("id") or row.text("id")
             alike = [self._by_id[name]] if name in self._by_id else self._by_number.get(name, [])
         return alike[0] if len(alike) == 1 else None
 
 
-def name_of(record: Record) -> str:
-    """What a record is matched by, for a message."""
-    if record.has("id"):
-        return f"id {excerpt(record.label('id'))}"
-    return f"problem {excerpt(_text_of(record))}"
+def name_of(row: Row) -> str:
+    """What a row is matched by, for a message."""
+    if row.has("id"):
+        return f"id {excerpt(row.label('id'))}"
+    return f"problem {excerpt(_text_of(row))}"
 
 
-def check_texts(records: Sequence[Record], problems: Sequence[Problem]) -> None:
-    """Refuse ids that are another version's of the dataset, where the records' texts show it."""
-    pairs = [(r, p) for r, p in zip(records, problems, strict=True) if _digits(_text_of(r))]
+def check_texts(rows: Sequence[Row], problems: Sequence[Problem]) -> None:
+    """Refuse ids that are another version's of the dataset, where the rows' texts show it."""
+    pairs = [(r, p) for r, p in zip(rows, problems, strict=True) if _digits(_text_of(r))]
     strays = [(r, p) for r, p in pairs if not _digits(p.question.text) <= _digits(_text_of(r))]
     if 2 * len(strays) > len(pairs):
-        record, problem = strays[0]
+        row, problem = strays[0]
         raise MwpbenchError(
-            f"{record.path}: its ids are not this dataset's, as {len(strays):,} of its texts are "
-            f"of other problems. {record.place.capitalize()} has {excerpt(_text_of(record))}, but "
-            f"{name_of(record)} is {excerpt(problem.question.text)}"
+            f"{row.path}: its ids are not this dataset's, as {len(strays):,} of its texts are "
+            f"of other problems. {row.place.capitalize()} has {excerpt(_text_of(row))}, but "
+            f"{name_of(row)} is {excerpt(problem.question.text)}"
         )
 
 
-def _text_of(record: Record) -> str:
-    return next((text for text in map(record.get, TEXT_COLUMNS) if isinstance(text, str)), "")
+def _text_of(row: Row) -> str:
+    return next((text for text in map(row.get, TEXT_COLUMNS) if isinstance(text, str)), "")
 
 
 def _letters(text: str) -> str:

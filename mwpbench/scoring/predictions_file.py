@@ -19,9 +19,9 @@ from mwpbench.scoring.matching import TEXT_COLUMNS, ProblemIndex, check_texts, n
 from mwpbench.scoring.outcome import METRIC_FIELDS, Outcome
 from mwpbench.solver import Prediction
 from mwpbench.tabular.numbers import numeric_column
-from mwpbench.tabular.reading import read_records
+from mwpbench.tabular.reading import read_rows
 from mwpbench.tabular.renaming import ColumnNames, Renaming
-from mwpbench.tabular.rows import Record
+from mwpbench.tabular.rows import Row
 
 _PREDICTED = ("answer", "response", "expression", "option")
 # Beside one of these, a column `answer` may well be the gold answer.
@@ -70,7 +70,7 @@ class JudgedFile:
         return sum(right) / len(right)
 
     def scores(self) -> dict[str, Any]:
-        outcomes = (outcome for own in self.by_seed.values() for outcome in own.values())
+        outcomes = (outcome for by_id in self.by_seed.values() for outcome in by_id.values())
         unparsed = [outcome.id for outcome in outcomes if is_unparsed(outcome)]
         return {
             "split": self.split,
@@ -145,14 +145,14 @@ def judge_and_save(
 def judge_file(
     path: Path, dataset: str | Path, split: str | None, fold: int | None, renaming: Renaming
 ) -> JudgedFile:
-    """Judge every record. `renaming` serves the dataset's file too, whose `answer` is the gold."""
+    """Judge every row. `renaming` serves the dataset's file too, whose `answer` is the gold."""
     corpus = Corpus(find_dataset(dataset, renaming.without([*_PREDICTED[1:], "seed"])))
     contents = corpus.dataset.contents
     in_dataset = contents.renamed if contents else frozenset()
     renaming = renaming.without(in_dataset & {"answer"})
-    records = read_records(path, ["id"], *([name] for name in TEXT_COLUMNS), renaming=renaming)
-    renamed = renaming.roles_in(records)
-    present = [name for name in _PREDICTED if any(record.has(name) for record in records)]
+    rows = read_rows(path, ["id"], *([name] for name in TEXT_COLUMNS), renaming=renaming)
+    renamed = renaming.roles_in(rows)
+    present = [name for name in _PREDICTED if any(row.has(name) for row in rows)]
     if not present:
         raise MwpbenchError(
             f"{path}: it needs one of the columns {', '.join(_PREDICTED)}; "
@@ -162,26 +162,26 @@ def judge_file(
         named = [name for name in present if name != "response" or "answer" not in present]
 
     folds = _folds(corpus, split or "test", fold)
-    problems = _matches(records, folds)
+    problems = _matches(rows, folds)
     if split is None and contents and contents.seeded and not all(problems):
         split, folds = ALL, _folds(corpus, ALL, fold)
-        problems = _matches(records, folds)
+        problems = _matches(rows, folds)
     split = split or "test"
-    matched = _all_matched(records, problems, corpus, split)
+    matched = _all_matched(rows, problems, corpus, split)
 
     by_seed: dict[str, dict[str, Outcome]] = defaultdict(dict)
-    predictions = _predictions(records, named)
-    for record, problem, (prediction, raw) in zip(records, matched, predictions, strict=True):
-        name, outcomes = problem.question.id, by_seed[record.label("seed") or ""]
+    predictions = _predictions(rows, named)
+    for row, problem, (prediction, raw) in zip(rows, matched, predictions, strict=True):
+        name, outcomes = problem.question.id, by_seed[row.label("seed") or ""]
         if name in outcomes:
-            raise record.fault(f"id {excerpt(name)} has a prediction already")
+            raise row.error(f"id {excerpt(name)} has a prediction already")
         outcome = judge(problem, prediction, percent=corpus.dataset.percent)
         outcomes[name] = msgspec.structs.replace(outcome, response=raw)
     if "" in by_seed and len(by_seed) > 1:
-        blank = next(record for record in records if not record.label("seed"))
-        raise blank.fault("'seed' is missing or empty, though other predictions have one")
+        blank = next(row for row in rows if not row.label("seed"))
+        raise blank.error("'seed' is missing or empty, though other predictions have one")
     if "answer" in named and "answer" not in renamed:
-        _check_not_gold(records, [o for own in by_seed.values() for o in own.values()], matched)
+        _check_not_gold(rows, [o for by_id in by_seed.values() for o in by_id.values()], matched)
     return JudgedFile(corpus, split, folds, dict(by_seed), renamed | in_dataset)
 
 
@@ -198,52 +198,51 @@ def _folds(corpus: Corpus, split: str, fold: int | None) -> dict[int, list[Probl
     return folds
 
 
-def _matches(records: list[Record], folds: dict[int, list[Problem]]) -> list[Problem | None]:
+def _matches(rows: list[Row], folds: dict[int, list[Problem]]) -> list[Problem | None]:
     index = ProblemIndex([problem for fold in folds.values() for problem in fold])
-    return list(map(index.find, records))
+    return list(map(index.find, rows))
 
 
 def _all_matched(
-    records: list[Record], problems: list[Problem | None], corpus: Corpus, split: str
+    rows: list[Row], problems: list[Problem | None], corpus: Corpus, split: str
 ) -> list[Problem]:
-    """The records' problems, unless some record has none or is about another."""
-    for record, problem in zip(records, problems, strict=True):
+    """The rows' problems, unless some row has none or is about another."""
+    for row, problem in zip(rows, problems, strict=True):
         if problem is None:
             name = corpus.dataset.name
             where = name if split == ALL else f"the {split} split of {name}"
-            is_official = name == "svamp" and str(record.get("id")).startswith("chal-")
+            is_official = name == "svamp" and str(row.get("id")).startswith("chal-")
             hint = "; such ids are those of --dataset svamp-official" * is_official
-            raise record.fault(f"{where} has no {name_of(record)}{hint}")
+            raise row.error(f"{where} has no {name_of(row)}{hint}")
     matched = list(filter(None, problems))
-    check_texts(records, matched)
+    check_texts(rows, matched)
     return matched
 
 
-def _predictions(records: list[Record], names: list[str]) -> list[tuple[Prediction, str | None]]:
-    """Each record's prediction from the columns `names`, and its response as it is written."""
+def _predictions(rows: list[Row], names: list[str]) -> list[tuple[Prediction, str | None]]:
+    """Each row's prediction from the columns `names`, and its response as it is written."""
     column = "response" if "response" in names else "answer"
-    answers = numeric_column(records, column) if column in names else [None] * len(records)
+    answers = numeric_column(rows, column) if column in names else [None] * len(rows)
     predictions = []
-    for record, answer in zip(records, answers, strict=True):
+    for row, answer in zip(rows, answers, strict=True):
         expression, option = (
-            record.optional_text(name) if name in names else None
-            for name in ("expression", "option")
+            row.optional_text(name) if name in names else None for name in ("expression", "option")
         )
-        raw = record.get(column) if answer else None
+        raw = row.get(column) if answer else None
         prediction = Prediction(expression=expression, answer=answer or "", option=option)
         predictions.append((prediction, raw if isinstance(raw, str) else None))
     return predictions
 
 
 def _check_not_gold(
-    records: Sequence[Record], outcomes: Sequence[Outcome], problems: Sequence[Problem]
+    rows: Sequence[Row], outcomes: Sequence[Outcome], problems: Sequence[Problem]
 ) -> None:
     """Refuse a column `answer` that is all but always right, beside one of a model's output."""
-    output = next((name for name in _OUTPUTS.split() if records[0].has(name)), None)
+    output = next((name for name in _OUTPUTS.split() if rows[0].has(name)), None)
     answerable = sum(problem.answer is not None for problem in problems)
-    has_own_outcomes = records[0].has("correct") and records[0].has("equivalent")
-    if output and not has_own_outcomes and sum(o.correct for o in outcomes) >= 0.98 * answerable:
+    is_saved_outcomes = rows[0].has("correct") and rows[0].has("equivalent")
+    if output and not is_saved_outcomes and sum(o.correct for o in outcomes) >= 0.98 * answerable:
         raise MwpbenchError(
-            f"{records[0].path}: its column 'answer' looks like the gold answers. Say which column "
+            f"{rows[0].path}: its column 'answer' looks like the gold answers. Say which column "
             f"to score: --columns response={output}, or --columns response=answer"
         )

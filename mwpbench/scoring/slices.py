@@ -9,12 +9,12 @@ from mwpbench.problem import Problem, masked_text
 from mwpbench.scoring.judge import judge
 from mwpbench.solver import Prediction
 
-_SIMILARITIES_A_CHUNK = 2**22
+_SIMILARITIES_PER_CHUNK = 2**22
 
 
 def describe_problems(train: Sequence[Problem], scored: Sequence[Problem]) -> dict[str, list[Any]]:
     """Columns with an entry for each scored problem. docs/records.md describes them."""
-    floor = [
+    baseline = [
         judge(problem, Prediction(expression=nearest.equation if nearest else None))
         for problem, nearest in zip(scored, most_similar(train, scored), strict=True)
     ]
@@ -26,9 +26,9 @@ def describe_problems(train: Sequence[Problem], scored: Sequence[Problem]) -> di
     if not any(problem.equation for problem in train):
         return facts
     return facts | {
-        "floor_answer_accuracy": [outcome.correct for outcome in floor],
-        "floor_option_accuracy": [bool(outcome.option_correct) for outcome in floor],
-        "floor_equation_accuracy": [outcome.equivalent for outcome in floor],
+        "floor_answer_accuracy": [outcome.correct for outcome in baseline],
+        "floor_option_accuracy": [bool(outcome.option_correct) for outcome in baseline],
+        "floor_equation_accuracy": [outcome.equivalent for outcome in baseline],
     }
 
 
@@ -48,7 +48,7 @@ def most_similar(train: Sequence[Problem], scored: Sequence[Problem]) -> list[Pr
         candidates, asked = alike[alike < len(usable)], alike[alike >= len(usable)]
         columns = vectors[candidates].T.tocsr()
         for rows in np.array_split(
-            asked, 1 + len(asked) * len(candidates) // _SIMILARITIES_A_CHUNK
+            asked, 1 + len(asked) * len(candidates) // _SIMILARITIES_PER_CHUNK
         ):
             best = (vectors[rows] @ columns).toarray().round(12).argmax(1)
             for row, place in zip(rows, candidates[best], strict=True):

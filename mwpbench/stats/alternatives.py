@@ -14,7 +14,7 @@ PAIRED_T, PAIRED_T_SEEDS, PAIRED_T_FOLDS = "paired-t", "paired-t-seeds", "paired
 MULTI_BOOTSTRAP, NADEAU_BENGIO = "multi-bootstrap", "nadeau-bengio"
 
 _RESAMPLES = 4000
-_WEIGHTS_A_CHUNK = 2**21
+_WEIGHTS_PER_CHUNK = 2**21
 
 
 def paired_t(first: Outcomes, second: Outcomes) -> Comparison:
@@ -43,13 +43,13 @@ def multi_bootstrap(first: Outcomes, second: Outcomes, groups: Groups | None = N
     units = np.arange(first.shape[1]) if groups is None else groups
     sizes = np.bincount(units).astype(float)
     solved = [np.stack([np.bincount(units, row) for row in rows], 1) for rows in (first, second)]
-    chunk, samples = max(1, _WEIGHTS_A_CHUNK // len(sizes)), []
+    chunk, samples = max(1, _WEIGHTS_PER_CHUNK // len(sizes)), []
     for start in range(0, _RESAMPLES, chunk):
         count = min(chunk, _RESAMPLES - start)
         weights = _resampled(rng, count, len(sizes))
         one, other = (
-            (weights @ own * _resampled(rng, count, own.shape[1])).sum(1) / own.shape[1]
-            for own in solved
+            (weights @ side * _resampled(rng, count, side.shape[1])).sum(1) / side.shape[1]
+            for side in solved
         )
         samples.append((one - other) / (weights @ sizes))
     deltas = np.concatenate(samples)

@@ -13,7 +13,7 @@ NEEDS_SEEDS = (
     "One seed says nothing about a trained method, so there is no test: it needs at least 2 seeds "
     "on each side, and 3 or more to find small differences."
 )
-ONE_ROW = (
+ONE_SEED_NOTE = (
     "A side with one seed or one file is taken as it is, so the test is about those predictions, "
     "not about the method behind them."
 )

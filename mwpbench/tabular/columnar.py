@@ -6,25 +6,25 @@ from pathlib import Path
 from typing import Any
 
 from mwpbench.errors import MwpbenchError
-from mwpbench.tabular.rows import Record, by_canonical_name, check_count
+from mwpbench.tabular.rows import Row, by_canonical_name, check_count
 from mwpbench.tabular.user_file import check_unpacked
 
-_ROWS_A_BATCH = 256
+_ROWS_PER_BATCH = 256
 
 
-def columnar_records(path: Path, *, parquet: bool) -> Iterator[Record]:
+def columnar_rows(path: Path, *, parquet: bool) -> Iterator[Row]:
     import pyarrow
 
-    size = row = 0
+    size = count = 0
     try:
         with path.open("rb") as file:
             for batch in _parquet_batches(path, file) if parquet else pyarrow.ipc.open_stream(file):
                 check_unpacked(path, size := size + batch.nbytes)
                 batch.validate(full=True)
                 for fields in batch.to_pylist():
-                    row += 1
+                    count += 1
                     named = by_canonical_name({key: _plain(value) for key, value in fields.items()})
-                    yield Record(path, f"row {row}", named)
+                    yield Row(path, f"row {count}", named)
     except (OSError, OverflowError, ValueError, pyarrow.ArrowException) as error:
         kind = "Parquet" if parquet else "Arrow"
         raise MwpbenchError(f"{path}: a damaged {kind} file ({error})") from None
@@ -37,7 +37,7 @@ def _parquet_batches(path: Path, file: Any) -> Iterator[Any]:
     check_count(path, table.metadata.num_rows)
     groups = map(table.metadata.row_group, range(table.num_row_groups))
     check_unpacked(path, sum(group.total_byte_size for group in groups))
-    return table.iter_batches(_ROWS_A_BATCH)
+    return table.iter_batches(_ROWS_PER_BATCH)
 
 
 def _plain(value: object) -> object:

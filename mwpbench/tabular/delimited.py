@@ -9,38 +9,38 @@ from pathlib import Path
 from mwpbench.errors import MwpbenchError
 from mwpbench.tabular.rows import (
     LINES_ABOVE_HEADER,
-    MAX_RECORDS,
-    Record,
-    Wanted,
+    MAX_ROWS,
+    ColumnSets,
+    Row,
     canonical,
     check_count,
     check_header,
-    lacking,
+    has_columns,
+    missing_columns,
     numbered_header,
-    satisfies,
 )
 
 DELIMITERS = ",;\t|"
 _LONGEST_HEADER = 100_000
 
 
-def has_header(text: str, wanted: Wanted) -> bool:
+def has_header(text: str, wanted: ColumnSets) -> bool:
     return any(_headers(text.split("\n", LINES_ABOVE_HEADER + 1), wanted))
 
 
-def delimited_records(path: Path, text: str, wanted: Wanted) -> Iterator[Record]:
+def delimited_rows(path: Path, text: str, wanted: ColumnSets) -> Iterator[Row]:
     """The header is the first line that names the wanted columns."""
     lines = io.StringIO(text).readlines()
     found = next(_headers(lines, wanted), None) or _without_header(lines, wanted)
     if found is None:
-        raise lacking(path, wanted, [text.lstrip().partition("\n")[0]])
+        raise missing_columns(path, wanted, [text.lstrip().partition("\n")[0]])
     start, delimiter, header = found
     check_header(header, f"{path}, line {start + 1}")
     body = lines[start + 1 :]
-    if len(body) > MAX_RECORDS:  # counting is many times as fast as reading
+    if len(body) > MAX_ROWS:  # counting is many times as fast as reading
         with suppress(csv.Error):
             check_count(path, sum(map(any, csv.reader(body, delimiter=delimiter))))
-    reader = csv.reader(
+    parser = csv.reader(
         body,
         delimiter=delimiter,
         skipinitialspace=True,
@@ -49,16 +49,16 @@ def delimited_records(path: Path, text: str, wanted: Wanted) -> Iterator[Record]
     )
     line = start + 2
     try:
-        for row in reader:
-            record = Record(path, f"line {line}", dict(zip(header, row, strict=False)), delimiter)
-            line = start + 2 + reader.line_num
-            if any(cell.strip() for cell in row[len(header) :]):
-                raise record.fault(
-                    f"it has {len(row)} cells, but the header has {len(header)}; "
+        for cells in parser:
+            row = Row(path, f"line {line}", dict(zip(header, cells, strict=False)), delimiter)
+            line = start + 2 + parser.line_num
+            if any(cell.strip() for cell in cells[len(header) :]):
+                raise row.error(
+                    f"it has {len(cells)} cells, but the header has {len(header)}; "
                     f"put double quotes around a cell that holds {delimiter!r}"
                 )
-            if any(cell.strip() for cell in row):
-                yield record
+            if any(cell.strip() for cell in cells):
+                yield row
     except csv.Error as error:
         raise MwpbenchError(f"{path}, line {line}: not CSV ({error})") from None
 
@@ -72,15 +72,15 @@ def _is_unquoted(lines: list[str], delimiter: str, columns: int) -> bool:
     return any(not cell.endswith('"') or '"' in cell[1:-1].replace('""', "") for cell in opened)
 
 
-def _headers(lines: list[str], wanted: Wanted) -> Iterator[tuple[int, str, list[str]]]:
+def _headers(lines: list[str], wanted: ColumnSets) -> Iterator[tuple[int, str, list[str]]]:
     for number, line in enumerate(lines[: LINES_ABOVE_HEADER + 1]):
         for delimiter in DELIMITERS if len(line) <= _LONGEST_HEADER else "":
             header = [canonical(cell.strip().strip('"')) for cell in line.split(delimiter)]
-            if satisfies(header, wanted):
+            if has_columns(header, wanted):
                 yield number, delimiter, header
 
 
-def _without_header(lines: list[str], wanted: Wanted) -> tuple[int, str, list[str]] | None:
+def _without_header(lines: list[str], wanted: ColumnSets) -> tuple[int, str, list[str]] | None:
     """Number the columns. The delimiter is the first that the opening lines all have."""
     opening = [line for line in lines[:LINES_ABOVE_HEADER] if line.strip()]
     for delimiter in "\t;|,":

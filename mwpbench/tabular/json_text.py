@@ -1,4 +1,4 @@
-"""JSON: an array, JSON Lines, concatenated objects, or an object around the records."""
+"""JSON: an array, JSON Lines, concatenated objects, or an object around the rows."""
 
 import json
 import re
@@ -9,33 +9,33 @@ from typing import Any
 
 from mwpbench.errors import MwpbenchError, excerpt
 from mwpbench.tabular.rows import (
-    MAX_RECORDS,
-    Record,
-    Wanted,
+    MAX_ROWS,
+    ColumnSets,
+    Row,
     by_canonical_name,
     canonical,
     check_count,
-    split_named,
+    split_name,
 )
 
 _SPACE = re.compile(r"\s*")
 
 
-def json_records(path: Path, text: str, wanted: Wanted) -> Iterator[Record]:
-    if text.count("{") > MAX_RECORDS:  # counting is many times as fast as reading
-        check_count(path, sum(1 for _ in islice(json_items(path, text), MAX_RECORDS + 1)))
+def json_rows(path: Path, text: str, wanted: ColumnSets) -> Iterator[Row]:
+    if text.count("{") > MAX_ROWS:  # counting is many times as fast as reading
+        check_count(path, sum(1 for _ in islice(json_items(path, text), MAX_ROWS + 1)))
     items = json_items(path, text)
     first = list(islice(items, 2))
     if len(first) == 1 and isinstance(first[0], dict):
         first = _unwrapped(first[0], wanted)
     for number, item in enumerate(chain(first, items), start=1):
-        yield json_record(path, number, item)
+        yield json_row(path, number, item)
 
 
-def json_record(path: Path, number: int, item: object) -> Record:
+def json_row(path: Path, number: int, item: object) -> Row:
     if not isinstance(item, dict):
         raise MwpbenchError(f"{path}, record {number}: {excerpt(item)} is not a JSON object")
-    return Record(path, f"record {number}", by_canonical_name(item))
+    return Row(path, f"record {number}", by_canonical_name(item))
 
 
 def json_items(path: Path, text: str) -> Iterator[object]:
@@ -55,7 +55,7 @@ def json_items(path: Path, text: str) -> Iterator[object]:
         position = gap.end() if gap else end
 
 
-def _unwrapped(only: dict[str, Any], wanted: Wanted) -> list[Any]:
+def _unwrapped(only: dict[str, Any], wanted: ColumnSets) -> list[Any]:
     """The rows of `{"data": […]}`, of `{"train": […], "test": […]}`, or of pandas's columns."""
     needed = {canonical(columns[0]) for columns in wanted}
     named = [value for key, value in only.items() if canonical(key) in needed]
@@ -70,6 +70,6 @@ def _unwrapped(only: dict[str, Any], wanted: Wanted) -> list[Any]:
         for key, rows in only.items()
         if isinstance(rows, list) and rows and all(isinstance(row, dict) for row in rows)
     }
-    if tables and all(map(split_named, tables)):
+    if tables and all(map(split_name, tables)):
         return [row | {"split": key} for key, rows in tables.items() for row in rows]
     return next(iter(tables.values())) if len(tables) == 1 else [only]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from datetime import date
 
-from mwpbench.tabular.rows import Record
+from mwpbench.tabular.rows import Row
 
 _MONTHS = """jan(?:uary|v|vier|uar)? feb(?:ruary|ruar)? f[eé]v(?:r|rier)? mar(?:ch|s|zo)?
     m(?:ä|ae)?rz mär mrt a[pbv]r(?:il)? ma[yij] mayo mag mei jun[eio]? jul[yio]? juin
@@ -26,43 +26,43 @@ _DATE = re.compile(
 )
 
 
-def numeric_column(records: Sequence[Record], name: str) -> list[str | None]:
-    """Each record's field, with a cell that is one number respelled with a decimal point.
+def numeric_column(rows: Sequence[Row], name: str) -> list[str | None]:
+    """Each row's field, with a cell that is one number respelled with a decimal point.
 
     The column as a whole tells whether its commas are decimal ones.
     """
-    cells = [_plain(record, name) for record in records]
+    cells = [_plain(row, name) for row in rows]
     commas = any(_COMMA.fullmatch(cell) and not _EITHER.fullmatch(cell) for cell in cells)
     points = any(map(_POINT.fullmatch, cells))
-    for row, (record, cell) in enumerate(zip(records, cells, strict=True)):
-        unsure = commas == points and (commas or record.delimiter == ";")
+    for at, (row, cell) in enumerate(zip(rows, cells, strict=True)):
+        unsure = commas == points and (commas or row.delimiter == ";")
         if unsure and _EITHER.fullmatch(cell):
-            raise _ambiguous(record, name, cell.replace(",", ""), cell.replace(",", "."))
-        if not isinstance(record.get(name), str):  # it is stored as a number
+            raise _ambiguous(row, name, cell.replace(",", ""), cell.replace(",", "."))
+        if not isinstance(row.get(name), str):  # it is stored as a number
             continue
         if commas and not points and _POINTED_THOUSANDS.fullmatch(cell):
-            cells[row] = cell.replace(".", "")
+            cells[at] = cell.replace(".", "")
         elif commas and _COMMA.fullmatch(cell):
-            cells[row] = cell.replace(".", "").replace(",", ".")
+            cells[at] = cell.replace(".", "").replace(",", ".")
     return [cell or None for cell in cells]
 
 
-def _plain(record: Record, name: str) -> str:
-    value = record.get(name)
-    cell = f"{value:%Y-%m-%d}" if isinstance(value, date) else record.optional_text(name) or ""
+def _plain(row: Row, name: str) -> str:
+    value = row.get(name)
+    cell = f"{value:%Y-%m-%d}" if isinstance(value, date) else row.optional_text(name) or ""
     if re.fullmatch(r"#[A-Z/0]+[!?]|Err:[0-9]+", cell):  # #DIV/0! is not 0
         return "#ERROR!"
     if _DATE.fullmatch(cell):
-        raise record.fault(f"'{name}' is {cell}: has a spreadsheet turned a fraction into a date?")
+        raise row.error(f"'{name}' is {cell}: has a spreadsheet turned a fraction into a date?")
     accounting = re.fullmatch(r"\(([$€£]?[0-9][0-9.,]*)\)", cell)
-    if accounting and record.delimiter is not None:
-        raise _ambiguous(record, name, accounting[1], f"-{accounting[1]}")
+    if accounting and row.delimiter is not None:
+        raise _ambiguous(row, name, accounting[1], f"-{accounting[1]}")
     if re.fullmatch(r"[0-9][0-9.,]*-", cell):
         return f"-{cell[:-1]}"
     return re.sub(r"[^-0-9.,]", "", cell) if _SPACED_THOUSANDS.fullmatch(cell) else cell
 
 
-def _ambiguous(record: Record, name: str, one: str, other: str) -> Exception:
-    return record.fault(
-        f"'{name}' is {record.text(name)}, which could be {one} or {other}; write one of these"
+def _ambiguous(row: Row, name: str, one: str, other: str) -> Exception:
+    return row.error(
+        f"'{name}' is {row.text(name)}, which could be {one} or {other}; write one of these"
     )

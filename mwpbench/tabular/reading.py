@@ -6,14 +6,14 @@ from itertools import islice
 from pathlib import Path
 
 from mwpbench.errors import MwpbenchError
-from mwpbench.tabular.columnar import columnar_records
-from mwpbench.tabular.delimited import delimited_records
-from mwpbench.tabular.json_text import json_records
+from mwpbench.tabular.columnar import columnar_rows
+from mwpbench.tabular.delimited import delimited_rows
+from mwpbench.tabular.json_text import json_rows
 from mwpbench.tabular.renaming import Renaming
-from mwpbench.tabular.rows import MAX_RECORDS, Record, Wanted, check_count
+from mwpbench.tabular.rows import MAX_ROWS, ColumnSets, Row, check_count
 from mwpbench.tabular.user_file import check_file, read_text
-from mwpbench.tabular.workbooks import workbook_records
-from mwpbench.tabular.xml_text import xml_records
+from mwpbench.tabular.workbooks import workbook_rows
+from mwpbench.tabular.xml_text import xml_rows
 
 _NOT_READ = {
     b"\xd0\xcf\x11\xe0": "an .xls or password-protected workbook; save it as plain .xlsx or CSV",
@@ -23,26 +23,26 @@ _NOT_READ = {
 }
 
 
-def read_records(
+def read_rows(
     path: Path, *wanted: Sequence[str], renaming: Renaming | None = None, may_be_empty: bool = False
-) -> list[Record]:
+) -> list[Row]:
     """Read a file's rows. A table's header is its first line with one set of `wanted`."""
     renaming = renaming or Renaming()
-    records = list(islice(_records(path, renaming.headers(wanted)), MAX_RECORDS + 1))
-    if not (records or may_be_empty):
-        raise MwpbenchError(f"{path}: it holds no records")
-    check_count(path, len(records))
-    return renaming.apply(records)
+    rows = list(islice(_rows(path, renaming.headers(wanted)), MAX_ROWS + 1))
+    if not (rows or may_be_empty):
+        raise MwpbenchError(f"{path}: it holds no rows")
+    check_count(path, len(rows))
+    return renaming.apply(rows)
 
 
-def _records(path: Path, wanted: Wanted) -> Iterator[Record]:
+def _rows(path: Path, wanted: ColumnSets) -> Iterator[Row]:
     check_file(path)
     with path.open("rb") as file:
         start = file.read(4)
     if start == b"PK\x03\x04":
-        return workbook_records(path, wanted)
+        return workbook_rows(path, wanted)
     if start in (b"PAR1", b"\xff\xff\xff\xff"):
-        return columnar_records(path, parquet=start == b"PAR1")
+        return columnar_rows(path, parquet=start == b"PAR1")
     for mark, kind in _NOT_READ.items():
         if start.startswith(mark):
             raise MwpbenchError(f"{path}: it is {kind}")
@@ -50,7 +50,7 @@ def _records(path: Path, wanted: Wanted) -> Iterator[Record]:
     if fence := re.match(r"\s*```\w*", text):  # as copied from a chat
         text = text[fence.end() :].rstrip().removesuffix("```")
     if re.match(r"\s*[\[{]", text):
-        return json_records(path, text, wanted)
+        return json_rows(path, text, wanted)
     if re.match(r"\s*<[?\w]", text) and re.search(r"<\?xml|<Problem\b", text):
-        return xml_records(path, text)
-    return delimited_records(path, text, wanted) if text.strip() else iter(())
+        return xml_rows(path, text)
+    return delimited_rows(path, text, wanted) if text.strip() else iter(())

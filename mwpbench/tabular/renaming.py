@@ -6,7 +6,7 @@ from itertools import product
 from typing import TypeAlias
 
 from mwpbench.errors import MwpbenchError, excerpt, unknown
-from mwpbench.tabular.rows import Record, Wanted, canonical
+from mwpbench.tabular.rows import ColumnSets, Row, canonical
 
 # `text=input,answer=target`, or the same as a mapping.
 ColumnNames: TypeAlias = str | Mapping[str, str | int] | None
@@ -54,26 +54,26 @@ class Renaming:
     def without(self, roles: Collection[str]) -> "Renaming":
         return Renaming(tuple(pair for pair in self.pairs if pair[0] not in roles))
 
-    def headers(self, wanted: Wanted) -> Wanted:
+    def headers(self, wanted: ColumnSets) -> ColumnSets:
         """The sets of columns that a table may have instead: each role's own, or its stand-in."""
         named = dict(self.pairs)
-        choices = ([dict.fromkeys([role, named.get(role, role)]) for role in own] for own in wanted)
+        choices = ([dict.fromkeys([r, named.get(r, r)]) for r in roles] for roles in wanted)
         return [header for columns in choices for header in product(*columns)]
 
-    def apply(self, records: list[Record]) -> list[Record]:
-        """Give each role its column's values. A role whose column the records lack is left out."""
-        found = self.roles_in(records)
+    def apply(self, rows: list[Row]) -> list[Row]:
+        """Give each role its column's values. A role whose column the rows lack is left out."""
+        found = self.roles_in(rows)
         pairs = [pair for pair in self.pairs if pair[0] in found]
         if not pairs:
-            return records
+            return rows
         return [
             replace(r, fields={**r.fields, **{role: r.get(column) for role, column in pairs}})
-            for r in records
+            for r in rows
         ]
 
-    def roles_in(self, records: Iterable[Record]) -> frozenset[str]:
-        """The roles whose columns these records have."""
-        names = {name for record in records for name in record.fields} if self else set()
+    def roles_in(self, rows: Iterable[Row]) -> frozenset[str]:
+        """The roles whose columns these rows have."""
+        names = {name for row in rows for name in row.fields} if self else set()
         return frozenset(role for role, column in self.pairs if canonical(column) in names)
 
     def check_found(self, roles: Collection[str], where: object) -> None:

@@ -1,4 +1,4 @@
-"""A record of a user's file. It knows its place, so that a fault can name it."""
+"""A row of a user's file. It knows its place, so that a fault can name it."""
 
 import re
 import unicodedata
@@ -12,10 +12,10 @@ from typing import TypeAlias
 from mwpbench.errors import MwpbenchError, excerpt
 
 # Sets of columns, of which a table must have one.
-Wanted: TypeAlias = Sequence[Sequence[str]]
+ColumnSets: TypeAlias = Sequence[Sequence[str]]
 
 LINES_ABOVE_HEADER = 20
-MAX_RECORDS = 1_000_000
+MAX_ROWS = 1_000_000
 _SPLITS = {
     **dict.fromkeys(["train", "training"], "train"),
     **dict.fromkeys(["valid", "validation", "val", "dev"], "valid"),
@@ -23,12 +23,12 @@ _SPLITS = {
 }
 
 
-class _Namesakes(dict[str, object]):
+class _ClashingFields(dict[str, object]):
     """The values of fields whose names differ only in case or spacing, by their exact names."""
 
 
 @dataclass(frozen=True)
-class Record:
+class Row:
     """One row or object. Field names are matched whatever their case and spacing."""
 
     path: Path
@@ -36,7 +36,7 @@ class Record:
     fields: Mapping[str, object]
     delimiter: str | None = None  # of a table; a workbook's is ""
 
-    def fault(self, cause: str) -> MwpbenchError:
+    def error(self, cause: str) -> MwpbenchError:
         return MwpbenchError(f"{self.path}, {self.place}: {cause}")
 
     def has(self, name: str) -> bool:
@@ -45,15 +45,15 @@ class Record:
     def get(self, name: str) -> object:
         """The field's value. Of namesakes that differ, only the exact name will do."""
         value = self.fields.get(canonical(name))
-        if not isinstance(value, _Namesakes):
+        if not isinstance(value, _ClashingFields):
             return value
         first, *others = value.values()
         if name not in value and any(other != first for other in others):
             names = " and ".join(map(excerpt, value))
-            raise self.fault(f"both {names} could be '{name}'; rename one, or use --columns")
+            raise self.error(f"both {names} could be '{name}'; rename one, or use --columns")
         return value.get(name, first)
 
-    def with_field(self, name: str, value: object) -> "Record":
+    def with_field(self, name: str, value: object) -> "Row":
         return replace(self, fields={**self.fields, canonical(name): value})
 
     def optional_text(self, name: str) -> str | None:
@@ -63,16 +63,16 @@ class Record:
         if value is None or value != value:  # pandas writes NaN for an empty cell
             return None
         if isinstance(value, bool) or not isinstance(value, str | int | float):
-            raise self.fault(f"'{name}' should be text or a number, not {excerpt(value)}")
+            raise self.error(f"'{name}' should be text or a number, not {excerpt(value)}")
         if re.search("[\ud800-\udfff]", str(value)):
-            raise self.fault(f"'{name}' holds half of a Unicode character")
+            raise self.error(f"'{name}' holds half of a Unicode character")
         text = re.sub(r"\x1b\[[0-9;]*m", "", str(value))  # a terminal's colour codes
         return unicodedata.normalize("NFC", text).strip() or None
 
     def text(self, name: str) -> str:
         value = self.optional_text(name)
         if value is None:
-            raise self.fault(f"'{name}' is missing or empty")
+            raise self.error(f"'{name}' is missing or empty")
         return value
 
     def label(self, name: str) -> str | None:
@@ -87,29 +87,31 @@ def canonical(name: str) -> str:
 
 
 def by_canonical_name(fields: Mapping[str, object]) -> dict[str, object]:
-    """A Record's `fields`, from those of an object in a file."""
+    """A Row's `fields`, from those of an object in a file."""
     named = {canonical(name): value for name, value in fields.items()}
     if len(named) < len(fields):
         for key, count in Counter(map(canonical, fields)).items():
             if count > 1:
-                named[key] = _Namesakes({n: v for n, v in fields.items() if canonical(n) == key})
+                named[key] = _ClashingFields(
+                    {n: v for n, v in fields.items() if canonical(n) == key}
+                )
     return named
 
 
-def numbered_header(wanted: Wanted, width: int) -> list[str] | None:
+def numbered_header(wanted: ColumnSets, width: int) -> list[str] | None:
     """The names 1, 2, … for a table without a header, if its columns are wanted by their places."""
     header = [str(place) for place in range(1, width + 1)]
-    return header if satisfies(header, wanted) else None
+    return header if has_columns(header, wanted) else None
 
 
-def satisfies(names: Iterable[str], wanted: Wanted) -> bool:
+def has_columns(names: Iterable[str], wanted: ColumnSets) -> bool:
     present = set(map(canonical, names))
     return any(present.issuperset(map(canonical, columns)) for columns in wanted)
 
 
 def check_count(where: Path | str, count: int) -> None:
-    if count > MAX_RECORDS:
-        raise MwpbenchError(f"{where}: more than the limit of {MAX_RECORDS:,} records")
+    if count > MAX_ROWS:
+        raise MwpbenchError(f"{where}: more than the limit of {MAX_ROWS:,} rows")
 
 
 def check_header(header: Sequence[str], where: str) -> None:
@@ -120,7 +122,7 @@ def check_header(header: Sequence[str], where: str) -> None:
         seen.add(name)
 
 
-def lacking(path: Path, wanted: Wanted, found: Iterable[str] = ()) -> MwpbenchError:
+def missing_columns(path: Path, wanted: ColumnSets, found: Iterable[str] = ()) -> MwpbenchError:
     """The error for a file that has none of the wanted sets of columns."""
     names = ", ".join(filter(None, found))
     is_dataset = any("answer" in columns for columns in wanted)
@@ -134,6 +136,6 @@ def lacking(path: Path, wanted: Wanted, found: Iterable[str] = ()) -> MwpbenchEr
     )
 
 
-def split_named(word: str) -> str | None:
+def split_name(word: str) -> str | None:
     """`train`, `valid` or `test`, from any usual name for them."""
     return _SPLITS.get(canonical(word).removesuffix("set"))

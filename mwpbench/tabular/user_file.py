@@ -33,8 +33,8 @@ class UserFile:
     def title(self) -> str:
         return f"{self.path.name} (sha256 {self.sha256[:12]})"
 
-    def read(self, reader: Callable[[Path], T]) -> T:
-        content = reader(self.path)
+    def read(self, load: Callable[[Path], T]) -> T:
+        content = load(self.path)
         if file_sha256(self.path) != self.sha256:
             raise MwpbenchError(f"{self.path}: it changed after the runs were planned; start again")
         return content

@@ -227,7 +227,7 @@ def test_faults_in_a_workbook(tmp_path):
 
 
 def test_limits_of_size(mine, tmp_path, monkeypatch):
-    monkeypatch.setattr(records, "MAX_RECORDS", 2)
+    monkeypatch.setattr(records, "MAX_ROWS", 2)
     with pytest.raises(MwpbenchError, match="more than the limit of 2 records"):
         load_problems(mine(CSV + "4,Has 2,2,2\n"))
     monkeypatch.setattr(decoding, "MAX_FILE_BYTES", 2**20)

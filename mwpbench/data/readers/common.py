@@ -9,7 +9,7 @@ from mwpbench.expr.parse import parse
 from mwpbench.expr.tree import Expr, ExpressionError, Slot
 from mwpbench.problem import Question
 from mwpbench.tabular.numbers import numeric_column
-from mwpbench.tabular.rows import Record
+from mwpbench.tabular.rows import Row
 
 MAX_TOKENS = 2_000
 MAX_NUMBERS = 200
@@ -42,15 +42,15 @@ def gold_equation(
     return bind(expression, question.numerals), None
 
 
-def gold_number(record: Record, name: str, written: str | None, question: str = "") -> float:
-    """The number that the record's field `name` must hold."""
+def gold_number(row: Row, name: str, written: str | None, question: str = "") -> float:
+    """The number that the row's field `name` must hold."""
     value = gold_value(written or "", question)
     if value is None:
-        raise record.fault(f"'{name}' should hold a number, not {excerpt(written or '')}")
+        raise row.error(f"'{name}' should hold a number, not {excerpt(written or '')}")
     return value
 
 
-def gold_answers(records: Sequence[Record], name: str, text: str) -> list[float]:
+def gold_answers(rows: Sequence[Row], name: str, text: str) -> list[float]:
     """The column `name`, which answers the column `text`."""
-    column = zip(records, numeric_column(records, name), strict=True)
+    column = zip(rows, numeric_column(rows, name), strict=True)
     return [gold_number(r, name, written, r.text(text)) for r, written in column]

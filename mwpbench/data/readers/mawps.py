@@ -7,33 +7,33 @@ from mwpbench.data.readers.common import gold_equation, gold_number
 from mwpbench.data.text import MAWPS, read_question
 from mwpbench.files import digest
 from mwpbench.problem import Problem, masked_text
-from mwpbench.tabular.reading import read_records
-from mwpbench.tabular.rows import Record
+from mwpbench.tabular.reading import read_rows
+from mwpbench.tabular.rows import Row
 
 _ARITHMETIC = re.compile(r"[-+*/().0-9]+")
 
 
 def read_all(path: Path) -> list[Problem]:
-    return [_problem(record, record.text("new_equation")) for record in _records(path)]
+    return [_problem(row, row.text("new_equation")) for row in _rows(path)]
 
 
 def read_explicit(path: Path) -> list[Problem]:
     """Only what the authors' loaders keep: one equation, with the bare unknown on one side."""
-    solved = ((record, _explicit_side(record)) for record in _records(path))
-    return [_problem(record, written) for record, written in solved if written]
+    solved = ((row, _explicit_side(row)) for row in _rows(path))
+    return [_problem(row, written) for row, written in solved if written]
 
 
-def _records(path: Path) -> list[Record]:
-    return read_records(path, ["iIndex", "new_text"])
+def _rows(path: Path) -> list[Row]:
+    return read_rows(path, ["iIndex", "new_text"])
 
 
-def _strings(record: Record, name: str) -> list[str]:
-    values = record.get(name)
+def _strings(row: Row, name: str) -> list[str]:
+    values = row.get(name)
     return [str(value) for value in values] if isinstance(values, list) else []
 
 
-def _explicit_side(record: Record) -> str | None:
-    equations, asked = _strings(record, "lEquations"), _strings(record, "lQueryVars")
+def _explicit_side(row: Row) -> str | None:
+    equations, asked = _strings(row, "lEquations"), _strings(row, "lQueryVars")
     if len(equations) != 1:
         return None
     unknowns = {"x", "X", *(asked if len(asked) == 1 else [])}
@@ -44,8 +44,8 @@ def _explicit_side(record: Record) -> str | None:
     return None
 
 
-def _problem(record: Record, written: str) -> Problem:
-    question = read_question(record.text("iIndex"), record.text("new_text"), MAWPS)
-    answer = gold_number(record, "lSolutions", "".join(_strings(record, "lSolutions")[:1]))
+def _problem(row: Row, written: str) -> Problem:
+    question = read_question(row.text("iIndex"), row.text("new_text"), MAWPS)
+    answer = gold_number(row, "lSolutions", "".join(_strings(row, "lSolutions")[:1]))
     equation, flaw = gold_equation(written, question)
     return Problem(question, answer, equation, flaw, group=digest(masked_text(question)))

@@ -11,8 +11,8 @@ from mwpbench.errors import excerpt
 from mwpbench.expr.numerals import DECIMAL, EXPONENT, format_number
 from mwpbench.files import digest
 from mwpbench.problem import Problem, Question, masked_text
-from mwpbench.tabular.reading import read_records
-from mwpbench.tabular.rows import Record
+from mwpbench.tabular.reading import read_rows
+from mwpbench.tabular.rows import Row
 
 COLUMNS = ("Question", "Numbers", "Answer")
 
@@ -27,12 +27,12 @@ def read_test(path: Path) -> list[Problem]:
 
 def read_official(path: Path) -> list[Problem]:
     """The problems of `SVAMP.json`, which has ids and texts as they were written."""
-    records, problems = read_records(path, ["Body", "Question", "Answer"]), []
-    for record, answer in zip(records, gold_answers(records, "Answer", "Question"), strict=True):
-        text = f"{record.text('Body')} {record.text('Question')}"
-        question = read_question(record.text("ID"), text, TYPED["percent-apart"])
-        equation, flaw = gold_equation(record.text("Equation"), question)
-        category = record.text("Type").replace("Divison", "Division")
+    rows, problems = read_rows(path, ["Body", "Question", "Answer"]), []
+    for row, answer in zip(rows, gold_answers(rows, "Answer", "Question"), strict=True):
+        text = f"{row.text('Body')} {row.text('Question')}"
+        question = read_question(row.text("ID"), text, TYPED["percent-apart"])
+        equation, flaw = gold_equation(row.text("Equation"), question)
+        category = row.text("Type").replace("Divison", "Division")
         problems.append(Problem(question, answer, equation, flaw, category=category))
     return _grouped(problems)
 
@@ -45,8 +45,8 @@ def _grouped(problems: list[Problem]) -> list[Problem]:
 def read_without_questions(test: Path, shortened: Path) -> list[Problem]:
     """The test problems, each cut to the length that the second file has it at."""
     problems = []
-    for problem, record in zip(read_test(test), read_records(shortened, ["Question"]), strict=True):
-        question = _start(problem.question, len(record.text("Question").split()))
+    for problem, row in zip(read_test(test), read_rows(shortened, ["Question"]), strict=True):
+        question = _start(problem.question, len(row.text("Question").split()))
         problems.append(replace(problem, question=question, equation=None))
     return problems
 
@@ -56,34 +56,34 @@ def read_folds(*paths: Path) -> list[Problem]:
 
 
 def _read(path: Path, part: str) -> list[Problem]:
-    return read_numbered(read_records(path, COLUMNS), part)
+    return read_numbered(read_rows(path, COLUMNS), part)
 
 
-def read_numbered(records: Sequence[Record], part: str = "train") -> list[Problem]:
+def read_numbered(rows: Sequence[Row], part: str = "train") -> list[Problem]:
     """The files have no ids, so a problem is named by its part and row: `test-1`."""
-    return read_problems(records, [f"{part}-{row + 1}" for row in range(len(records))])
+    return read_problems(rows, [f"{part}-{at + 1}" for at in range(len(rows))])
 
 
-def read_problems(records: Sequence[Record], ids: Sequence[str]) -> list[Problem]:
-    return list(map(_problem, records, ids, gold_answers(records, "Answer", "Question")))
+def read_problems(rows: Sequence[Row], ids: Sequence[str]) -> list[Problem]:
+    return list(map(_problem, rows, ids, gold_answers(rows, "Answer", "Question")))
 
 
-def _problem(record: Record, problem_id: str, answer: float) -> Problem:
-    question = _question(record, problem_id)
-    equation, flaw = gold_equation(record.optional_text("Equation"), question)
-    return Problem(question, answer, equation, flaw, category=record.optional_text("Type"))
+def _problem(row: Row, problem_id: str, answer: float) -> Problem:
+    question = _question(row, problem_id)
+    equation, flaw = gold_equation(row.optional_text("Equation"), question)
+    return Problem(question, answer, equation, flaw, category=row.optional_text("Type"))
 
 
-def _question(record: Record, problem_id: str) -> Question:
-    written = record.text("Numbers").split()
+def _question(row: Row, problem_id: str) -> Question:
+    written = row.text("Numbers").split()
     for number in written:
         if not re.fullmatch(rf"-?{DECIMAL}{EXPONENT}?", number):
-            raise record.fault(f"'Numbers' should list numbers such as 2.5, not {excerpt(number)}")
-    numbers = tuple(gold_number(record, "Numbers", number) for number in written)
-    tokens = record.text("Question").split()
+            raise row.error(f"'Numbers' should list numbers such as 2.5, not {excerpt(number)}")
+    numbers = tuple(gold_number(row, "Numbers", number) for number in written)
+    tokens = row.text("Question").split()
     positions = tuple(at for at, token in enumerate(tokens) if re.fullmatch(r"number[0-9]+", token))
     if [tokens[at] for at in positions] != [f"number{index}" for index in range(len(numbers))]:
-        raise record.fault(
+        raise row.error(
             f"'Numbers' lists {len(numbers)}, so 'Question' should hold as many slots, "
             "in the order number0, number1, …"
         )

@@ -1,7 +1,7 @@
 """Toy stories as problems with answers and options."""
 
 from mwpbench.data.text import RAW, read_question
-from mwpbench.data.toy.stories import Dice, Story
+from mwpbench.data.toy.stories import StableRandom, Story
 from mwpbench.expr.options import LETTERS
 from mwpbench.expr.parse import parse
 from mwpbench.problem import Problem
@@ -11,21 +11,21 @@ SIZES = {"train": 800, "test": 300}
 
 def generate(part: str) -> list[Problem]:
     """The same problems on every machine."""
-    dice = Dice(f"toy {part}")
-    return [_problem(f"{part}-{row}", dice) for row in range(1, SIZES[part] + 1)]
+    rng = StableRandom(f"toy {part}")
+    return [_problem(f"{part}-{row}", rng) for row in range(1, SIZES[part] + 1)]
 
 
-def _problem(problem_id: str, dice: Dice) -> Problem:
-    operators = dice.pick([1, 2, 2, 3])
+def _problem(problem_id: str, rng: StableRandom) -> Problem:
+    operators = rng.pick([1, 2, 2, 3])
     while True:
-        story = Story(dice, operators)
+        story = Story(rng, operators)
         equation = parse(story.equation)
         answer = equation.evaluate(read_question(problem_id, story.text, RAW).numbers)
         if answer is not None and answer > 0 and answer.is_integer():
             break
     values = {int(answer)}
     while len(values) < 5:
-        values.add(max(1, int(answer) + dice.between(-20, 20)))
+        values.add(max(1, int(answer) + rng.between(-20, 20)))
     ordered = sorted(values)
     question = read_question(problem_id, story.text, RAW, tuple(map(str, ordered)))
     correct = LETTERS[ordered.index(int(answer))]

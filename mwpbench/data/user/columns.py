@@ -22,7 +22,7 @@ from mwpbench.expr.options import LETTERS, option_value
 from mwpbench.expr.parse import parse
 from mwpbench.expr.tree import Expr, ExpressionError
 from mwpbench.problem import Problem, Question
-from mwpbench.tabular.rows import Record
+from mwpbench.tabular.rows import Row
 
 # Each with the name of the convention for typed text that is nearest to it.
 _CONVENTIONS = {convention: name for name, convention in TYPED.items()}
@@ -30,7 +30,7 @@ _CONVENTIONS |= {MATH23K: "raw"} | dict.fromkeys([MAWPS, MATHQA, SLOTTED], "perc
 
 
 def read_columns(
-    records: Sequence[Record],
+    rows: Sequence[Row],
     text: str = "text",
     exported: Convention | None = None,
     typed: Convention = RAW,
@@ -42,33 +42,33 @@ def read_columns(
         typed: The convention for any other row.
     """
     problems = []
-    exported = exported or _convention(records, text)
-    answers = answers_of(records, "answer", text)
-    for record, (written, answer) in zip(records, answers, strict=True):
-        options = options_of(record)
-        exported_as_null = record.has("numbers") and record.has("answer") and not written
-        if says_no_answer(record, "answer") or exported_as_null:
+    exported = exported or _convention(rows, text)
+    answers = answers_of(rows, "answer", text)
+    for row, (written, answer) in zip(rows, answers, strict=True):
+        options = options_of(row)
+        exported_as_null = row.has("numbers") and row.has("answer") and not written
+        if says_no_answer(row, "answer") or exported_as_null:
             written = None
-        elif answer is None and not (options and _may_name_option(record, written)):
-            raise unreadable_answer(record, "answer", written)
-        if options and answer is None and written and not record.label("correct"):
-            record = record.with_field("correct", written)  # such as `b`
-        correct = correct_of(record, options, answer)
+        elif answer is None and not (options and _may_name_option(row, written)):
+            raise unreadable_answer(row, "answer", written)
+        if options and answer is None and written and not row.label("correct"):
+            row = row.with_field("correct", written)  # such as `b`
+        correct = correct_of(row, options, answer)
         if correct and answer is None:
             answer = option_value(options[LETTERS.index(correct)])
-        if record.get("numbers") in (None, ""):
-            question = question_of(record, [text], typed, options)
+        if row.get("numbers") in (None, ""):
+            question = question_of(row, [text], typed, options)
         else:
-            question = _question(record, text, exported, options)
-        equation, flaw = gold_equation(record.optional_text("equation"), question, parse_equation)
-        labels = {"group": record.label("group"), "category": record.label("category")}
+            question = _question(row, text, exported, options)
+        equation, flaw = gold_equation(row.optional_text("equation"), question, parse_equation)
+        labels = {"group": row.label("group"), "category": row.label("category")}
         problems.append(Problem(question, answer, equation, flaw, correct, **labels))
     return problems
 
 
-def _may_name_option(record: Record, answer: str | None) -> bool:
+def _may_name_option(row: Row, answer: str | None) -> bool:
     """Beside options, `answer` may be empty, a word, or stand in for `correct`."""
-    return not (answer and record.label("correct") and re.search(r"\d", answer))
+    return not (answer and row.label("correct") and re.search(r"\d", answer))
 
 
 def parse_equation(written: str) -> Expr:
@@ -83,39 +83,39 @@ def parse_equation(written: str) -> Expr:
         return parse(start)
 
 
-def typed_convention(records: Sequence[Record], text: str) -> str:
-    return _CONVENTIONS[_convention(records, text)]
+def typed_convention(rows: Sequence[Row], text: str) -> str:
+    return _CONVENTIONS[_convention(rows, text)]
 
 
-def _convention(records: Sequence[Record], text: str) -> Convention:
+def _convention(rows: Sequence[Row], text: str) -> Convention:
     """A `numbers` column tells how the texts were read when they were exported."""
-    told = [record for record in records if record.get("numbers") not in (None, "")]
+    told = [row for row in rows if row.get("numbers") not in (None, "")]
     for convention in _CONVENTIONS:
         if all(_same(question_of(r, [text], convention).numbers, _numbers(r)) for r in told):
             return convention
     return RAW
 
 
-def _question(record: Record, text: str, first: Convention, options: tuple[str, ...]) -> Question:
+def _question(row: Row, text: str, first: Convention, options: tuple[str, ...]) -> Question:
     """The question in which just those of the text's numbers count that `numbers` lists."""
-    wanted = _numbers(record)
+    wanted = _numbers(row)
     for convention in first, *_CONVENTIONS:
-        question = question_of(record, [text], convention, options)
+        question = question_of(row, [text], convention, options)
         positions: list[int] = []
         for value, position in zip(question.numbers, question.positions, strict=True):
             if _same([value], wanted[len(positions) :][:1]):
                 positions.append(position)
         if len(positions) == len(wanted):
             return replace(question, numbers=wanted, positions=tuple(positions))
-    raise record.fault(
-        f"'numbers' is {excerpt(record.get('numbers'))}, but the text does not have these in this "
+    raise row.error(
+        f"'numbers' is {excerpt(row.get('numbers'))}, but the text does not have these in this "
         "order; correct it, or leave it empty"
     )
 
 
-def _numbers(record: Record) -> tuple[float, ...]:
-    words = (word for item in listed(record, "numbers") for word in item.split())
-    return tuple(gold_number(record, "numbers", word) for word in words)
+def _numbers(row: Row) -> tuple[float, ...]:
+    words = (word for item in listed(row, "numbers") for word in item.split())
+    return tuple(gold_number(row, "numbers", word) for word in words)
 
 
 def _same(found: Sequence[float], wanted: Sequence[float]) -> bool:

@@ -24,11 +24,11 @@ from mwpbench.expr.parse import parse
 from mwpbench.expr.tree import ExpressionError
 from mwpbench.expr.words import WHOLE_IN_ENGLISH
 from mwpbench.problem import Problem
-from mwpbench.tabular.rows import Record, canonical, lacking
+from mwpbench.tabular.rows import Row, canonical, missing_columns
 
-_Records = Sequence[Record]
+_Rows = Sequence[Row]
 
-OURS, MATHQA, _TOOLKIT = "our columns", "MathQA's layout", "MWPToolkit's layout"
+STANDARD, MATHQA, _TOOLKIT = "our columns", "MathQA's layout", "MWPToolkit's layout"
 _MASK = re.compile(r"temp_\w|\b(?:number|num|N)_?[0-9]+\b|\bNUM\b|[<\[](?i:num|quant)\w*[>\]]")
 _NUMBER = re.compile(rf"\d|[一两二三四五六七八九十]|(?i:{WHOLE_IN_ENGLISH.pattern})")
 _WORDS_OR_LIST = re.compile(r"[^\d#]+|.*; .*")
@@ -50,66 +50,66 @@ class Layout:
     name: str
     columns: tuple[str, ...]
     typed: str = "raw"
-    fits: Callable[[_Records], bool] = lambda records: True
-    admits: Callable[[Record], bool] = lambda record: True
-    reader: Callable[[_Records], list[Problem]] | None = None
+    fits: Callable[[_Rows], bool] = lambda rows: True
+    admits: Callable[[Row], bool] = lambda row: True
+    reader: Callable[[_Rows], list[Problem]] | None = None
     convention: Convention | None = None
-    equation: Callable[[Record], str | None] = lambda record: record.optional_text("equation")
+    equation: Callable[[Row], str | None] = lambda row: row.optional_text("equation")
     ids: str = "id"
     category: str = "Type"
     metric: str = "answer_accuracy"
     has_odd_answers: bool = False
 
-    def typed_for(self, records: _Records) -> str:
-        return typed_convention(records, self.columns[0]) if self.name == OURS else self.typed
+    def typed_for(self, rows: _Rows) -> str:
+        return typed_convention(rows, self.columns[0]) if self.name == STANDARD else self.typed
 
-    def read(self, records: _Records) -> list[Problem]:
+    def read(self, rows: _Rows) -> list[Problem]:
         """Read the problems. One whose answer is a word or a list is kept, without a value."""
         if self.reader:
-            return self.reader(records)
+            return self.reader(rows)
         *text, answer = self.columns
         problems = []
-        answers = answers_of(records, answer, text[-1])
-        for record, (written, value) in zip(records, answers, strict=True):
+        answers = answers_of(rows, answer, text[-1])
+        for row, (written, value) in zip(rows, answers, strict=True):
             if written and value is None and answer == "ans":  # Ape210K has `(38-6)/2`
                 with suppress(ExpressionError):
                     value = parse(written).evaluate()
             is_odd = written and (self.has_odd_answers or _WORDS_OR_LIST.fullmatch(written))
-            if value is None and not (is_odd or says_no_answer(record, answer)):
-                raise unreadable_answer(record, answer, written)
-            question = question_of(record, text, self.convention or TYPED[self.typed])
-            tree, flaw = gold_equation(self.equation(record), question, parse_equation)
-            category = record.label(self.category)
+            if value is None and not (is_odd or says_no_answer(row, answer)):
+                raise unreadable_answer(row, answer, written)
+            question = question_of(row, text, self.convention or TYPED[self.typed])
+            tree, flaw = gold_equation(self.equation(row), question, parse_equation)
+            category = row.label(self.category)
             problems.append(Problem(question, value, tree, flaw, category=category))
         return problems
 
 
-def _holds(column: str, pattern: str, records: _Records) -> bool:
-    return any(re.search(pattern, str(record.get(column))) for record in records)
+def _holds(column: str, pattern: str, rows: _Rows) -> bool:
+    return any(re.search(pattern, str(row.get(column))) for row in rows)
 
 
-def _is_chinese(records: _Records) -> bool:
-    return language_of(str(record.get("original_text")) for record in records) == "zh"
+def _is_chinese(rows: _Rows) -> bool:
+    return language_of(str(row.get("original_text")) for row in rows) == "zh"
 
 
-def _mawps_equation(record: Record) -> str | None:
-    return record.optional_text("new_equation") or " ; ".join(listed(record, "lEquations")) or None
+def _mawps_equation(row: Row) -> str | None:
+    return row.optional_text("new_equation") or " ; ".join(listed(row, "lEquations")) or None
 
 
-def _read_gsm8k(records: _Records) -> list[Problem]:
-    problems = Layout("", ("question", "answer"), "spelled").read(records)
-    return [*map(gsm8k.with_equation, problems, (record.text("answer") for record in records))]
+def _read_gsm8k(rows: _Rows) -> list[Problem]:
+    problems = Layout("", ("question", "answer"), "spelled").read(rows)
+    return [*map(gsm8k.with_equation, problems, (row.text("answer") for row in rows))]
 
 
 # The first that fits is taken.
 LAYOUTS = (
-    Layout(OURS, ("text", "answer"), reader=read_columns),
-    Layout(OURS, ("text", "options", "correct"), reader=read_columns, metric="option_accuracy"),
+    Layout(STANDARD, ("text", "answer"), reader=read_columns),
+    Layout(STANDARD, ("text", "options", "correct"), reader=read_columns, metric="option_accuracy"),
     Layout(
         MATHQA,
         mathqa.COLUMNS,
         "percent-apart",
-        reader=lambda records: [mathqa.read_problem(r, r.text("id")) for r in records],
+        reader=lambda rows: [mathqa.read_problem(r, r.text("id")) for r in rows],
         metric="option_accuracy",
     ),
     Layout(
@@ -117,16 +117,16 @@ LAYOUTS = (
         svamp.COLUMNS,
         "percent-apart",
         fits=partial(_holds, "Question", "number0"),
-        reader=lambda records: svamp.read_problems(records, [r.text("id") for r in records]),
+        reader=lambda rows: svamp.read_problems(rows, [r.text("id") for r in rows]),
     ),
     Layout(
         "ASDiv's layout",
         ("Body", "Question", "Answer"),
         "spelled",
-        fits=lambda records: any(record.has("Formula") for record in records),
-        admits=lambda record: record.has("Formula") or not record.has("Equation"),
+        fits=lambda rows: any(row.has("Formula") for row in rows),
+        admits=lambda row: row.has("Formula") or not row.has("Equation"),
         has_odd_answers=True,
-        equation=lambda record: record.optional_text("Formula"),
+        equation=lambda row: row.optional_text("Formula"),
         category="Solution-Type",
     ),
     Layout("SVAMP's layout", ("Body", "Question", "Answer"), "percent-apart"),
@@ -141,14 +141,14 @@ LAYOUTS = (
         "Math23K's layout",
         ("segmented_text", "ans"),
         fits=partial(_holds, "segmented_text", r" [\u4e00-\u9fff]{2}"),
-        admits=math23k.is_cut_into_words,
+        admits=math23k.has_word_segmentation,
         convention=MATH23K,
     ),
     Layout(
         "Ape210K's layout",
         ("original_text", "ans"),
         fits=_is_chinese,
-        equation=lambda record: (record.optional_text("equation") or "").replace(":", "/") or None,
+        equation=lambda row: (row.optional_text("equation") or "").replace(":", "/") or None,
     ),
     Layout(_TOOLKIT, ("original_text", "ans"), "percent-apart"),
     Layout(_TOOLKIT, ("segmented_text", "ans")),
@@ -158,11 +158,11 @@ LAYOUTS = (
         ("question", "answer"),
         "spelled",
         fits=partial(_holds, "answer", "####"),
-        admits=lambda record: "####" in str(record.get("answer")),
+        admits=lambda row: "####" in str(row.get("answer")),
         reader=_read_gsm8k,
     ),
     *(
-        Layout(OURS, (text, "answer"), reader=partial(read_columns, text=text))
+        Layout(STANDARD, (text, "answer"), reader=partial(read_columns, text=text))
         for text in ("question", "problem", "original_text")
     ),
     Layout(
@@ -175,40 +175,40 @@ LAYOUTS = (
 )
 
 
-def choose_layout(records: _Records) -> Layout:
-    """The first layout that fits the records and has their real texts, not masked ones."""
-    fitting = _fitting(records)
+def choose_layout(rows: _Rows) -> Layout:
+    """The first layout that fits the rows and has their real texts, not masked ones."""
+    fitting = _fitting(rows)
     if not fitting:
-        raise lacking(records[0].path, [layout.columns for layout in LAYOUTS], records[0].fields)
-    layout = next((own for own in fitting if not _lacks_numbers(own, records)), None)
+        raise missing_columns(rows[0].path, [layout.columns for layout in LAYOUTS], rows[0].fields)
+    layout = next((other for other in fitting if not _lacks_numbers(other, rows)), None)
     if layout is None:
         column = fitting[0].columns[0]
         raise MwpbenchError(
-            f"{records[0].path}: hardly any '{column}' has a number, as in "
-            f"{excerpt(records[0].get(column))}. If the numbers are masked there, name the column "
+            f"{rows[0].path}: hardly any '{column}' has a number, as in "
+            f"{excerpt(rows[0].get(column))}. If the numbers are masked there, name the column "
             "that has the real text: --columns text=NAME"
         )
-    for record in records:
-        if not (all(map(record.has, layout.columns)) and layout.admits(record)):
-            others = (own for own in _fitting([record]) if own is not layout and own.admits(record))
+    for row in rows:
+        if not (all(map(row.has, layout.columns)) and layout.admits(row)):
+            others = (fit for fit in _fitting([row]) if fit is not layout and fit.admits(row))
             if other := next(others, None):
-                raise record.fault(
-                    f"it is in {other.name} ({', '.join(other.columns)}), but other records are in "
+                raise row.error(
+                    f"it is in {other.name} ({', '.join(other.columns)}), but other rows are in "
                     f"{layout.name} ({', '.join(layout.columns)}); keep each layout in its own file"
                 )
     return layout
 
 
-def _fitting(records: _Records) -> list[Layout]:
-    present = {name for record in records for name in record.fields}
+def _fitting(rows: _Rows) -> list[Layout]:
+    present = {name for row in rows for name in row.fields}
     possible = (layout for layout in LAYOUTS if present.issuperset(map(canonical, layout.columns)))
-    return [layout for layout in possible if layout.fits(records)]
+    return [layout for layout in possible if layout.fits(rows)]
 
 
-def _lacks_numbers(layout: Layout, records: _Records) -> bool:
+def _lacks_numbers(layout: Layout, rows: _Rows) -> bool:
     """Whether most texts have masks such as `temp_a`, or hardly any has a number."""
     columns = [name for name in layout.columns[:-1] if name != "options"]
-    texts = [" ".join(str(record.get(name)) for name in columns) for record in records]
+    texts = [" ".join(str(row.get(name)) for name in columns) for row in rows]
     if "Numbers" not in columns and 2 * sum(bool(_MASK.search(t)) for t in texts) > len(texts):
         return True
     with_numbers = sum(bool(_NUMBER.search(text)) for text in texts)

@@ -12,16 +12,16 @@ from mwpbench.data.dataset import Contents, Dataset, Part
 from mwpbench.data.families import hold_out
 from mwpbench.data.gold import read_gold
 from mwpbench.data.readers.common import NO_EQUATION, check_size
-from mwpbench.data.user.layouts import LAYOUTS, MATHQA, OURS, Layout, choose_layout
+from mwpbench.data.user.layouts import LAYOUTS, MATHQA, STANDARD, Layout, choose_layout
 from mwpbench.data.user.origins import Origin, locate
 from mwpbench.errors import MwpbenchError, excerpt
 from mwpbench.expr.answers import same_answer
 from mwpbench.expr.quantities import ASKS_FOR_PERCENTAGE
 from mwpbench.files import digest, json_line
 from mwpbench.problem import Problem, masked_text
-from mwpbench.tabular.reading import read_records
+from mwpbench.tabular.reading import read_rows
 from mwpbench.tabular.renaming import Renaming
-from mwpbench.tabular.rows import Record, check_count, split_named
+from mwpbench.tabular.rows import Row, check_count, split_name
 from mwpbench.tabular.user_file import UserFile
 
 _TEST_SHARE = 0.2
@@ -63,7 +63,7 @@ def _dataset(origin: Origin, files: tuple[UserFile, ...]) -> Dataset:
     )
     contents = Contents(
         digest=hashed.hexdigest(),
-        notes=(summary, *_oddities(problems)),
+        notes=(summary, *_warnings(problems)),
         seeded=read.seeded,
         has_equations=any(problem.equation for problem in read.parts.get("train", [])),
         labelled_by=read.labelled_by,
@@ -94,17 +94,17 @@ def _problems(origin: Origin, files: tuple[UserFile, ...], part: str) -> list[Pr
 
 @lru_cache(maxsize=1)
 def _read(origin: Origin, files: tuple[UserFile, ...]) -> _Read:
-    records = _records(origin, files)
-    layout, splits = choose_layout(records), splits_of(records)
-    renamed = origin.renaming.roles_in(records)
-    records = with_ids(records, splits, layout)
-    problems = layout.read(records)
+    rows = _rows(origin, files)
+    layout, splits = choose_layout(rows), splits_of(rows)
+    renamed = origin.renaming.roles_in(rows)
+    rows = with_ids(rows, splits, layout)
+    problems = layout.read(rows)
     with_options = sum(bool(problem.question.options) for problem in problems)
     parts: dict[str, list[Problem]] = {"train": [], "valid": [], "test": []}
-    for record, split, problem in zip(records, splits, problems, strict=True):
-        check_size(problem.question, f"{record.path}, {record.place}")
+    for row, split, problem in zip(rows, splits, problems, strict=True):
+        check_size(problem.question, f"{row.path}, {row.place}")
         if with_options and not problem.question.options:
-            raise record.fault(f"it has no options, but {with_options:,} other problems do")
+            raise row.error(f"it has no options, but {with_options:,} other problems do")
         group = problem.group or digest(masked_text(problem.question))
         parts[split or "train"].append(replace(problem, group=group))
     protocol, seeded = "the file's own split", not (parts["valid"] or parts["test"])
@@ -114,21 +114,21 @@ def _read(origin: Origin, files: tuple[UserFile, ...]) -> _Read:
     elif not parts["test"]:
         protocol += ", with its validation part as the test set"
         parts["test"] = parts.pop("valid")
-    makers = sorted({maker for record in records if (maker := record.optional_text("labelled_by"))})
+    labellers = sorted({name for row in rows if (name := row.optional_text("labelled_by"))})
     filled = {name: part for name, part in parts.items() if part}
-    labelled_by = "; ".join(makers)[:200] or None
-    typed = layout.typed_for(records)
-    percent = _percent(records, problems, layout, typed)
+    labelled_by = "; ".join(labellers)[:200] or None
+    typed = layout.typed_for(rows)
+    percent = _percent(rows, problems, layout, typed)
     return _Read(layout, typed, percent, filled, protocol, seeded, labelled_by, renamed)
 
 
-def _percent(records: list[Record], problems: list[Problem], layout: Layout, typed: str) -> float:
+def _percent(rows: list[Row], problems: list[Problem], layout: Layout, typed: str) -> float:
     """How the dataset's answers write 1%: as 0.01, or as 1.
 
     An answer with a percent sign shows the first. Otherwise the answers to "What percent …?"
     decide, and without any, how the layout's texts are read.
     """
-    cells = (str(record.get(layout.columns[-1])).rpartition("####")[2] for record in records)
+    cells = (str(row.get(layout.columns[-1])).rpartition("####")[2] for row in rows)
     signed = (read_gold(cell) for cell in cells if re.search("[%％]|per ?cent|百分之", cell))
     if any(quantity and quantity.is_percentage for quantity in signed):
         return 0.01
@@ -138,63 +138,61 @@ def _percent(records: list[Record], problems: list[Problem], layout: Layout, typ
     return 0.01 if typed == "raw" and layout.metric != "option_accuracy" else 1.0
 
 
-def _records(origin: Origin, files: tuple[UserFile, ...]) -> list[Record]:
-    records: list[Record] = []
+def _rows(origin: Origin, files: tuple[UserFile, ...]) -> list[Row]:
+    rows: list[Row] = []
     wanted = [layout.columns for layout in LAYOUTS]
     several = len({split for _, split in origin.files}) > 1
     for file, (_, split) in zip(files, origin.files, strict=True):
-        own = file.read(
-            lambda path: read_records(path, *wanted, renaming=origin.renaming, may_be_empty=True)
+        found = file.read(
+            lambda path: read_rows(path, *wanted, renaming=origin.renaming, may_be_empty=True)
         )
         # A lone split is only the name that `datasets` gives to any table.
-        named = split and (several or not any(record.has("split") for record in own[:1]))
-        records += (record.with_field("split", split) for record in own) if named else own
-        check_count(origin.name, len(records))
-    if not records:
+        named = split and (several or not any(row.has("split") for row in found[:1]))
+        rows += (row.with_field("split", split) for row in found) if named else found
+        check_count(origin.name, len(rows))
+    if not rows:
         raise MwpbenchError(
-            f"{files[0].path if len(files) == 1 else origin.name}: it holds no records"
+            f"{files[0].path if len(files) == 1 else origin.name}: it holds no rows"
         )
-    return records
+    return rows
 
 
-def splits_of(records: Sequence[Record]) -> list[str | None]:
-    """Each record's split: `train`, `valid` or `test`; or None, if no record names one."""
-    written = [record.optional_text("split") for record in records]
+def splits_of(rows: Sequence[Row]) -> list[str | None]:
+    """Each row's split: `train`, `valid` or `test`; or None, if no row names one."""
+    written = [row.optional_text("split") for row in rows]
     if not any(written):
         return written
-    for record, word in zip(records, written, strict=True):
-        if not split_named(word or ""):
-            raise record.fault(f"'split' should be train, valid or test, not {excerpt(word or '')}")
-    return [split_named(word or "") for word in written]
+    for row, word in zip(rows, written, strict=True):
+        if not split_name(word or ""):
+            raise row.error(f"'split' should be train, valid or test, not {excerpt(word or '')}")
+    return [split_name(word or "") for word in written]
 
 
-def with_ids(
-    records: Sequence[Record], splits: Sequence[str | None], layout: Layout
-) -> list[Record]:
-    """Give each record an `id`. Without any, they are numbered from 1.
+def with_ids(rows: Sequence[Row], splits: Sequence[str | None], layout: Layout) -> list[Row]:
+    """Give each row an `id`. Without any, they are numbered from 1.
 
     Splits may repeat each other's ids. Some published sets repeat an id within a split, and
     there the second is `id#2`.
     """
-    ids = [record.label(layout.ids) for record in records]
+    ids = [row.label(layout.ids) for row in rows]
     if not any(ids):
-        ids = [str(number) for number in range(1, len(records) + 1)]
-    namesakes: dict[tuple[str | None, str], list[Record]] = {}
+        ids = [str(number) for number in range(1, len(rows) + 1)]
+    by_id: dict[tuple[str | None, str], list[Row]] = {}
     named = []
-    for record, split, name in zip(records, splits, ids, strict=True):
+    for row, split, name in zip(rows, splits, ids, strict=True):
         if name is None:
-            raise record.fault(f"'{layout.ids}' is missing or empty, though others have one")
-        while earlier := namesakes.setdefault((split, name), []):
-            if layout.name == OURS:
-                raise record.fault(f"the id {excerpt(name)} is that of {earlier[0].place} too")
-            earlier.append(record)
+            raise row.error(f"'{layout.ids}' is missing or empty, though others have one")
+        while earlier := by_id.setdefault((split, name), []):
+            if layout.name == STANDARD:
+                raise row.error(f"the id {excerpt(name)} is that of {earlier[0].place} too")
+            earlier.append(row)
             name = f"{name}#{len(earlier)}"
-        earlier.append(record)
-        named.append(record.with_field("id", name))
+        earlier.append(row)
+        named.append(row.with_field("id", name))
     return named
 
 
-def _oddities(problems: Sequence[Problem]) -> Iterator[str]:
+def _warnings(problems: Sequence[Problem]) -> Iterator[str]:
     """Nothing is dropped for any of these."""
     some_equations = any(problem.flaw != NO_EQUATION for problem in problems)
     tests: dict[str, Callable[[Problem], object]] = {

@@ -10,7 +10,7 @@ from pathlib import Path
 from mwpbench.data.user.hub import HUB_ID, download
 from mwpbench.errors import MwpbenchError, excerpt, unknown
 from mwpbench.tabular.renaming import Renaming
-from mwpbench.tabular.rows import split_named
+from mwpbench.tabular.rows import split_name
 
 SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".xml")
 _SHARD = re.compile(r"-[0-9]+-of-[0-9]+")
@@ -47,11 +47,11 @@ def _files_in(folder: Path) -> tuple[tuple[Path, str | None], ...]:
     if (folder / "dataset_dict.json").is_file():
         splits = sorted(path for path in folder.iterdir() if (path / "state.json").is_file())
         if len(splits) == 1:
-            return tuple((file, split_named(splits[0].name)) for file in _saved(splits[0]))
+            return tuple((file, split_name(splits[0].name)) for file in _saved(splits[0]))
         for path in splits:
-            if not split_named(path.name):
+            if not split_name(path.name):
                 raise MwpbenchError(f"{path}: name the split train, valid or test, or remove it")
-        return tuple((file, split_named(path.name)) for path in splits for file in _saved(path))
+        return tuple((file, split_name(path.name)) for path in splits for file in _saved(path))
     return _named_files(folder)
 
 
@@ -68,7 +68,7 @@ def _named_files(folder: Path) -> tuple[tuple[Path, str | None], ...]:
     """Such as `train.csv`, `ape_test.json`, `validset.json` or `test-00000-of-00002.parquet`."""
     by_split: dict[str, list[Path]] = {}
     for path in sorted(folder.glob("[!.~]*")):
-        named = set(filter(None, map(split_named, re.split(r"[\W_]+", path.stem))))
+        named = set(filter(None, map(split_name, re.split(r"[\W_]+", path.stem))))
         if len(named) == 1 and path.suffix.lower() in SUFFIXES:
             by_split.setdefault(named.pop(), []).append(path)
     if not by_split:

@@ -7,7 +7,7 @@ from statistics import fmean
 
 from mwpbench.report.blocks import NOTHING, Block, Heading, Picture, Table, percent
 from mwpbench.report.knowledge import figures
-from mwpbench.report.knowledge.study import AlphaCurve, Learned, alpha_curves
+from mwpbench.report.knowledge.study import AlphaCurve, GraphCell, alpha_curves
 from mwpbench.results.boards import Board, CellRuns
 from mwpbench.store.graphs import OperatorPair, WordPair
 
@@ -17,7 +17,7 @@ _EMPTY = 0.1
 _KINDS = {"word_edges": "word–word", "operator_edges": "word–operator"}
 
 
-def board_sections(board: Board, learned: list[Learned], prefix: str) -> list[Block]:
+def board_sections(board: Board, learned: list[GraphCell], prefix: str) -> list[Block]:
     """The analyses of a whole board. `prefix` starts the pictures' names."""
     curves = alpha_curves(board, learned)
     return _prefixed(
@@ -25,12 +25,16 @@ def board_sections(board: Board, learned: list[Learned], prefix: str) -> list[Bl
     )
 
 
-def board_cases(board: Board, learned: list[Learned], prefix: str) -> list[Block]:
+def board_cases(board: Board, learned: list[GraphCell], prefix: str) -> list[Block]:
     return _prefixed(list(case_study(board, learned)), prefix)
 
 
 def sections(
-    board: Board, cells: list[CellRuns], learned: list[Learned], curves: list[AlphaCurve], top: int
+    board: Board,
+    cells: list[CellRuns],
+    learned: list[GraphCell],
+    curves: list[AlphaCurve],
+    top: int,
 ) -> list[Block]:
     """The analyses that apply to these cells, each under a heading, with the `top` pairs."""
     parts = {
@@ -62,7 +66,7 @@ def _bases(cells: list[CellRuns]) -> Iterator[Block]:
         yield Table(rows, notes=["Coverage is that of each solver's first run."])
 
 
-def _densities(learned: list[Learned]) -> Iterator[Block]:
+def _densities(learned: list[GraphCell]) -> Iterator[Block]:
     columns = {"training": "Training", "threshold": "Test, above 0.5", "expected": "Test, expected"}
     rows, empty = [], []
     for entry in learned:
@@ -84,7 +88,7 @@ def _densities(learned: list[Learned]) -> Iterator[Block]:
         )
 
 
-def _top_pairs(learned: list[Learned], top: int) -> Iterator[Block]:
+def _top_pairs(learned: list[GraphCell], top: int) -> Iterator[Block]:
     rows = []
     for entry in learned:
         columns = {
@@ -113,7 +117,7 @@ def _operator_pair(pair: OperatorPair) -> str:
     return f"{pair.word} {sign} ({pair.probability:.2f})"
 
 
-def _precision(board: Board, learned: list[Learned]) -> Iterator[Block]:
+def _precision(board: Board, learned: list[GraphCell]) -> Iterator[Block]:
     found = [(entry, entry.precision()) for entry in learned]
     found = [(entry, scores) for entry, scores in found if scores]
     if not found:
@@ -154,16 +158,16 @@ def _alpha(board: Board, curves: list[AlphaCurve]) -> Iterator[Block]:
         scores = {"Baseline": curve.baseline} | {f"α = {100 * a:g}%": values.get(a) for a in alphas}
         folds = len(next(iter(curve.points.values())).cell.folds)
         rows.append(
-            {"Backbone": curve.title, "Folds": f"{folds} of {board.about.folds}"}
+            {"Backbone": curve.title, "Folds": f"{folds} of {board.info.folds}"}
             | {name: percent(score) for name, score in scores.items()}
         )
     yield Table(rows)
-    draw = partial(figures.alpha_panels, curves, board.about.metric, board.title)
+    draw = partial(figures.alpha_panels, curves, board.info.metric, board.title)
     yield Picture("alpha", "Accuracy against the share of the knowledge base that is known", draw)
 
 
-def _flips(board: Board, learned: list[Learned]) -> Iterator[Block]:
-    metric, paired = board.about.metric, [entry for entry in learned if entry.paired_runs]
+def _flips(board: Board, learned: list[GraphCell]) -> Iterator[Block]:
+    metric, paired = board.info.metric, [entry for entry in learned if entry.paired_runs]
     if not paired:
         return
     titles = {"problems": "Problems", "fixed": "Only it is right", "broken": "Only its baseline is"}
@@ -177,14 +181,14 @@ def _flips(board: Board, learned: list[Learned]) -> Iterator[Block]:
     )
 
 
-def case_study(board: Board, learned: list[Learned]) -> Iterator[Block]:
+def case_study(board: Board, learned: list[GraphCell]) -> Iterator[Block]:
     """Problems on which the plainest cell and its baseline differ, from the runs' own folders."""
     paired = [entry for entry in learned if entry.paired_runs]
     if not paired:
         return
     shown = min(paired, key=lambda entry: len(entry.cell.variant))
     method, baseline = shown.titles
-    cases = shown.cases(board.about.metric)
+    cases = shown.cases(board.info.metric)
     if cases:
         yield f"The shortest problems that go each way in the first run of {shown.cell.title}:"
     for number, case in enumerate(cases, start=1):
@@ -195,8 +199,8 @@ def case_study(board: Board, learned: list[Learned]) -> Iterator[Block]:
             f"{method} ({after}): {case.expression or 'nothing'}."
         )
         if case.trace.operators or case.trace.symbols:
-            about = f"Word–operator edges and attention on problem {case.id}"
-            yield Picture(f"case-{number}", about, partial(figures.heat_maps, case.trace))
+            description = f"Word–operator edges and attention on problem {case.id}"
+            yield Picture(f"case-{number}", description, partial(figures.heat_maps, case.trace))
 
 
 def _prefixed(blocks: list[Block], prefix: str) -> list[Block]:

@@ -28,7 +28,7 @@ class Case:
 
 
 @dataclass(frozen=True)
-class Learned:
+class GraphCell:
     """A cell that learned a graph."""
 
     cell: CellRuns
@@ -42,8 +42,8 @@ class Learned:
     @property
     def titles(self) -> tuple[str, str]:
         """The titles of its method and of its baseline's."""
-        other = self.baseline.about.titles.method if self.baseline else "Baseline"
-        return self.cell.about.titles.method, other
+        other = self.baseline.info.titles.method if self.baseline else "Baseline"
+        return self.cell.info.titles.method, other
 
     @property
     def paired_runs(self) -> list[tuple[int, int]]:
@@ -103,32 +103,32 @@ class AlphaCurve:
     labels: tuple[str, str]  # of the points, and of the baseline
 
 
-def learned_cells(board: Board) -> list[Learned]:
+def graph_cells(board: Board) -> list[GraphCell]:
     cells = sorted((c for c in board.cells.values() if c.finished), key=lambda cell: cell.title)
     found = []
     for cell in cells:
         if kept := {run: done.knowledge for run, done in cell.finished.items() if done.knowledge}:
             method = cell.presentation.baselines.get("method", "")
             found.append(
-                Learned(cell, kept, nearest_cell(cell, cell.about.backbone, method, cells))
+                GraphCell(cell, kept, nearest_cell(cell, cell.info.backbone, method, cells))
             )
     return found
 
 
-def alpha_curves(board: Board, learned: list[Learned]) -> list[AlphaCurve]:
-    families: dict[tuple[Any, ...], list[Learned]] = {}
+def alpha_curves(board: Board, learned: list[GraphCell]) -> list[AlphaCurve]:
+    families: dict[tuple[Any, ...], list[GraphCell]] = {}
     for entry in learned:
-        about = entry.cell.about
-        others = " ".join(sorted(c for c in entry.cell.changes if not c.startswith(_ALPHA)))
-        key = about.backbone, about.method, others, *entry.cell.folds
+        info = entry.cell.info
+        others = " ".join(sorted(c for c in entry.cell.overrides if not c.startswith(_ALPHA)))
+        key = info.backbone, info.method, others, *entry.cell.folds
         families.setdefault(key, []).append(entry)
-    curves, metric = [], board.about.metric
+    curves, metric = [], board.info.metric
     for (_, _, others, *folds), family in families.items():
         cells = {entry.first.alpha: entry.cell for entry in family}
         if len(cells) < 2:
             continue
         points = {alpha: measure(board, cells[alpha], metric) for alpha in sorted(cells)}
-        title = family[0].cell.about.titles.backbone + (f" ({others})" if others else "")
+        title = family[0].cell.info.titles.backbone + (f" ({others})" if others else "")
         baseline, score = family[0].baseline, None
         if baseline and baseline.seeds_with(folds):
             score = float(baseline.outcomes(metric, folds).mean())
