@@ -5,9 +5,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from mwpbench.stats.choice import NOTES, Side, run_test, usable_seeds
-from mwpbench.stats.intervals import accuracy_interval
-from mwpbench.stats.multiple import holm, is_behind_best
-from mwpbench.stats.paired import compare
+from mwpbench.stats.paired import compare, holm, is_behind_best
+from mwpbench.stats.variance import accuracy_interval
 
 
 def system(rng, seeds, ease, *, seed_spread=0.03):

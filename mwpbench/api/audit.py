@@ -1,7 +1,8 @@
 """What is wrong with a dataset, counted: the function behind `mwpbench data audit`."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from mwpbench.data.catalog import find_dataset
@@ -99,10 +100,6 @@ def _flaws(problems: Sequence[Problem]) -> dict[str, list[str]]:
 
 def _ceilings(problems: Sequence[Problem]) -> dict[str, dict[str, float]]:
     """The scores of a solver that gives every gold value, and of one that gives every equation."""
-
-    def share(outcomes: Iterable[bool]) -> float:
-        return sum(outcomes) / len(problems)
-
     sources = {
         "gold_values": [p.answer for p in problems],
         "gold_equations": [*map(_value, problems)],
@@ -110,9 +107,9 @@ def _ceilings(problems: Sequence[Problem]) -> dict[str, dict[str, float]]:
     ceilings = {}
     for source, values in sources.items():
         answers = (problem.answer for problem in problems)
-        ceilings[source] = {"answer_accuracy": share(map(same_answer, values, answers))}
+        ceilings[source] = {"answer_accuracy": fmean(map(same_answer, values, answers))}
         if _have_options(problems):
-            ceilings[source]["option_accuracy"] = share(map(_picks_gold, problems, values))
+            ceilings[source]["option_accuracy"] = fmean(map(_picks_gold, problems, values))
     return ceilings
 
 

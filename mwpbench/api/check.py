@@ -8,8 +8,7 @@ from mwpbench.files import write_text
 from mwpbench.results.boards import Board, CellRuns
 from mwpbench.results.collect import collect, documents
 from mwpbench.results.compact import reference_text
-from mwpbench.stats.multiple import ALPHA, holm
-from mwpbench.stats.paired import compare
+from mwpbench.stats.paired import ALPHA, compare, holm
 
 PASSED, DROPPED, MISSING = "passed", "dropped", "missing"
 

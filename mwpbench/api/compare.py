@@ -1,5 +1,6 @@
 """The function behind `mwpbench compare`."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -7,14 +8,13 @@ import numpy as np
 
 from mwpbench.errors import MwpbenchError, unknown
 from mwpbench.results.finding import Scope
-from mwpbench.results.systems import System, from_file, from_records, is_file
+from mwpbench.results.systems import System, from_file, from_records
 from mwpbench.stats.alternatives import nadeau_bengio
 from mwpbench.stats.choice import (
     AUTO,
     NEEDS_SEEDS,
     NOTES,
-    ONE_SEED_NOTE,
-    Side,
+    ONE_SEED,
     check_test,
     run_test,
     usable_seeds,
@@ -56,20 +56,18 @@ def compare(
     renaming = Renaming.parse(columns)
     one, two = _systems(first, second, scope, renaming)
     renaming.check_found(one.renamed | two.renamed, f"{first} or {second}")
-    same_data = (
-        len({(system.user_data or system.dataset, system.split) for system in (one, two)}) == 1
-    )
+    same_data = len({(s.user_data or s.dataset, s.split) for s in (one, two)}) == 1
     if not same_data or one.problems != two.problems:
         raise MwpbenchError(
             f"the two were not scored on the same problems:\n  {_scored(one)}\n  {_scored(two)}"
             + "\nTo compare them on a fold that both have, pass --fold." * same_data
         )
     metric = metric or one.headline
-    if metric not in one.outcomes.keys() & two.outcomes.keys():
-        raise unknown("metric", metric, one.outcomes.keys() & two.outcomes.keys())
+    if metric not in (metrics := one.sides.keys() & two.sides.keys()):
+        raise unknown("metric", metric, metrics)
 
     order = sorted(one.problems)
-    sides = usable_seeds(test, *(_side(system, metric, order) for system in (one, two)))
+    sides = usable_seeds(test, one.sides[metric], two.sides[metric])
     groups = numbered_groups([problem for at in order for problem in one.problems[at]])
     folds = None
     if len(order) == one.folds_total > 1:
@@ -104,20 +102,16 @@ def compare(
         "p": shown.p,
         "detectable": shown.detectable,
         "p_nadeau_bengio": by_fold and by_fold.p,
-        "note": f"{NOTES[result.test]}{f' {ONE_SEED_NOTE}' * one_seed}" if result else NEEDS_SEEDS,
+        "note": f"{NOTES[result.test]}{f' {ONE_SEED}' * one_seed}" if result else NEEDS_SEEDS,
     }
-
-
-def _side(system: System, metric: str, folds: list[int]) -> Side:
-    outcomes = np.hstack([system.outcomes[metric][fold] for fold in folds])
-    return Side(outcomes, system.seeds, system.is_file)
 
 
 def _systems(
     first: str | Path, second: str | Path, scope: Scope, renaming: Renaming
 ) -> tuple[System, System]:
     """Load both sides. A file answers the other side's problems, if that is from records."""
-    recorded = {name: from_records(name, scope) for name in (first, second) if not is_file(name)}
+    stored = (name for name in (first, second) if not os.path.isfile(name))  # noqa: PTH113
+    recorded = {name: from_records(name, scope) for name in stored}
     dataset, split, fold = scope.dataset, scope.split, scope.fold
     for system in recorded.values():
         dataset, split = dataset or system.dataset, system.split

@@ -56,9 +56,7 @@ def analyse_knowledge(
         if entry.cell is cell and key in entry.summaries
     ]
     alone = replace(cell, records={key: cell.records[key]})
-    blocks = sections(board, [alone], entries, curves, _TOP_SHOWN) + list(
-        case_study(board, entries)
-    )
+    blocks = [*sections(board, [alone], entries, curves, _TOP_SHOWN), *case_study(board, entries)]
     if not blocks:
         raise MwpbenchError(f"{run} is a run of {cell.title}, which has no knowledge base or graph")
     if not entries:
@@ -76,9 +74,7 @@ def analyse_knowledge(
         "run": info.id,
         **{name: result.provenance.get(name) for name in ("knowledge_base", "knowledge_coverage")},
         **(entries[0].first.as_dict() if entries else {}),
-        "against_ori": entries[0].flips(info.metric)
-        if entries and entries[0].paired_runs
-        else None,
+        "against_ori": next((e.flips(info.metric) for e in entries if e.paired_runs), None),
         "accuracy_by_alpha": {
             curve.title: {str(alpha): point.value for alpha, point in curve.points.items()}
             for curve in curves

@@ -12,20 +12,17 @@ _NAMES = ("id", "dataset", "preset", "backbone", "method", "variant", "fold", "s
 
 
 def read_runs(sweep: str | Path = "results") -> pd.DataFrame:
-    """A row for each finished run: its names, metrics, `seconds` and `folder`."""
+    """List a sweep's finished runs, a row each: its names, metrics, `seconds` and `folder`."""
     cells = (cell for board in collect([Path(sweep)]) for cell in board.cells.values())
-    results = {
-        record.run.id: (record, record.result, cell)
+    rows = {  # by id, since an external run is on the board of every preset
+        record.run.id: {name: getattr(record.run, name) for name in _NAMES}
+        | {"method": cell.method, **record.result.metrics, "seconds": record.result.seconds.total}
+        | {"folder": record.folder and str(record.folder.path)}
         for cell in cells
         for record in cell.finished.values()
         if record.result
     }
-    return frame(
-        {name: getattr(record.run, name) for name in _NAMES}
-        | {"method": cell.method, **result.metrics, "seconds": result.seconds.total}
-        | {"folder": record.folder and str(record.folder.path)}
-        for record, result, cell in results.values()
-    )
+    return frame(rows.values())
 
 
 def read_predictions(run: str | Path) -> pd.DataFrame:

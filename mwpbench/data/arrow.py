@@ -8,6 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from mwpbench.errors import MwpbenchError
 from mwpbench.expr.tree import OPERATORS, Expr, Slot, Symbol
 from mwpbench.problem import Problem, Question
 
@@ -48,20 +49,29 @@ def without_progress_bars() -> Iterator[None]:
             datasets.enable_progress_bars()
 
 
+def data_files(folder: Path) -> list[Path]:
+    """List the Arrow files of a folder that `Dataset.save_to_disk` wrote."""
+    try:
+        listed = json.loads((folder / "state.json").read_bytes())["_data_files"]
+        return [folder / Path(entry["filename"]).name for entry in listed]
+    except (KeyError, RecursionError, TypeError, ValueError):
+        raise MwpbenchError(f"{folder / 'state.json'}: it does not list the data files") from None
+
+
 def load(folder: Path) -> list[Problem]:
     """Read the Arrow files directly: importing `datasets` would cost every job a second or two."""
     import pyarrow
 
     problems: list[Problem] = []
-    for entry in json.loads((folder / "state.json").read_bytes())["_data_files"]:
-        with pyarrow.OSFile(str(folder / entry["filename"])) as file, _without_collecting():
+    for path in data_files(folder):
+        with pyarrow.OSFile(str(path)) as file, _without_gc():
             for batch in pyarrow.ipc.open_stream(file):
                 problems += map(_problem, batch.to_pylist())
     return problems
 
 
 @contextmanager
-def _without_collecting() -> Iterator[None]:
+def _without_gc() -> Iterator[None]:
     """Problems hold no cycles, and looking for them would take as long as the reading."""
     was_on = gc.isenabled()
     gc.disable()
@@ -102,6 +112,6 @@ def _spell(symbol: Symbol) -> str:
 
 def _symbol(word: str) -> Symbol:
     if word.startswith("N"):
-        index, *twins = map(int, word[1:].split("|"))
-        return Slot(index, tuple(twins))
+        index, *copies = map(int, word[1:].split("|"))
+        return Slot(index, tuple(copies))
     return word if word in OPERATORS else float(word)

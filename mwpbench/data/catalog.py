@@ -23,9 +23,9 @@ _svamp = partial(
     licence="MIT; the training file includes ASDiv, which is CC BY-NC 4.0",
     citation="Patel, Bhattamishra and Goyal (2021), Are NLP Models really able to Solve "
     "Simple Math Word Problems?, NAACL",
-    train_layout=TrainLayout(svamp.COLUMNS, svamp.read_numbered, SLOTTED),
+    train_layout=TrainLayout(svamp.COLUMNS, svamp.read_problems, SLOTTED),
 )
-_SVAMP_TRAIN = Part(svamp.read_train, (pins.SVAMP_TRAIN,), 3_138)
+_SVAMP_TRAIN = Part(svamp.read, (pins.SVAMP_TRAIN,), 3_138)
 _mawps = partial(
     _english,
     protocol=_CROSS_VALIDATION,
@@ -65,7 +65,7 @@ _DATASETS = (
         name="math23k-cv",
         title="Math23K (5-fold)",
         protocol=_CROSS_VALIDATION,
-        parts={"all": Part(math23k.read_all, (pins.MATH23K,), 23_162)},
+        parts={"all": Part(math23k.read_unlisted, (pins.MATH23K,), 23_162)},
         fold_sizes=(4_632, 4_632, 4_632, 4_632, 4_634),
     ),
     _mawps(

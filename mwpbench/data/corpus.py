@@ -1,6 +1,7 @@
 """Preparing each part of a dataset once, and reading it back."""
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from mwpbench.data import arrow
@@ -68,11 +69,7 @@ class Corpus:
         cached(folder, lambda target: arrow.save(self._read(part), target))
         if self.parsed:
             language = self.dataset.language
-
-            def parse(target: Path) -> None:
-                write_parses([p.question for p in arrow.load(folder)], language, target)
-
-            cached(parse_file(folder, language), parse)
+            cached(parse_file(folder, language), partial(write_parses, folder, language))
         return folder
 
     def load(self, part: str) -> list[Problem]:
@@ -98,18 +95,13 @@ class Corpus:
         if name == "train" and self.train_file:
             from mwpbench.data.user.train_files import read_train_file
 
-            return self.train_file.read(
-                lambda path: read_train_file(path, self.dataset, self.renaming)
-            )
+            return self.train_file.read(partial(read_train_file, self.dataset, self.renaming))
         part = self.dataset.all_parts[name]
         try:
             problems = part.read(*map(fetch, part.sources))
         except FetchError as error:
-            if name == "train":
-                raise FetchError(
-                    f"{error}\nOr train on a file of yours: dataset.train_file=PATH"
-                ) from None
-            raise
+            hint = "\nOr train on a file of yours: dataset.train_file=PATH" * (name == "train")
+            raise FetchError(f"{error}{hint}") from None
         if len(problems) != part.size:
             raise MwpbenchError(
                 f"{self.name}, part {name}: {len(problems)} problems were read, not {part.size}"

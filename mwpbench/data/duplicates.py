@@ -2,7 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 
+from mwpbench.files import digest
 from mwpbench.problem import Problem, masked_text
+
+_DROPPED = str.maketrans("", "", " '’.,-")
 
 
 def exact_keys(problems: Iterable[Problem]) -> list[str]:
@@ -22,7 +25,6 @@ def template_keys(problems: Sequence[Problem]) -> list[str]:
     ]
 
 
-_DROPPED = str.maketrans("", "", " '’.,-")
 DUPLICATE_KEYS = {"exact": exact_keys, "masked": template_keys}
 
 
@@ -31,3 +33,41 @@ def occur_in(problems: Sequence[Problem], others: Sequence[Problem], kind: str) 
     keys = DUPLICATE_KEYS[kind]([*others, *problems])
     known = set(keys[: len(others)])
     return [key in known for key in keys[len(others) :]]
+
+
+def hold_out(
+    problems: list[Problem], seed: int | str, share: float
+) -> tuple[list[Problem], list[Problem]]:
+    """Those kept and those held. A hash of the texts decides, so their order does not.
+
+    Twins stay together, and so do groups. If all are related, all are held.
+    """
+    clusters = _clusters(problems, seed)
+    held: set[int] = set()
+    for key in sorted(clusters)[:-1] or clusters:
+        if len(held) >= len(problems) / (1 / share):
+            break
+        held.update(clusters[key])
+    kept = [problem for at, problem in enumerate(problems) if at not in held]
+    return kept, [problems[at] for at in sorted(held)]
+
+
+def _clusters(problems: list[Problem], seed: int | str) -> dict[str, list[int]]:
+    """Each goes by the least hash of its texts."""
+    keys = [digest([seed, masked_text(problem.question)]) for problem in problems]
+    parents = {key: key for key in keys}
+
+    def root(key: str) -> str:
+        while parents[key] != key:
+            parents[key] = key = parents[parents[key]]
+        return key
+
+    first_of_group: dict[str, str] = {}
+    for key, problem in zip(keys, problems, strict=True):
+        if problem.group is not None:
+            least, other = sorted((root(key), root(first_of_group.setdefault(problem.group, key))))
+            parents[other] = least
+    clusters: dict[str, list[int]] = {}
+    for at, key in enumerate(keys):
+        clusters.setdefault(root(key), []).append(at)
+    return clusters

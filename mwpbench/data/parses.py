@@ -9,6 +9,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from mwpbench.data import arrow
 from mwpbench.errors import MwpbenchError
 from mwpbench.files import json_line
 from mwpbench.problem import Parse, Question
@@ -45,8 +46,8 @@ def parse_file(prepared: Path, language: str) -> Path:
     return prepared.with_name(f"{prepared.name}-{require_parser(language)}-{_CACHE_VERSION}.jsonl")
 
 
-def write_parses(questions: Sequence[Question], language: str, file: Path) -> None:
-    parses = parse_questions(questions, language)
+def write_parses(prepared: Path, language: str, file: Path) -> None:
+    parses = parse_questions([problem.question for problem in arrow.load(prepared)], language)
     file.write_text("".join(json_line(astuple(parse)) for parse in parses), encoding="utf-8")
 
 

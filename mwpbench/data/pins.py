@@ -50,27 +50,15 @@ SVAMP_WITHOUT_QUESTIONS = _svamp(
     "data/mawps-asdiv-a_svamp_without_questions/dev.csv",
     "sha256:ee3ed8cb1e49c3c0e458ef329bca36bbf9548a4f68f38f3fef900ccfb34207fd",
 )
-ASDIV_FOLDS = (
-    _svamp(
-        "data/cv_asdiv-a/fold0/dev.csv",
-        "sha256:0813a90f336147b1229a6d1d133c29f7e585cb27cafd651976bb94449a4b81c0",
-    ),
-    _svamp(
-        "data/cv_asdiv-a/fold1/dev.csv",
-        "sha256:2432c24452fceb43c76f081342ebcd0e7b0f5776cb2908e621eeb4e2fad3cd17",
-    ),
-    _svamp(
-        "data/cv_asdiv-a/fold2/dev.csv",
-        "sha256:63da38010296031a123c0bd9cb80701870f1e31fdf06a88442b3ab6500b36b84",
-    ),
-    _svamp(
-        "data/cv_asdiv-a/fold3/dev.csv",
-        "sha256:7a45f3d18353e4ea8ffa2d1cb238e80068ad3bb5dbed4303231b3af0836d78e2",
-    ),
-    _svamp(
-        "data/cv_asdiv-a/fold4/dev.csv",
-        "sha256:b9fe1aacddc34ec2caed5e0c35faff2681198431b021d13e16dc2e7c61ec6ecb",
-    ),
+_ASDIV_PINS = (
+    "sha256:0813a90f336147b1229a6d1d133c29f7e585cb27cafd651976bb94449a4b81c0",
+    "sha256:2432c24452fceb43c76f081342ebcd0e7b0f5776cb2908e621eeb4e2fad3cd17",
+    "sha256:63da38010296031a123c0bd9cb80701870f1e31fdf06a88442b3ab6500b36b84",
+    "sha256:7a45f3d18353e4ea8ffa2d1cb238e80068ad3bb5dbed4303231b3af0836d78e2",
+    "sha256:b9fe1aacddc34ec2caed5e0c35faff2681198431b021d13e16dc2e7c61ec6ecb",
+)
+ASDIV_FOLDS = tuple(
+    _svamp(f"data/cv_asdiv-a/fold{fold}/dev.csv", pin) for fold, pin in enumerate(_ASDIV_PINS)
 )
 CONCEPTNET = Source(
     "bigdata-ustc/LeAp",

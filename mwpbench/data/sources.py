@@ -46,10 +46,9 @@ class FetchError(MwpbenchError):
 
 
 def cache_folder() -> Path:
-    chosen = os.environ.get("MWPBENCH_CACHE")
-    return (
-        Path(chosen).expanduser().resolve() if chosen else platformdirs.user_cache_path("mwpbench")
-    )
+    if chosen := os.environ.get("MWPBENCH_CACHE"):
+        return Path(chosen).expanduser().resolve()
+    return platformdirs.user_cache_path("mwpbench")
 
 
 def fetch(source: Source) -> Path:

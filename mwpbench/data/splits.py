@@ -4,7 +4,7 @@ from pathlib import Path
 
 from mwpbench.data.corpus import Corpus
 from mwpbench.data.dataset import Dataset
-from mwpbench.data.families import hold_out
+from mwpbench.data.duplicates import hold_out
 from mwpbench.errors import MwpbenchError, unknown
 from mwpbench.problem import Problem
 from mwpbench.tabular.renaming import ColumnNames

@@ -16,13 +16,10 @@ def conditions(board: Board) -> str:
         related = "" if groups is None else f", in {groups.max() + 1:,} groups of related ones"
         sentences.append(f"Scored on {len(board.listed(folds)):,} problems{related}.")
     seeds = sorted({seed for cell in board.cells.values() for seed in cell.seeds})
-    if seeds:
-        span = len(seeds) > 3 and seeds[-1] - seeds[0] == len(seeds) - 1
-        sentences.append(
-            f"Seeds {seeds[0]} to {seeds[-1]}."
-            if span
-            else f"Seed{'s' * (len(seeds) > 1)} {str(seeds)[1:-1]}."
-        )
+    if len(seeds) > 3 and seeds[-1] - seeds[0] == len(seeds) - 1:
+        sentences.append(f"Seeds {seeds[0]} to {seeds[-1]}.")
+    elif seeds:
+        sentences.append(f"Seed{'s' * (len(seeds) > 1)} {str(seeds)[1:-1]}.")
     trained = (cell for cell in board.cells.values() if not cell.is_external)
     made = [result.made_with for cell in trained for result in cell.results]
     facts = {
@@ -57,10 +54,8 @@ def unfinished_cells(board: Board) -> list[str]:
     for cell in board.cells.values():
         counted, done, planned = len(cell.counted), len(cell.finished), len(cell.records)
         if counted < planned:
-            partly = f", and {counted} counted (a seed counts with all its folds)" * (
-                counted < done
-            )
-            lines.append(f"{cell.title}: {done} of {planned} runs done{partly}")
+            partly = f", and {counted} counted (a seed counts with all its folds)"
+            lines.append(f"{cell.title}: {done} of {planned} runs done{partly * (counted < done)}")
     return lines
 
 

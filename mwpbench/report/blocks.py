@@ -1,10 +1,12 @@
 """The parts of a page, as plain text. Each format shows them, and escapes them, in its own way."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TypeAlias
+from typing import Any, TypeAlias
+
+from mwpbench.report.plotting import render_png
 
 NOTHING = "–"
 _FIGURE = re.compile(rf"[-+<]?[0-9][0-9.,%]*(?: .*)?|{NOTHING}|…|needs 2 seeds|")
@@ -49,15 +51,21 @@ class Picture:
 
     name: str
     description: str
-    draw: Callable[[], bytes]
+    draw: Callable[[Any], None]  # fills a matplotlib Figure
 
     @cached_property
     def png(self) -> bytes:
-        return self.draw()
+        return render_png(self.draw)
 
 
 # A string is a paragraph, and a tuple of them is a list.
 Block: TypeAlias = str | tuple[str, ...] | Heading | Table | Picture
+
+
+def headed(parts: Iterable[tuple[str, Iterable[Block]]], level: int = 3) -> list[Block]:
+    """Join (title, blocks) pairs, each under a heading. Those without blocks are left out."""
+    listed = ((Heading(title, level), list(blocks)) for title, blocks in parts)
+    return [block for heading, blocks in listed if blocks for block in (heading, *blocks)]
 
 
 def percent(share: float | None, decimals: int = 1) -> str:

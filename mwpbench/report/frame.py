@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import pandas as pd
@@ -9,7 +10,6 @@ import pandas as pd
 from mwpbench.report.pages import Chapter
 from mwpbench.report.published import published
 from mwpbench.report.tables import nearest_neighbour_score
-from mwpbench.results.standings import Standing
 
 _COLUMNS = {
     **dict.fromkeys(["dataset", "preset", "backbone", "method", "variant", "metric"], "object"),
@@ -47,55 +47,37 @@ def _rows(chapter: Chapter, *, shares_title: bool) -> Iterator[dict[str, Any]]:
         protocol.append(f"data={board.info.data_key}")
     for metric, tables in chapter.standings.items():
         nearest_neighbour = nearest_neighbour_score(board, metric)
-        for table in tables.values():
-            for row in table:
-                cell = row.cell
-                yield {
-                    **cell.info.as_dict(),
-                    "preset": board.info.preset,
-                    "method": cell.method,
-                    "variant": " ".join([cell.variant, *protocol]).strip(),
-                    "metric": metric,
-                    "value": row.value,
-                    "ci_low": row.ci[0],
-                    "ci_high": row.ci[1],
-                    "seeds": len(cell.seeds),
-                    "seed_sd": row.seed_sd,
-                    "rank": row.rank,
-                    "behind_best": row.behind_best,
-                    "caveats": "; ".join(row.caveats),
-                    **_test(row),
-                    "folds": len(cell.folds),
-                    "folds_total": cell.info.folds,
-                    "problems": sum(len(board.problems[fold].problems) for fold in cell.folds),
-                    "seconds_per_run": None if cell.is_external else round(cell.seconds_per_run, 2),
-                    "substitutes": "; ".join(cell.substitutes),
-                    "floor": nearest_neighbour if cell.folds == board.most_folds else None,
-                    **_published(row, metric),
-                }
-
-
-def _published(row: Standing, metric: str) -> dict[str, Any]:
-    if not (figure := published(row.cell, metric)):
-        return {}
-    return {
-        "published": figure.value,
-        "published_source": figure.source,
-        "published_differs": "; ".join(figure.differences),
-    }
-
-
-def _test(row: Standing) -> dict[str, Any]:
-    if not row.baseline:
-        return {}
-    difference = {"baseline": row.baseline.name, "delta": row.value - row.baseline_value}
-    if not row.comparison:
-        return difference
-    return difference | {
-        "test": row.comparison.test,
-        "delta_ci_low": row.comparison.ci[0],
-        "delta_ci_high": row.comparison.ci[1],
-        "p": row.comparison.p,
-        "p_adjusted": row.p_adjusted,
-        "p_nadeau_bengio": row.p_nadeau_bengio,
-    }
+        for standing in chain(*tables.values()):
+            cell = standing.cell
+            row = cell.info.as_dict() | {
+                "preset": board.info.preset,
+                "method": cell.method,
+                "variant": " ".join([cell.variant, *protocol]).strip(),
+                "metric": metric,
+                "value": standing.value,
+                "ci_low": standing.ci[0],
+                "ci_high": standing.ci[1],
+                "seeds": len(cell.seeds),
+                "seed_sd": standing.seed_sd,
+                "rank": standing.rank,
+                "behind_best": standing.behind_best,
+                "caveats": "; ".join(standing.caveats),
+                "folds": len(cell.folds),
+                "folds_total": cell.info.folds,
+                "problems": len(board.listed(cell.folds)),
+                "seconds_per_run": None if cell.is_external else round(cell.seconds_per_run, 2),
+                "substitutes": "; ".join(cell.substitutes),
+                "floor": nearest_neighbour if cell.folds == board.most_folds else None,
+            }
+            if standing.baseline:
+                row["baseline"] = standing.baseline.name
+                row["delta"] = standing.value - standing.baseline_value
+            if comparison := standing.comparison:
+                row["test"], row["p"] = comparison.test, comparison.p
+                row["delta_ci_low"], row["delta_ci_high"] = comparison.ci
+                row["p_adjusted"] = standing.p_adjusted
+                row["p_nadeau_bengio"] = standing.p_nadeau_bengio
+            if figure := published(cell, metric):
+                row["published"], row["published_source"] = figure.value, figure.source
+                row["published_differs"] = "; ".join(figure.differences)
+            yield row

@@ -1,19 +1,19 @@
 """What each page of a report holds, whatever its format."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import groupby
 
 from mwpbench.report.about import cell_blocks, conditions, unfinished_cells
-from mwpbench.report.blocks import Block, Heading, Picture, Table, Text
-from mwpbench.report.curves import loss_curves, with_curves
-from mwpbench.report.knowledge.sections import board_cases, board_sections
-from mwpbench.report.knowledge.study import GraphCell, graph_cells
+from mwpbench.report.blocks import Block, Heading, Table, Text, headed
+from mwpbench.report.curves import loss_blocks
+from mwpbench.report.knowledge.sections import board_sections, case_study
+from mwpbench.report.knowledge.study import graph_cells
 from mwpbench.report.search import correction_blocks, search_blocks
 from mwpbench.report.slices import slice_tables
 from mwpbench.report.tables import cell_page, matrix, page_stem, ranked_table
-from mwpbench.results.boards import Board, CellRuns
+from mwpbench.results.boards import Board
 from mwpbench.results.standings import Standing, standings
 from mwpbench.scoring.outcome import WITHOUT_QUESTION
 
@@ -64,41 +64,30 @@ class Chapter:
         board, headline = self.board, self.board.info.metric
         tables = self.standings.get(headline, {}).values()
         others = (metric for metric in board.metrics if metric not in (headline, WITHOUT_QUESTION))
-        parts: dict[str, list[Block]] = {
+        parts: dict[str, Iterable[Block]] = {
             "Where the score comes from": [
-                sliced
-                for table in tables
-                for sliced in slice_tables(board, [r.cell for r in table])
+                t for table in tables for t in slice_tables(board, table)
             ],
             "Other metrics": [table for metric in others for table in self._ranked(metric)],
             "Search efficiency": search_blocks(board, self.stem),
-            "Training curves": list(self._curves(board.default_cells)),
+            "Training curves": loss_blocks(board, self.stem),
         }
-        return [block for name, part in parts.items() if part for block in (Heading(name), *part)]
+        return headed(parts.items())
 
     @cached_property
     def knowledge(self) -> list[Block]:
-        return board_sections(self.board, self._learned, f"{self.stem}-")
+        """The analyses of knowledge bases and learned graphs."""
+        return board_sections(self.board, f"{self.stem}-")
 
     @property
     def cases(self) -> list[Block]:
-        learned = board_cases(self.board, self._learned, f"{self.stem}-")
-        return [*learned, *correction_blocks(self.board)]
-
-    @cached_property
-    def _learned(self) -> list[GraphCell]:
-        return graph_cells(self.board)
+        """Case studies of single problems. Compact records are not enough for them."""
+        flipped = case_study(self.board, graph_cells(self.board), f"{self.stem}-")
+        return [*flipped, *correction_blocks(self.board)]
 
     def _ranked(self, metric: str) -> list[Table]:
         tables = self.standings.get(metric, {}).values()
         return [ranked_table(self.board, metric, table) for table in tables]
-
-    def _curves(self, cells: list[CellRuns]) -> Iterator[Block]:
-        if cells := with_curves(cells):
-            description = "Training loss by epoch: the mean of a cell's runs, within their range"
-            yield Picture(
-                f"{self.stem}-loss", description, partial(loss_curves, cells, self.board.title)
-            )
 
 
 def pages(chapters: list[Chapter]) -> Iterator[tuple[str, list[Block]]]:
@@ -112,27 +101,22 @@ def pages(chapters: list[Chapter]) -> Iterator[tuple[str, list[Block]]]:
     index: list[Block] = [Heading("Leaderboards", 1)]
     index.append(tuple(Text(f"{name}: {what}", name) for name, what in formats.items()))
     for dataset, group in groupby(chapters, key=lambda chapter: chapter.board.info.dataset):
-        alike, stem = list(group), page_stem(dataset)
-        title = alike[0].board.info.titles.dataset
+        of_dataset, stem = list(group), page_stem(dataset)
+        title = of_dataset[0].board.info.titles.dataset
         page: list[Block] = [Heading(title, 1)]
-        for chapter in alike:
+        for chapter in of_dataset:
             index += [Heading(Text(chapter.board.title, f"{stem}.md"), 2), *chapter.headline]
             page += [Heading(chapter.board.title, 2), *chapter.headline, *chapter.details]
-        if analyses := _by_board(alike, [chapter.knowledge for chapter in alike]):
+        if analyses := headed(((c.board.title, c.knowledge) for c in of_dataset), 2):
             link = Text("Knowledge bases and learned graphs", f"{stem}-knowledge.md")
             index.append(link)
             page.append(link)
             cases = f"Where the runs' own folders were at hand, {stem}-cases.md has case studies."
             yield f"{stem}-knowledge.md", [Heading(f"{title}: knowledge", 1), *analyses, cases]
-        if studies := _by_board(alike, [chapter.cases for chapter in alike]):
+        if studies := headed(((c.board.title, c.cases) for c in of_dataset), 2):
             yield f"{stem}-cases.md", [Heading(f"{title}: case studies", 1), *studies]
         yield f"{stem}.md", page + closing
     for chapter in chapters:
         for cell in chapter.board.cells.values():
             yield cell_page(cell), cell_blocks(chapter.board, cell)
     yield "README.md", index + closing
-
-
-def _by_board(chapters: list[Chapter], contents: list[list[Block]]) -> list[Block]:
-    filled = ((c.board.title, part) for c, part in zip(chapters, contents, strict=True) if part)
-    return [block for title, part in filled for block in (Heading(title, 2), *part)]

@@ -3,15 +3,13 @@
 import io
 import warnings
 from collections.abc import Callable
-from functools import cache, wraps
+from functools import cache
 from importlib import resources
-from typing import TYPE_CHECKING, Concatenate, ParamSpec
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
-
-P = ParamSpec("P")
 
 SOFTWARE = "mwpbench report"
 _PANELS_PER_ROW = 3
@@ -25,24 +23,19 @@ _STYLE = {
 }
 
 
-def drawing(draw: Callable[Concatenate["Figure", P], None]) -> Callable[P, bytes]:
-    """Turn a function that fills a figure into one that returns a PNG."""
+def render_png(draw: Callable[["Figure"], None]) -> bytes:
+    """Have `draw` fill a new figure, and return that as a PNG."""
+    from matplotlib import __version__, style
+    from matplotlib.figure import Figure
 
-    @wraps(draw)
-    def png(*arguments: P.args, **options: P.kwargs) -> bytes:
-        from matplotlib import __version__, style
-        from matplotlib.figure import Figure
-
-        made_by = {"Software": f"{SOFTWARE}, matplotlib {__version__}"}
-        fonts = {"font.family": ["DejaVu Sans", _chinese_font()]}
-        with style.context(["default", _STYLE, fonts]), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "constrained_layout not applied")
-            figure, file = Figure(layout="constrained"), io.BytesIO()
-            draw(figure, *arguments, **options)
-            figure.savefig(file, format="png", metadata=made_by)
-        return file.getvalue()
-
-    return png
+    made_by = {"Software": f"{SOFTWARE}, matplotlib {__version__}"}
+    fonts = {"font.family": ["DejaVu Sans", _chinese_font()]}
+    with style.context(["default", _STYLE, fonts]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "constrained_layout not applied")
+        figure, file = Figure(layout="constrained"), io.BytesIO()
+        draw(figure)
+        figure.savefig(file, format="png", metadata=made_by)
+    return file.getvalue()
 
 
 def panels(figure: "Figure", count: int, quantity: str) -> list["Axes"]:

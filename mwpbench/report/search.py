@@ -1,7 +1,8 @@
 """Search efficiency: how fast the answer-only methods find formulas, and how many are right."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
+from itertools import product
 from statistics import fmean
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from mwpbench.expr.numerals import format_number
 from mwpbench.report.blocks import NOTHING, Block, Heading, Picture, Table, Text, percent
-from mwpbench.report.plotting import drawing, shared_legend
+from mwpbench.report.plotting import shared_legend
 from mwpbench.report.tables import cell_page, declared_notes, in_order, page_stem
 from mwpbench.results.boards import Board, CellRuns
 from mwpbench.store.searches import Search
@@ -35,11 +36,8 @@ _INTRODUCTION = (
 def searching_cells(board: Board) -> list[CellRuns]:
     """The cells whose runs all logged a search, in the order of tables."""
     cells = [c for c in board.cells.values() if c.counted and all(r.search for r in c.counted)]
-    places = [list(in_order(cells, axis)) for axis in ("backbone", "method")]
-    return sorted(
-        cells,
-        key=lambda c: (places[0].index(c.info.backbone), places[1].index(c.info.method)),
-    )
+    order = list(product(in_order(cells, "backbone"), in_order(cells, "method")))
+    return sorted(cells, key=lambda cell: order.index((cell.info.backbone, cell.info.method)))
 
 
 def search_blocks(board: Board, stem: str) -> list[Block]:
@@ -100,37 +98,29 @@ def _table(cells: list[CellRuns]) -> Table:
     rows = []
     for cell in cells:
         searches = _searches(cell)
-        row = {"Solver": Text(cell.title, cell_page(cell))}
+        row: dict[str, str] = {"Solver": Text(cell.title, cell_page(cell))}
         for mark in MARKS:
             reached = [search.reached.get(str(mark), []) for search in searches]
             means = np.mean(reached, 0) if all(reached) else None
-            row[f"Attempts to {mark}%"] = _or_never(means, lambda m: f"{m[0]:,.0f}")
-            row[f"Seconds to {mark}%"] = _or_never(means, lambda m: f"{m[1]:,.1f}")
+            row[f"Attempts to {mark}%"] = "never" if means is None else f"{means[0]:,.0f}"
+            row[f"Seconds to {mark}%"] = "never" if means is None else f"{means[1]:,.1f}"
         solved = fmean(s.finds.solved[-1] / s.problems for s in searches)
         rightly = right = None
         if all(s.finds.judged[-1] for s in searches):
             rightly = fmean(s.finds.solved_rightly[-1] / s.problems for s in searches)
             right = fmean(s.finds.right[-1] / s.finds.judged[-1] for s in searches)
-        rows.append(
-            row
-            | {
-                "Solved": percent(solved),
-                "With a right formula": percent(rightly),
-                "Formulas really right": percent(right),
-                "Attempts": f"{fmean(s.finds.attempts[-1] for s in searches):,.0f}",
-                "Budget": _budget(cell.results[0].settings.get("method.attempts")),
-            }
-        )
+        row["Solved"] = percent(solved)
+        row["With a right formula"] = percent(rightly)
+        row["Formulas really right"] = percent(right)
+        row["Attempts"] = f"{fmean(s.finds.attempts[-1] for s in searches):,.0f}"
+        row["Budget"] = _budget(cell.results[0].settings.get("method.attempts"))
+        rows.append(row)
     notes = [
         "Means over runs; shares are in percent, the first two of the training problems. "
         '"never" means that some run did not get that far. The published budget is '
         f"{_PUBLISHED_BUDGET:,} attempts."
     ]
     return Table(rows, "What it takes to solve the training problems", notes)
-
-
-def _or_never(means: Any, spell: Callable[[Any], str]) -> Text:
-    return Text("never" if means is None else spell(means))
 
 
 def _budget(attempts: Any) -> str:
@@ -162,8 +152,7 @@ _PANELS = {
 }
 
 
-@drawing
-def _figure(figure: "Figure", cells: list[CellRuns], title: str) -> None:
+def _figure(cells: list[CellRuns], title: str, figure: "Figure") -> None:
     from matplotlib.ticker import EngFormatter, NullFormatter
 
     figure.set_size_inches(9.6, 6.2)

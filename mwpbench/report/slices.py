@@ -8,17 +8,18 @@ from numpy.typing import NDArray
 
 from mwpbench.report.blocks import NOTHING, Table, percent
 from mwpbench.report.tables import NEAREST_NEIGHBOUR, caption
-from mwpbench.results.boards import Board, CellRuns
+from mwpbench.results.boards import Board
+from mwpbench.results.standings import Standing
 from mwpbench.scoring.outcome import WITHOUT_QUESTION
 
 _MANY_OPERATORS = 5
 _MAX_CATEGORIES = 12
 
 
-def slice_tables(board: Board, cells: list[CellRuns]) -> Iterator[Table]:
+def slice_tables(board: Board, table: list[Standing]) -> Iterator[Table]:
     """Tables of accuracy by template, length and category, for the cells with all the folds."""
     folds, metric = board.most_folds, board.info.metric
-    cells = [cell for cell in cells if cell.folds == folds]
+    cells = [row.cell for row in table if row.cell.folds == folds]
     if not cells:
         return
     solved = {cell.title: cell.outcomes(metric).mean(0) for cell in cells}
@@ -33,18 +34,17 @@ def slice_tables(board: Board, cells: list[CellRuns]) -> Iterator[Table]:
         rows = _rows(solved, seen)
         notes = ["A template is seen if a training problem has the same text but for its numbers."]
         if WITHOUT_QUESTION in board.metrics:
-            blind = {
+            no_question = {
                 cell.title: percent(cell.outcomes(WITHOUT_QUESTION).mean())
                 for cell in cells
                 if cell.has(WITHOUT_QUESTION)
             }
-            rows = [row | {"Question removed": blind.get(row["Solver"], NOTHING)} for row in rows]
+            rows = [
+                row | {"Question removed": no_question.get(row["Solver"], NOTHING)} for row in rows
+            ]
             notes.append("With the question removed, a solver can be right only by guessing it.")
         yield Table(rows, f"{start}, by template", notes)
-    for name, labels in {
-        "the gold equation's operators": operators,
-        "category": categories,
-    }.items():
+    for name, labels in ("the gold equation's operators", operators), ("category", categories):
         if len(set(labels)) > 1:
             yield Table(_rows(solved, labels), f"{start}, by {name}")
 

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
+from operator import attrgetter
 
 from mwpbench.files import digest
 from mwpbench.report.blocks import NOTHING, Table, Text, percent, shown_difference
@@ -10,7 +11,7 @@ from mwpbench.report.published import PublishedColumn
 from mwpbench.results.boards import Board, CellRuns
 from mwpbench.results.standings import Standing
 from mwpbench.stats.alternatives import PAIRED_T
-from mwpbench.stats.choice import NEEDS_SEEDS, NOTES, ONE_SEED_NOTE
+from mwpbench.stats.choice import NEEDS_SEEDS, NOTES, ONE_SEED
 
 NEAREST_NEIGHBOUR = "Nearest-neighbour baseline"
 _SUPERVISION = {
@@ -18,7 +19,9 @@ _SUPERVISION = {
     "answers": "trained on answers only",
     "annotations": "trained on answers and annotations",
 }
-_ONE_SEED = "One seed or one file: the figure leaves out how much another run would differ."
+_ONE_SEED_FOOTNOTE = (
+    "One seed or one file: the figure leaves out how much another run would differ."
+)
 _EXTERNAL = (
     "An external system's predictions were made elsewhere, at no preset of ours. What it was "
     "trained on is as declared, and was not checked."
@@ -41,15 +44,9 @@ def page_stem(name: str) -> str:
 
 def in_order(cells: Iterable[CellRuns], axis: str) -> dict[str, str]:
     """The names on an axis, `backbone` or `method`, with their titles, in the order of tables."""
-    keys = {
-        (
-            cell.presentation.order.get(axis, math.inf),
-            getattr(cell.info, axis),
-            getattr(cell.info.titles, axis),
-        )
-        for cell in cells
-    }
-    return {name: title for _, name, title in sorted(keys)}
+    names = attrgetter(f"info.{axis}", f"info.titles.{axis}")
+    keys = {(cell.presentation.order.get(axis, math.inf), names(cell)) for cell in cells}
+    return dict(name_and_title for _, name_and_title in sorted(keys))
 
 
 def declared_notes(cells: Iterable[CellRuns], place: str) -> list[str]:
@@ -95,7 +92,7 @@ def matrix(board: Board, metric: str, table: list[Standing]) -> Table | None:
     pending = ["… marks a cell that has no finished run yet."] * ("…" in entries.values())
     shown = [standing[cell] for cell in cells if cell in standing]
     notes = ["Stars mean a difference from the baseline, either way."] * any(map(_stars, shown))
-    notes += [f"† {_ONE_SEED}"] * any(map(_has_one_seed, shown))
+    notes += [f"† {_ONE_SEED_FOOTNOTE}"] * any(map(_has_one_seed, shown))
     notes += (f"‡ {row.cell.title}: {'; '.join(row.caveats)}." for row in shown if row.caveats)
     shared = f" ({cells[0].variant})" if cells[0].variant else ""
     title = f"{caption(metric, supervision)}, by backbone and method{shared}"
@@ -172,8 +169,8 @@ def _notes(table: list[Standing]) -> list[str]:
     comparisons = [row.comparison for row in table if row.comparison]
     used = [test for test in NOTES if any(c.test == test for c in comparisons)]
     notes = [NOTES[test] for test in used]
-    notes += [f"† {_ONE_SEED}"] * any(map(_has_one_seed, table))
-    notes += [ONE_SEED_NOTE] * any(row.comparison and _compares_one_seed(row) for row in table)
+    notes += [f"† {_ONE_SEED_FOOTNOTE}"] * any(map(_has_one_seed, table))
+    notes += [ONE_SEED] * any(row.comparison and _compares_one_seed(row) for row in table)
     notes += [NEEDS_SEEDS] * any(row.lacks_seeds and not row.comparison for row in table)
     if any(row.p_nadeau_bengio is not None for row in table):
         notes.append("N–B is Nadeau and Bengio's test over folds, uncorrected.")

@@ -11,6 +11,7 @@ import numpy as np
 
 from mwpbench.results.record import FoldProblems, Record
 from mwpbench.scoring.outcome import METRIC_FIELDS
+from mwpbench.stats.choice import Side
 from mwpbench.stats.variance import Groups, Outcomes, numbered_groups
 from mwpbench.store.records import EXTERNAL, Presentation, RunInfo, RunResult
 
@@ -109,6 +110,11 @@ class CellRuns:
     def seeds_with(self, folds: list[int]) -> list[int]:
         seeds = sorted({seed for seed, _ in self.finished})
         return [seed for seed in seeds if all((seed, fold) in self.finished for fold in folds)]
+
+    def side(self, metric: str, folds: list[int] | None = None) -> Side:
+        """Its outcomes and seeds, as one side of a significance test."""
+        seeds = self.seeds_with(folds or self.folds)
+        return Side(self.outcomes(metric, folds), list(map(str, seeds)), self.is_external)
 
     def outcomes(self, metric: str, folds: list[int] | None = None) -> Outcomes:
         """Right or wrong, [seeds, problems], over these folds (by default, the counted ones)."""

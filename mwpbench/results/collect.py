@@ -9,39 +9,30 @@ from typing import Any
 import msgspec
 
 from mwpbench.errors import MwpbenchError
+from mwpbench.results import compact
 from mwpbench.results.boards import Board, CellRuns
-from mwpbench.results.compact import (
-    Documents,
-    problems_document,
-    read_records,
-    read_reference,
-    run_document,
-    write_records,
-)
 from mwpbench.results.record import FoldProblems, Record, read_run
 from mwpbench.store.documents import damaged
 from mwpbench.store.folders import RunFolder, run_folders
 from mwpbench.store.presentation import with_presentation
 from mwpbench.store.records import EXTERNAL
 
-_Entry = tuple[Record, FoldProblems | None]
-
 
 def collect(sources: Iterable[Path]) -> list[Board]:
     """Read boards from sources: folders with `runs/` or `records/`, or reference files."""
-    return _boards(entry for source in sources for entry in read_source(source))
+    return _boards(record for source in sources for record in _read_source(source))
 
 
 def collect_runs(folders: Iterable[RunFolder]) -> list[Board]:
     return _boards(map(read_run, folders))
 
 
-def read_source(source: Path) -> Iterator[_Entry]:
+def _read_source(source: Path) -> Iterator[Record]:
     if not source.is_file():
         yield from map(read_run, run_folders(source))
-        yield from read_records(source)
+        yield from compact.read_records(source)
     elif source.suffix == ".json":
-        yield from read_reference(source)
+        yield from compact.read_reference(source)
     else:
         raise MwpbenchError(
             f"{source} holds no records: name a sweep's or a report's folder, "
@@ -51,32 +42,30 @@ def read_source(source: Path) -> Iterator[_Entry]:
 
 def adopt(source: Path, out: Path, run_ids: set[str]) -> None:
     """Give the sweep `out` compact records of those of these runs that `source` has finished."""
-    entries = read_source(source)
-    write_records(
-        out, documents(_boards(e for e in entries if e[0].done and e[0].run.id in run_ids))
-    )
+    finished = (r for r in _read_source(source) if r.done and r.run.id in run_ids)
+    compact.write_records(out, documents(_boards(finished)))
 
 
-def documents(boards: Iterable[Board]) -> Documents:
+def documents(boards: Iterable[Board]) -> compact.Documents:
     """The compact form of these boards, with each fold's problems before its runs."""
     for board in boards:
         for fold, scored in sorted(board.problems.items()):
-            yield problems_document(board.info.data_key, fold, scored)
+            yield compact.problems_document(board.info.data_key, fold, scored)
         for cell in board.cells.values():
-            yield from (run_document(record) for _, record in sorted(cell.records.items()))
+            yield from (compact.run_document(record) for _, record in sorted(cell.records.items()))
 
 
-def _boards(entries: Iterable[_Entry]) -> list[Board]:
+def _boards(records: Iterable[Record]) -> list[Board]:
     """Group records into cells and boards. Of a run's finished copies, the first counts."""
     boards: dict[tuple[Any, ...], Board] = {}
-    for key, record, scored in _with_board_keys(list(_share_problem_lists(entries))):
+    for key, record in _with_board_keys(list(_share_problem_lists(records))):
         run, board = record.run, boards.setdefault(key, Board())
         cell = board.cells.setdefault(run.cell_key, CellRuns())
         place = run.seed, run.fold
         if place in cell.records and cell.records[place].done:
             continue
         cell.records[place] = record
-        if scored:
+        if scored := record.scored:
             if run.metric not in record.outcomes or run.fold not in range(run.folds):
                 cause = f"the result of {run.id} names a metric or fold that it does not have"
                 raise damaged(scored.source, cause)
@@ -90,38 +79,38 @@ def _boards(entries: Iterable[_Entry]) -> list[Board]:
     return [boards[key] for key in sorted(boards)]
 
 
-def _share_problem_lists(entries: Iterable[_Entry]) -> Iterator[_Entry]:
+def _share_problem_lists(records: Iterable[Record]) -> Iterator[Record]:
     """Let the runs of a fold share one list of its problems, which is most of their memory."""
     latest: dict[tuple[str, int], FoldProblems] = {}
-    for record, scored in entries:
-        if scored:
+    for record in records:
+        if scored := record.scored:
             fold = record.run.data_key, record.run.fold
             if fold in latest and latest[fold].problems == scored.problems:
                 scored = replace(scored, problems=latest[fold].problems)
             latest[fold] = scored
-        yield record, scored
+        yield replace(record, scored=scored)
 
 
 def _with_board_keys(
-    entries: list[_Entry],
-) -> Iterator[tuple[tuple[Any, ...], Record, FoldProblems | None]]:
+    records: list[Record],
+) -> Iterator[tuple[tuple[Any, ...], Record]]:
     """Yield each entry with the key of its board. An external run joins the boards of all presets.
 
     A user's file may have been renamed between runs, so its boards take the least of its names.
     """
     presets: dict[str, set[str]] = {}
     names: dict[str, str] = {}
-    for run in (record.run for record, _ in entries):
+    for run in (record.run for record in records):
         presets.setdefault(run.data_key, set()).update({run.preset} - {EXTERNAL})
         names[run.data_key] = min(names.get(run.data_key, run.dataset), run.dataset)
-    for record, scored in entries:
+    for record in records:
         run, data = with_presentation(record.run), record.run.data_key
         if run.dataset != names[data]:
             titles = msgspec.structs.replace(run.titles, dataset=names[data])
             run = msgspec.structs.replace(run, dataset=names[data], titles=titles)
         record = replace(record, run=run)
         for preset in (run.preset == EXTERNAL and presets[data]) or [run.preset]:
-            yield (names[data], run.split, bool(run.train_file), preset, data), record, scored
+            yield (names[data], run.split, bool(run.train_file), preset, data), record
 
 
 def _name_cells(board: Board) -> None:

@@ -75,9 +75,8 @@ def run_document(record: Record) -> tuple[str, Document]:
 
 def problems_document(data_key: str, fold: int, scored: FoldProblems) -> tuple[str, Document]:
     ids, groups = map(list, zip(*scored.problems, strict=True))
-    return _problems_name(data_key, fold), CompactProblems(
-        ids=ids, groups=groups, facts=scored.facts
-    )
+    document = CompactProblems(ids=ids, groups=groups, facts=scored.facts)
+    return _problems_name(data_key, fold), document
 
 
 def write_records(folder: Path, documents: Documents) -> None:
@@ -96,7 +95,7 @@ def reference_text(documents: Documents) -> str:
     return f'{{"format":{FORMAT},"{RECORDS}":{{\n' + ",\n".join(lines) + "\n}}\n"
 
 
-def read_records(folder: Path) -> Iterator[tuple[Record, FoldProblems | None]]:
+def read_records(folder: Path) -> Iterator[Record]:
     """Read the compact records in `folder/records/`."""
 
     def read(name: str, model: type[T]) -> tuple[Path, T]:
@@ -105,15 +104,13 @@ def read_records(folder: Path) -> Iterator[tuple[Record, FoldProblems | None]]:
     return _read([path.name for path in compact_files(folder)], read)
 
 
-def read_reference(path: Path) -> Iterator[tuple[Record, FoldProblems | None]]:
+def read_reference(path: Path) -> Iterator[Record]:
     documents = read_document(path, _Reference).records
     names = [name for name in documents if "/" not in name]
     return _read(names, lambda name, model: (path, checked(path, documents.get(name), model)))
 
 
-def _read(
-    names: list[str], read: Callable[[str, type[Any]], tuple[Path, Any]]
-) -> Iterator[tuple[Record, FoldProblems | None]]:
+def _read(names: list[str], read: Callable[[str, Any], tuple[Path, Any]]) -> Iterator[Record]:
     """Read the runs of these names. `read(name, model)` gives a document's file and content."""
 
     @cache
@@ -125,13 +122,13 @@ def _read(
         path, stored = read(name, CompactRun)
         run, fault = stored.run, stored.fault
         if stored.result is None:
-            yield Record(run, fault=fault), None
+            yield Record(run, fault=fault)
             continue
         result = checked(path, {"format": stored.format, "run": run, **stored.result}, RunResult)
         scored = problems(_problems_name(run.data_key, run.fold))
         outcomes = _outcomes(path, stored.outcomes, result.metrics, len(scored.problems))
         details = stored.losses or [], stored.knowledge, stored.search
-        yield Record(run, result, outcomes, *details, fault=fault), scored
+        yield Record(run, result, outcomes, *details, fault=fault, scored=scored)
 
 
 def _outcomes(

@@ -53,19 +53,20 @@ class Record:
     search: Search | None = None
     folder: RunFolder | None = None  # None for a compact record
     fault: str | None = None  # FAILED or DIVERGED
+    scored: FoldProblems | None = None  # the problems that the outcomes follow
 
     @property
     def done(self) -> bool:
         return self.result is not None
 
 
-def read_run(folder: RunFolder) -> tuple[Record, FoldProblems | None]:
+def read_run(folder: RunFolder) -> Record:
     """Read a run's folder: its record and, if it is done, the problems that it was scored on."""
     if not folder.done:
         fault = None
         if (cause := folder.read_failure()) is not None:
             fault = DIVERGED if re.search(r"loss is -?(?:nan|inf)|diverged", cause) else FAILED
-        return Record(folder.read_config().run, folder=folder, fault=fault), None
+        return Record(folder.read_config().run, folder=folder, fault=fault)
     result, rows = folder.read_result(), folder.read_predictions()
     if len(rows) != result.problems.scored:
         raise damaged(folder.predictions, f"it has {len(rows)} of {result.problems.scored} lines")
@@ -76,14 +77,10 @@ def read_run(folder: RunFolder) -> tuple[Record, FoldProblems | None]:
     }
     graph = read_document(folder.knowledge, GraphSummary) if folder.knowledge.exists() else None
     search = read_document(folder.search, Search) if folder.search.exists() else None
-    losses = _losses(folder)
+    # Lines with a `model` are a teacher's, and a loss of NaN is logged as None.
+    epochs = (line for line in folder.read_history() if "epoch" in line and "model" not in line)
+    losses = [line["loss"] for line in epochs if "loss" in line]
     finite = [float(f"{x:.4g}") for x in losses if isinstance(x, float) and math.isfinite(x)]
     fault = DIVERGED if losses and losses[-1] is None else None
-    record = Record(result.run, result, outcomes, finite, graph, search, folder, fault)
-    return record, FoldProblems([(row.id, row.group) for row in rows], folder.predictions)
-
-
-def _losses(folder: RunFolder) -> list[object]:
-    """The logged loss by epoch, with None for NaN. Lines with a `model` are a teacher's."""
-    lines = (line for line in folder.read_history() if "epoch" in line and "model" not in line)
-    return [line["loss"] for line in lines if "loss" in line]
+    scored = FoldProblems([(row.id, row.group) for row in rows], folder.predictions)
+    return Record(result.run, result, outcomes, finite, graph, search, folder, fault, scored)

@@ -1,15 +1,17 @@
 """A board's cells, measured, tested and ranked on one metric."""
 
+from collections import Counter
 from dataclasses import dataclass
+from operator import attrgetter
 
 from mwpbench.config.components import SUPERVISIONS
 from mwpbench.results.boards import Board, CellRuns
-from mwpbench.results.caveats import caveats
 from mwpbench.stats.alternatives import PAIRED_T, PAIRED_T_SEEDS, nadeau_bengio
 from mwpbench.stats.choice import AUTO, Side, run_test, usable_seeds
-from mwpbench.stats.intervals import accuracy_interval
-from mwpbench.stats.multiple import holm, is_behind_best
-from mwpbench.stats.paired import CROSSED_T, Comparison
+from mwpbench.stats.paired import CROSSED_T, Comparison, holm, is_behind_best
+from mwpbench.stats.variance import accuracy_interval
+
+_FAR_APART = 0.05  # in accuracy; seeds must also differ by a factor of two
 
 
 @dataclass
@@ -71,16 +73,12 @@ def measure(board: Board, cell: CellRuns, metric: str) -> Standing:
     return Standing(cell, float(outcomes.mean()), interval, seed_sd, caveats(board, cell))
 
 
-def _side(cell: CellRuns, metric: str) -> Side:
-    return Side(cell.outcomes(metric), cell.seeds, cell.is_external)
-
-
 def _rank(board: Board, table: list[Standing], metric: str) -> None:
     """Rank the rows, which are sorted by score, and test each against the first."""
-    groups, best = board.groups(range(board.info.folds)), _side(table[0].cell, metric)
+    groups, best = board.groups(range(board.info.folds)), table[0].cell.side(metric)
     for row in table:
         row.rank = 1 + sum(other.value > row.value + 1e-12 for other in table)
-        side = _side(row.cell, metric)
+        side = row.cell.side(metric)
         if row.rank > 1 and not (side.lacks_seeds or best.lacks_seeds):
             row.behind_best = is_behind_best(side.outcomes, best.outcomes, len(table), groups)
 
@@ -92,7 +90,7 @@ def _test(board: Board, table: list[Standing], metric: str, test: str) -> None:
     for row in table:
         row.baseline = _baseline(row.cell, cells)
         if row.baseline:
-            sides = _side(row.cell, metric), _side(row.baseline, metric)
+            sides = row.cell.side(metric), row.baseline.side(metric)
             row.baseline_value = float(sides[1].outcomes.mean())
             row.lacks_seeds = any(side.lacks_seeds for side in sides)
             row.comparison = run_test(_applicable_test(test, *sides), *sides, groups, folds)
@@ -144,3 +142,22 @@ def _baseline(cell: CellRuns, cells: list[CellRuns]) -> CellRuns | None:
     found = found or nearest_cell(cell, *names, plain)
     first = min(cells, key=lambda c: (c.lacks_backbone, c.info.method != method, c.name))
     return first if not found and cell.lacks_backbone and first is not cell else found
+
+
+def caveats(board: Board, cell: CellRuns) -> list[str]:
+    """Short phrases on runs that diverged or are missing, and on a pick among variants."""
+    states = Counter(r.fault or "missing" for r in cell.records.values() if r.fault or not r.done)
+    found = [f"{n} of {len(cell.records)} runs {state}" for state, n in sorted(states.items())]
+    metric = board.info.metric
+    outcomes = cell.outcomes(metric)
+    scores = outcomes.mean(1)
+    if 2 * scores.min() < scores.max() and scores.max() - scores.min() > _FAR_APART:
+        found.append(f"seeds diverge, from {100 * scores.min():.1f} to {100 * scores.max():.1f}")
+    for key, wording in {"missing": "missing", "unparsed": "unreadable"}.items():
+        if count := sum(getattr(result.problems, key) or 0 for result in cell.results):
+            found.append(f"{count:,} prediction{'s' * (count > 1)} {wording}")
+    solver = attrgetter("info.backbone", "given_name", "info.supervision", "folds")
+    variants = [other for other in board.cells.values() if solver(other) == solver(cell)]
+    if len(variants) > 1 and all(outcomes.mean() >= v.outcomes(metric).mean() for v in variants):
+        found.append(f"best of {len(variants)} variants on this data")
+    return found

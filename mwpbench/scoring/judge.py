@@ -25,7 +25,9 @@ def judge(problem: Problem, prediction: Prediction, *, percent: float = 0.01) ->
     question = problem.question
     tree = _tree(prediction.expression, question, percent)
     response = prediction.answer if isinstance(prediction.answer, str) else None
-    reading = Reading() if response is None else _read(response, question)
+    reading = Reading()
+    if response is not None:
+        reading = read_response(response, question.text, len(question.options))
     if prediction.expression is not None:
         value = tree.evaluate(question.numbers) if tree else None
     elif reading.quantity:
@@ -51,19 +53,14 @@ def judge(problem: Problem, prediction: Prediction, *, percent: float = 0.01) ->
     )
 
 
-def _read(response: str, question: Question) -> Reading:
-    return read_response(response, question.text, len(question.options))
-
-
 def _tree(expression: Expr | str | None, question: Question, percent: float) -> Expr | None:
     """Parse an expression. % is a hundredth in `80 * 25%`; `percent` is for `8% + 6%`."""
     if not isinstance(expression, str):
         return expression
     is_percentage = not re.search(r"[*/×÷^]|[0-9](?![0-9.,]| ?%)", expression)
     try:
-        return bind(
-            parse(expression, percent=percent if is_percentage else 0.01), question.numerals
-        )
+        tree = parse(expression, percent=percent if is_percentage else 0.01)
+        return bind(tree, question.numerals)
     except ExpressionError:
         return None
 
@@ -76,7 +73,7 @@ def _option(
     Text that names neither gets no option. A solver that gives nothing at all gets a fair guess.
     """
     if (prediction.option or "").strip():
-        return _read(str(prediction.option), question).letter
+        return read_response(str(prediction.option), question.text, len(question.options)).letter
     if reading.letter:
         return reading.letter
     if prediction.expression is None and isinstance(prediction.answer, str):

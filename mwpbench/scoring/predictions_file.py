@@ -3,7 +3,9 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import msgspec
@@ -15,7 +17,7 @@ from mwpbench.errors import MwpbenchError, excerpt
 from mwpbench.files import json_line, write_once
 from mwpbench.problem import Problem
 from mwpbench.scoring.judge import judge
-from mwpbench.scoring.matching import TEXT_COLUMNS, ProblemIndex, check_texts, name_of
+from mwpbench.scoring.matching import TEXT_COLUMNS, check_texts, describe_key, match_problems
 from mwpbench.scoring.outcome import METRIC_FIELDS, Outcome
 from mwpbench.solver import Prediction
 from mwpbench.tabular.numbers import numeric_column
@@ -61,13 +63,14 @@ class JudgedFile:
     def missing(self) -> int:
         return len(self.by_seed) * len(self.problems) - sum(map(len, self.by_seed.values()))
 
-    def is_right(self, seed: str, problem: Problem, metric: str) -> bool:
-        outcome = self.by_seed[seed].get(problem.question.id)
-        return bool(outcome and getattr(outcome, METRIC_FIELDS[metric]))
+    def verdicts(self, metric: str) -> list[list[bool]]:
+        """Right or wrong, by seed and problem. A problem without a prediction is wrong."""
+        name, ids = METRIC_FIELDS[metric], [problem.question.id for problem in self.problems]
+        seeds = (self.by_seed[seed] for seed in self.seeds)
+        return [[i in by_id and bool(getattr(by_id[i], name)) for i in ids] for by_id in seeds]
 
     def accuracy(self, metric: str) -> float:
-        right = [self.is_right(seed, p, metric) for seed in self.by_seed for p in self.problems]
-        return sum(right) / len(right)
+        return fmean(chain(*self.verdicts(metric)))
 
     def scores(self) -> dict[str, Any]:
         outcomes = (outcome for by_id in self.by_seed.values() for outcome in by_id.values())
@@ -83,17 +86,6 @@ class JudgedFile:
             "unparsed": len(unparsed),
             "unparsed_ids": list(dict.fromkeys(unparsed)),
         }
-
-    def save(self, file: Path) -> None:
-        """Write each prediction's outcome as JSON Lines, into a new file."""
-        if file.exists():
-            raise MwpbenchError(f"{file} is there already, and is left as it is: name a new file")
-        rows = (
-            outcome.as_row() | ({"seed": seed} if seed else {})
-            for seed in self.seeds
-            for outcome in self.by_seed[seed].values()
-        )
-        write_once(file, "".join(map(json_line, rows)))
 
 
 def is_unparsed(outcome: Outcome) -> bool:
@@ -138,7 +130,14 @@ def judge_and_save(
     judged = judge_file(path, dataset, split, fold, renaming)
     renaming.check_found(judged.renamed, path)
     if save is not None:
-        judged.save(Path(save))
+        if Path(save).exists():
+            raise MwpbenchError(f"{save} is there already, and is left as it is: name a new file")
+        rows = (
+            outcome.as_row() | ({"seed": seed} if seed else {})
+            for seed in judged.seeds
+            for outcome in judged.by_seed[seed].values()
+        )
+        write_once(Path(save), "".join(map(json_line, rows)))
     return judged
 
 
@@ -162,10 +161,10 @@ def judge_file(
         named = [name for name in present if name != "response" or "answer" not in present]
 
     folds = _folds(corpus, split or "test", fold)
-    problems = _matches(rows, folds)
+    problems = match_problems(rows, chain(*folds.values()))
     if split is None and contents and contents.seeded and not all(problems):
         split, folds = ALL, _folds(corpus, ALL, fold)
-        problems = _matches(rows, folds)
+        problems = match_problems(rows, chain(*folds.values()))
     split = split or "test"
     matched = _all_matched(rows, problems, corpus, split)
 
@@ -198,11 +197,6 @@ def _folds(corpus: Corpus, split: str, fold: int | None) -> dict[int, list[Probl
     return folds
 
 
-def _matches(rows: list[Row], folds: dict[int, list[Problem]]) -> list[Problem | None]:
-    index = ProblemIndex([problem for fold in folds.values() for problem in fold])
-    return list(map(index.find, rows))
-
-
 def _all_matched(
     rows: list[Row], problems: list[Problem | None], corpus: Corpus, split: str
 ) -> list[Problem]:
@@ -213,7 +207,7 @@ def _all_matched(
             where = name if split == ALL else f"the {split} split of {name}"
             is_official = name == "svamp" and str(row.get("id")).startswith("chal-")
             hint = "; such ids are those of --dataset svamp-official" * is_official
-            raise row.error(f"{where} has no {name_of(row)}{hint}")
+            raise row.error(f"{where} has no {describe_key(row)}{hint}")
     matched = list(filter(None, problems))
     check_texts(rows, matched)
     return matched

@@ -47,9 +47,8 @@ def most_similar(train: Sequence[Problem], scored: Sequence[Problem]) -> list[Pr
         alike = np.flatnonzero(counts == count)
         candidates, asked = alike[alike < len(usable)], alike[alike >= len(usable)]
         columns = vectors[candidates].T.tocsr()
-        for rows in np.array_split(
-            asked, 1 + len(asked) * len(candidates) // _SIMILARITIES_PER_CHUNK
-        ):
+        chunks = 1 + len(asked) * len(candidates) // _SIMILARITIES_PER_CHUNK
+        for rows in np.array_split(asked, chunks):
             best = (vectors[rows] @ columns).toarray().round(12).argmax(1)
             for row, place in zip(rows, candidates[best], strict=True):
                 found[row - len(usable)] = usable[place]

@@ -17,24 +17,21 @@ _RESAMPLES = 4000
 _WEIGHTS_PER_CHUNK = 2**21
 
 
-def paired_t(first: Outcomes, second: Outcomes) -> Comparison:
-    """Over problems, taken as independent. It ignores that another seed would score otherwise."""
-    return _on_differences(PAIRED_T, first.mean(0) - second.mean(0))
+def paired_t(test: str, differences: NDArray[Any], overlap: float = 0.0) -> Comparison:
+    """The paired t-test of differences by problem, seed or fold, under the name `test`.
 
-
-def paired_t_seeds(first: Outcomes, second: Outcomes) -> Comparison:
-    """Over rows of the same seeds. It ignores that other problems would score otherwise."""
-    return _on_differences(PAIRED_T_SEEDS, first.mean(1) - second.mean(1))
-
-
-def paired_t_folds(first: Outcomes, second: Outcomes, folds: Groups) -> Comparison:
-    return _on_differences(PAIRED_T_FOLDS, _by_fold(first, second, folds))
+    `overlap` is added to the 1/n in the variance of their mean, if they are not independent.
+    """
+    count = len(differences)
+    variance = float(differences.var(ddof=1)) * (1 / count + overlap) if count > 1 else 1.0
+    uncertainty = Uncertainty(math.sqrt(variance), max(1, count - 1))
+    return t_test(test, float(differences.mean()), uncertainty)
 
 
 def nadeau_bengio(first: Outcomes, second: Outcomes, folds: Groups) -> Comparison:
     """Over all the folds of a cross-validation, allowing for the overlap of their training sets."""
-    differences = _by_fold(first, second, folds)
-    return _on_differences(NADEAU_BENGIO, differences, overlap=1 / (len(differences) - 1))
+    differences = fold_differences(first, second, folds)
+    return paired_t(NADEAU_BENGIO, differences, overlap=1 / (len(differences) - 1))
 
 
 def multi_bootstrap(first: Outcomes, second: Outcomes, groups: Groups | None = None) -> Comparison:
@@ -70,15 +67,8 @@ def _resampled(rng: np.random.Generator, count: int, size: int) -> NDArray[np.fl
     return np.bincount(draws.ravel(), minlength=count * size).reshape(count, size).astype(float)
 
 
-def _by_fold(first: Outcomes, second: Outcomes, folds: Groups) -> NDArray[Any]:
+def fold_differences(first: Outcomes, second: Outcomes, folds: Groups) -> NDArray[Any]:
     """Each fold's difference, weighted by its size so that their mean is the overall one."""
     differences = first.mean(0) - second.mean(0)
     deviations = np.bincount(folds, differences - differences.mean())
     return differences.mean() + deviations / np.bincount(folds).mean()
-
-
-def _on_differences(test: str, differences: NDArray[Any], overlap: float = 0.0) -> Comparison:
-    count = len(differences)
-    variance = float(differences.var(ddof=1)) * (1 / count + overlap) if count > 1 else 1.0
-    uncertainty = Uncertainty(math.sqrt(variance), max(1, count - 1))
-    return t_test(test, float(differences.mean()), uncertainty)

@@ -13,7 +13,7 @@ NEEDS_SEEDS = (
     "One seed says nothing about a trained method, so there is no test: it needs at least 2 seeds "
     "on each side, and 3 or more to find small differences."
 )
-ONE_SEED_NOTE = (
+ONE_SEED = (
     "A side with one seed or one file is taken as it is, so the test is about those predictions, "
     "not about the method behind them."
 )
@@ -85,16 +85,17 @@ def run_test(
     if test in (other.PAIRED_T_FOLDS, other.NADEAU_BENGIO):
         if folds is None:
             raise MwpbenchError(f"the test {test} needs all the folds of a cross-validation")
-        by_fold = other.nadeau_bengio if test == other.NADEAU_BENGIO else other.paired_t_folds
-        return by_fold(one, two, folds)
+        if test == other.NADEAU_BENGIO:
+            return other.nadeau_bengio(one, two, folds)
+        return other.paired_t(test, other.fold_differences(one, two, folds))
     if test == other.PAIRED_T_SEEDS:
         if len(one) < 2 or first.seeds != second.seeds:
             raise MwpbenchError(f"the test {test} needs two seeds that both sides have")
-        return other.paired_t_seeds(one, two)
+        return other.paired_t(test, one.mean(1) - two.mean(1))
     if test == CROSSED_T and (lacks_seeds or len(one) == len(two) == 1):
         raise MwpbenchError(f"the test {test} needs two seeds on each side")
     if test == other.PAIRED_T:
-        return other.paired_t(one, two)
+        return other.paired_t(test, one.mean(0) - two.mean(0))
     if test == other.MULTI_BOOTSTRAP:
         return other.multi_bootstrap(one, two, groups)
     return None if test == AUTO and lacks_seeds else compare(one, two, groups)

@@ -1,5 +1,6 @@
 """Tests of two systems on the same problems. All are two-sided."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,7 @@ from scipy import special
 
 from mwpbench.stats.variance import Groups, Outcomes, Uncertainty, crossed_uncertainty
 
+ALPHA = 0.05
 CROSSED_T, MCNEMAR = "crossed-t", "mcnemar"
 _ROUNDING = 1e-14
 
@@ -58,3 +60,21 @@ def mcnemar(first: Outcomes, second: Outcomes, groups: Groups | None = None) -> 
 def _comparison(test: str, delta: float, p: float, uncertainty: Uncertainty) -> Comparison:
     detectable = uncertainty.quantile(0.975) + uncertainty.quantile(0.8)
     return Comparison(test, delta, uncertainty.interval(delta, -1.0, 1.0), p, detectable)
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Holm's adjusted p-values, in the order given."""
+    adjusted = [0.0] * len(p_values)
+    highest = 0.0
+    for passed, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        highest = max(highest, (len(p_values) - passed) * p_values[index])
+        adjusted[index] = min(1.0, highest)
+    return adjusted
+
+
+def is_behind_best(system: Outcomes, best: Outcomes, count: int, groups: Groups | None) -> bool:
+    """Whether it is significantly below the best of `count` systems.
+
+    The best is picked from the data, so Bonferroni's correction is over all pairs.
+    """
+    return compare(best, system, groups).p * count * (count - 1) / 2 <= ALPHA

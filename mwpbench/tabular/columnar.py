@@ -21,10 +21,10 @@ def columnar_rows(path: Path, *, parquet: bool) -> Iterator[Row]:
             for batch in _parquet_batches(path, file) if parquet else pyarrow.ipc.open_stream(file):
                 check_unpacked(path, size := size + batch.nbytes)
                 batch.validate(full=True)
-                for fields in batch.to_pylist():
+                for row in batch.to_pylist():
                     count += 1
-                    named = by_canonical_name({key: _plain(value) for key, value in fields.items()})
-                    yield Row(path, f"row {count}", named)
+                    cells = {k: float(v) if isinstance(v, Decimal) else v for k, v in row.items()}
+                    yield Row(path, f"row {count}", by_canonical_name(cells))
     except (OSError, OverflowError, ValueError, pyarrow.ArrowException) as error:
         kind = "Parquet" if parquet else "Arrow"
         raise MwpbenchError(f"{path}: a damaged {kind} file ({error})") from None
@@ -38,7 +38,3 @@ def _parquet_batches(path: Path, file: Any) -> Iterator[Any]:
     groups = map(table.metadata.row_group, range(table.num_row_groups))
     check_unpacked(path, sum(group.total_byte_size for group in groups))
     return table.iter_batches(_ROWS_PER_BATCH)
-
-
-def _plain(value: object) -> object:
-    return float(value) if isinstance(value, Decimal) else value

@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
+from xml.etree import ElementTree
 
 from mwpbench.errors import MwpbenchError
 from mwpbench.tabular.columnar import columnar_rows
 from mwpbench.tabular.delimited import delimited_rows
 from mwpbench.tabular.json_text import json_rows
 from mwpbench.tabular.renaming import Renaming
-from mwpbench.tabular.rows import MAX_ROWS, ColumnSets, Row, check_count
+from mwpbench.tabular.rows import MAX_ROWS, ColumnSets, Row, by_canonical_name, check_count
 from mwpbench.tabular.user_file import check_file, read_text
 from mwpbench.tabular.workbooks import workbook_rows
-from mwpbench.tabular.xml_text import xml_rows
 
 _NOT_READ = {
     b"\xd0\xcf\x11\xe0": "an .xls or password-protected workbook; save it as plain .xlsx or CSV",
@@ -52,5 +52,17 @@ def _rows(path: Path, wanted: ColumnSets) -> Iterator[Row]:
     if re.match(r"\s*[\[{]", text):
         return json_rows(path, text, wanted)
     if re.match(r"\s*<[?\w]", text) and re.search(r"<\?xml|<Problem\b", text):
-        return xml_rows(path, text)
+        return _xml_rows(path, text)
     return delimited_rows(path, text, wanted) if text.strip() else iter(())
+
+
+def _xml_rows(path: Path, text: str) -> Iterator[Row]:
+    if "<!ENTITY" in text:
+        raise MwpbenchError(f"{path}: XML that defines entities is not read")
+    try:
+        root = ElementTree.fromstring(text.lstrip())
+    except ElementTree.ParseError as error:
+        raise MwpbenchError(f"{path}: not XML ({error})") from None
+    for number, problem in enumerate(root.iter("Problem"), start=1):
+        fields = problem.attrib | {child.tag: child.text or "" for child in problem}
+        yield Row(path, f"problem {number}", by_canonical_name(fields))

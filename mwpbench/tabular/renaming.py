@@ -11,8 +11,18 @@ from mwpbench.tabular.rows import ColumnSets, Row, canonical
 # `text=input,answer=target`, or the same as a mapping.
 ColumnNames: TypeAlias = str | Mapping[str, str | int] | None
 
-_ROLES = ("id", "text", "answer", "equation", "options", "correct", "split", "group", "category")
-_PREDICTION_ROLES = ("response", "expression", "option", "seed")
+_DATASET_ROLES = (
+    "id",
+    "text",
+    "answer",
+    "equation",
+    "options",
+    "correct",
+    "split",
+    "group",
+    "category",
+)
+_ROLES = (*_DATASET_ROLES, "response", "expression", "option", "seed")
 
 
 @dataclass(frozen=True)
@@ -36,9 +46,9 @@ class Renaming:
         else:
             raise MwpbenchError(f"--columns should be like text=input, not {excerpt(given)}")
         for at, (role, column) in enumerate(pairs):
-            if role not in (*_ROLES, *_PREDICTION_ROLES):
+            if role not in _ROLES:
                 raise MwpbenchError(
-                    f"--columns: {unknown('role', role, _ROLES + _PREDICTION_ROLES)} "
+                    f"--columns: {unknown('role', role, _ROLES)} "
                     "The role comes first, as in text=input."
                 )
             if not column or role in dict(pairs[:at]):
@@ -47,9 +57,6 @@ class Renaming:
 
     def __bool__(self) -> bool:
         return bool(self.pairs)
-
-    def __contains__(self, role: str) -> bool:
-        return role in dict(self.pairs)
 
     def without(self, roles: Collection[str]) -> "Renaming":
         return Renaming(tuple(pair for pair in self.pairs if pair[0] not in roles))

@@ -115,11 +115,9 @@ def check_count(where: Path | str, count: int) -> None:
 
 
 def check_header(header: Sequence[str], where: str) -> None:
-    seen = set()
-    for name in filter(None, header):
-        if name in seen:
+    for name, count in Counter(filter(None, header)).items():
+        if count > 1:
             raise MwpbenchError(f"{where}: two columns are named {excerpt(name)}")
-        seen.add(name)
 
 
 def missing_columns(path: Path, wanted: ColumnSets, found: Iterable[str] = ()) -> MwpbenchError:

@@ -1,7 +1,7 @@
 import pytest
 
 from mwpbench import MwpbenchError, Problem, load_problems
-from mwpbench.data.families import hold_out
+from mwpbench.data.duplicates import hold_out
 from mwpbench.data.text import RAW, read_question
 from mwpbench.problem import masked_text
 

@@ -8,9 +8,9 @@ import subprocess
 
 import pytest
 from made_up import record
+from scipy.stats import ttest_rel
 
 from mwpbench import write_report
-from mwpbench.stats.alternatives import paired_t
 
 pytestmark = pytest.mark.usefixtures("plugins")
 
@@ -98,7 +98,8 @@ def test_the_papers_test_is_an_option_and_changes_no_rank(sweep, tmp_path, cli):
     report = write_report(tmp_path, test="paired-t")
     assert report.leaderboard["rank"].equals(default["rank"])
     row = report.leaderboard.query("method == 'leap'").iloc[0]
-    assert (row["test"], row["p"]) == ("paired-t", paired_t(sweep["leap"], sweep["gts"]).p)
+    expected = ttest_rel(sweep["leap"].mean(0), sweep["gts"].mean(0)).pvalue
+    assert (row["test"], row["p"]) == ("paired-t", pytest.approx(expected))
     assert "p (uncorrected)" in report.text
     by_dataset = default.dropna(subset="p").groupby("dataset")["p_nadeau_bengio"].count()
     assert by_dataset.to_dict() == {"mawps": 1, "svamp": 0}

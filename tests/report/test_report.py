@@ -8,8 +8,7 @@ import pytest
 from made_up import PROBLEMS, record
 
 from mwpbench import MwpbenchError, write_report
-from mwpbench.stats.multiple import holm
-from mwpbench.stats.paired import compare
+from mwpbench.stats.paired import compare, holm
 
 pytestmark = pytest.mark.usefixtures("plugins")
 

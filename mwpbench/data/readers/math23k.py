@@ -14,23 +14,15 @@ COLUMNS = ("id", "segmented_text", "ans")
 _STRAY_UNIT = "千米/小时"  # ends one published equation
 
 
-def read_all(path: Path) -> list[Problem]:
-    return read_problems(_rows(path))
-
-
 def read_listed(path: Path, listing: Path) -> list[Problem]:
     """The problems whose ids are in `listing`."""
     listed = _ids(listing)
-    return read_problems([row for row in _rows(path) if row.text("id") in listed])
+    return read_problems([row for row in read_rows(path, COLUMNS) if row.text("id") in listed])
 
 
 def read_unlisted(path: Path, *listings: Path) -> list[Problem]:
     listed = set().union(*map(_ids, listings))
-    return read_problems([row for row in _rows(path) if row.text("id") not in listed])
-
-
-def _rows(path: Path) -> list[Row]:
-    return read_rows(path, COLUMNS)
+    return read_problems([row for row in read_rows(path, COLUMNS) if row.text("id") not in listed])
 
 
 def _ids(path: Path) -> set[str]:

@@ -20,12 +20,13 @@ def read(path: Path, *, part: str) -> list[Problem]:
     return read_problems(read_rows(path, COLUMNS), part)
 
 
-def read_problems(rows: Sequence[Row], part: str = "train") -> list[Problem]:
-    """The files have no ids, so a problem is named by its part and row: `test-1`."""
-    return [read_problem(row, f"{part}-{number}") for number, row in enumerate(rows, start=1)]
+def read_problems(rows: Sequence[Row], part: str | None = "train") -> list[Problem]:
+    """Read MathQA's rows. Ids are like `test-1`; without a `part`, the rows have them."""
+    numbered = enumerate(rows, start=1)
+    return [_problem(row, f"{part}-{n}" if part else row.text("id")) for n, row in numbered]
 
 
-def read_problem(row: Row, problem_id: str) -> Problem:
+def _problem(row: Row, problem_id: str) -> Problem:
     listed = row.get("options")
     written = " , ".join(map(str, listed)) if isinstance(listed, list) else row.text("options")
     options = split_options(written)

@@ -10,21 +10,18 @@ from mwpbench.problem import Problem, masked_text
 from mwpbench.tabular.reading import read_rows
 from mwpbench.tabular.rows import Row
 
+_COLUMNS = ("iIndex", "new_text")
 _ARITHMETIC = re.compile(r"[-+*/().0-9]+")
 
 
 def read_all(path: Path) -> list[Problem]:
-    return [_problem(row, row.text("new_equation")) for row in _rows(path)]
+    return [_problem(row, row.text("new_equation")) for row in read_rows(path, _COLUMNS)]
 
 
 def read_explicit(path: Path) -> list[Problem]:
     """Only what the authors' loaders keep: one equation, with the bare unknown on one side."""
-    solved = ((row, _explicit_side(row)) for row in _rows(path))
+    solved = ((row, _explicit_side(row)) for row in read_rows(path, _COLUMNS))
     return [_problem(row, written) for row, written in solved if written]
-
-
-def _rows(path: Path) -> list[Row]:
-    return read_rows(path, ["iIndex", "new_text"])
 
 
 def _strings(row: Row, name: str) -> list[str]:

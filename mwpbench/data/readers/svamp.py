@@ -17,12 +17,12 @@ from mwpbench.tabular.rows import Row
 COLUMNS = ("Question", "Numbers", "Answer")
 
 
-def read_train(path: Path) -> list[Problem]:
-    return _read(path, "train")
+def read(path: Path, part: str = "train") -> list[Problem]:
+    return read_problems(read_rows(path, COLUMNS), part)
 
 
 def read_test(path: Path) -> list[Problem]:
-    return _grouped(_read(path, "test"))
+    return list(map(_grouped, read(path, "test")))
 
 
 def read_official(path: Path) -> list[Problem]:
@@ -34,44 +34,38 @@ def read_official(path: Path) -> list[Problem]:
         equation, flaw = gold_equation(row.text("Equation"), question)
         category = row.text("Type").replace("Divison", "Division")
         problems.append(Problem(question, answer, equation, flaw, category=category))
-    return _grouped(problems)
+    return list(map(_grouped, problems))
 
 
-def _grouped(problems: list[Problem]) -> list[Problem]:
-    """SVAMP's problems are variations on fewer stories, which their first sentence tells apart."""
-    return [replace(p, group=digest(_first_sentence(p.question))) for p in problems]
+def _grouped(problem: Problem) -> Problem:
+    """Group a problem by its first sentence, which SVAMP's variations on a story share."""
+    tokens = problem.question.tokens
+    end = tokens.index(".") if "." in tokens else len(tokens)
+    return replace(problem, group=digest(masked_text(_truncated(problem.question, end))))
 
 
 def read_without_questions(test: Path, shortened: Path) -> list[Problem]:
     """The test problems, each cut to the length that the second file has it at."""
     problems = []
     for problem, row in zip(read_test(test), read_rows(shortened, ["Question"]), strict=True):
-        question = _start(problem.question, len(row.text("Question").split()))
+        question = _truncated(problem.question, len(row.text("Question").split()))
         problems.append(replace(problem, question=question, equation=None))
     return problems
 
 
 def read_folds(*paths: Path) -> list[Problem]:
-    return [problem for fold, path in enumerate(paths) for problem in _read(path, f"fold{fold}")]
+    return [problem for fold, path in enumerate(paths) for problem in read(path, f"fold{fold}")]
 
 
-def _read(path: Path, part: str) -> list[Problem]:
-    return read_numbered(read_rows(path, COLUMNS), part)
-
-
-def read_numbered(rows: Sequence[Row], part: str = "train") -> list[Problem]:
-    """The files have no ids, so a problem is named by its part and row: `test-1`."""
-    return read_problems(rows, [f"{part}-{at + 1}" for at in range(len(rows))])
-
-
-def read_problems(rows: Sequence[Row], ids: Sequence[str]) -> list[Problem]:
-    return list(map(_problem, rows, ids, gold_answers(rows, "Answer", "Question")))
-
-
-def _problem(row: Row, problem_id: str, answer: float) -> Problem:
-    question = _question(row, problem_id)
-    equation, flaw = gold_equation(row.optional_text("Equation"), question)
-    return Problem(question, answer, equation, flaw, category=row.optional_text("Type"))
+def read_problems(rows: Sequence[Row], part: str | None = "train") -> list[Problem]:
+    """Read rows with number slots. Ids are like `test-1`; without a `part`, the rows have them."""
+    problems, answers = [], gold_answers(rows, "Answer", "Question")
+    for number, (row, answer) in enumerate(zip(rows, answers, strict=True), start=1):
+        question = _question(row, f"{part}-{number}" if part else row.text("id"))
+        equation, flaw = gold_equation(row.optional_text("Equation"), question)
+        category = row.optional_text("Type")
+        problems.append(Problem(question, answer, equation, flaw, category=category))
+    return problems
 
 
 def _question(row: Row, problem_id: str) -> Question:
@@ -92,11 +86,6 @@ def _question(row: Row, problem_id: str) -> Question:
     return Question(problem_id, " ".join(tokens), tuple(tokens), numbers, positions)
 
 
-def _first_sentence(question: Question) -> str:
-    end = question.tokens.index(".") if "." in question.tokens else len(question.tokens)
-    return masked_text(_start(question, end))
-
-
-def _start(whole: Question, length: int) -> Question:
+def _truncated(whole: Question, length: int) -> Question:
     tokens, positions = whole.tokens[:length], tuple(at for at in whole.positions if at < length)
     return Question(whole.id, " ".join(tokens), tokens, whole.numbers[: len(positions)], positions)

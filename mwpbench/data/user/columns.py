@@ -25,8 +25,8 @@ from mwpbench.problem import Problem, Question
 from mwpbench.tabular.rows import Row
 
 # Each with the name of the convention for typed text that is nearest to it.
-_CONVENTIONS = {convention: name for name, convention in TYPED.items()}
-_CONVENTIONS |= {MATH23K: "raw"} | dict.fromkeys([MAWPS, MATHQA, SLOTTED], "percent-apart")
+NEAREST_TYPED = {convention: name for name, convention in TYPED.items()}
+NEAREST_TYPED |= {MATH23K: "raw"} | dict.fromkeys([MAWPS, MATHQA, SLOTTED], "percent-apart")
 
 
 def read_columns(
@@ -42,7 +42,7 @@ def read_columns(
         typed: The convention for any other row.
     """
     problems = []
-    exported = exported or _convention(rows, text)
+    exported = exported or exported_convention(rows, text)
     answers = answers_of(rows, "answer", text)
     for row, (written, answer) in zip(rows, answers, strict=True):
         options = options_of(row)
@@ -83,15 +83,11 @@ def parse_equation(written: str) -> Expr:
         return parse(start)
 
 
-def typed_convention(rows: Sequence[Row], text: str) -> str:
-    return _CONVENTIONS[_convention(rows, text)]
-
-
-def _convention(rows: Sequence[Row], text: str) -> Convention:
+def exported_convention(rows: Sequence[Row], text: str) -> Convention:
     """A `numbers` column tells how the texts were read when they were exported."""
-    told = [row for row in rows if row.get("numbers") not in (None, "")]
-    for convention in _CONVENTIONS:
-        if all(_same(question_of(r, [text], convention).numbers, _numbers(r)) for r in told):
+    numbered = [row for row in rows if row.get("numbers") not in (None, "")]
+    for convention in NEAREST_TYPED:
+        if all(_same(question_of(r, [text], convention).numbers, _numbers(r)) for r in numbered):
             return convention
     return RAW
 
@@ -99,7 +95,7 @@ def _convention(rows: Sequence[Row], text: str) -> Convention:
 def _question(row: Row, text: str, first: Convention, options: tuple[str, ...]) -> Question:
     """The question in which just those of the text's numbers count that `numbers` lists."""
     wanted = _numbers(row)
-    for convention in first, *_CONVENTIONS:
+    for convention in first, *NEAREST_TYPED:
         question = question_of(row, [text], convention, options)
         positions: list[int] = []
         for value, position in zip(question.numbers, question.positions, strict=True):

@@ -3,15 +3,14 @@
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from mwpbench.data.chinese import language_of
 from mwpbench.data.readers import math23k, mathqa, svamp
 from mwpbench.data.readers.common import gold_equation
 from mwpbench.data.text import MATH23K, TYPED, Convention
-from mwpbench.data.user import gsm8k
-from mwpbench.data.user.columns import parse_equation, read_columns, typed_convention
+from mwpbench.data.user.columns import parse_equation, read_columns
 from mwpbench.data.user.fields import (
     answers_of,
     listed,
@@ -20,8 +19,9 @@ from mwpbench.data.user.fields import (
     unreadable_answer,
 )
 from mwpbench.errors import MwpbenchError, excerpt
+from mwpbench.expr.answers import same_answer
 from mwpbench.expr.parse import parse
-from mwpbench.expr.tree import ExpressionError
+from mwpbench.expr.tree import Expr, ExpressionError, Symbol
 from mwpbench.expr.words import WHOLE_IN_ENGLISH
 from mwpbench.problem import Problem
 from mwpbench.tabular.rows import Row, canonical, missing_columns
@@ -60,9 +60,6 @@ class Layout:
     metric: str = "answer_accuracy"
     has_odd_answers: bool = False
 
-    def typed_for(self, rows: _Rows) -> str:
-        return typed_convention(rows, self.columns[0]) if self.name == STANDARD else self.typed
-
     def read(self, rows: _Rows) -> list[Problem]:
         """Read the problems. One whose answer is a word or a list is kept, without a value."""
         if self.reader:
@@ -97,8 +94,30 @@ def _mawps_equation(row: Row) -> str | None:
 
 
 def _read_gsm8k(rows: _Rows) -> list[Problem]:
+    """Read GSM8K, making equations from the steps that its solutions mark as `<<9*2=18>>`."""
     problems = Layout("", ("question", "answer"), "spelled").read(rows)
-    return [*map(gsm8k.with_equation, problems, (row.text("answer") for row in rows))]
+    for at, (row, problem) in enumerate(zip(rows, problems, strict=True)):
+        steps = re.findall(r"<<([^<>=]*)=[^<>]*>>", row.text("answer"))
+        tree, flaw = gold_equation("\n".join(steps) or None, problem.question, _join_steps)
+        if tree and not same_answer(tree.evaluate(problem.question.numbers), problem.answer):
+            tree, flaw = None, "its marked steps do not lead to its answer"
+        problems[at] = replace(problem, equation=tree, flaw=flaw)
+    return problems
+
+
+def _join_steps(steps: str) -> Expr:
+    """A literal that equals an earlier step's result stands for that step, once."""
+    unused: dict[float, Expr] = {}
+    for step in map(parse, steps.split("\n")):
+        symbols: list[Symbol] = []
+        for symbol in step.prefix:
+            earlier = unused.pop(round(symbol, 6), None) if isinstance(symbol, float) else None
+            symbols += earlier.prefix if earlier else [symbol]
+        tree = Expr(tuple(symbols))
+        if (value := tree.evaluate()) is None:
+            raise ExpressionError("a step has no value")
+        unused[round(value, 6)] = tree
+    return tree
 
 
 # The first that fits is taken.
@@ -109,7 +128,7 @@ LAYOUTS = (
         MATHQA,
         mathqa.COLUMNS,
         "percent-apart",
-        reader=lambda rows: [mathqa.read_problem(r, r.text("id")) for r in rows],
+        reader=partial(mathqa.read_problems, part=None),
         metric="option_accuracy",
     ),
     Layout(
@@ -117,7 +136,7 @@ LAYOUTS = (
         svamp.COLUMNS,
         "percent-apart",
         fits=partial(_holds, "Question", "number0"),
-        reader=lambda rows: svamp.read_problems(rows, [r.text("id") for r in rows]),
+        reader=partial(svamp.read_problems, part=None),
     ),
     Layout(
         "ASDiv's layout",

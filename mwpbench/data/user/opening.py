@@ -3,15 +3,16 @@
 import hashlib
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache, partial
 
 from mwpbench.data.arrow import as_row
 from mwpbench.data.chinese import language_of, segmented
 from mwpbench.data.dataset import Contents, Dataset, Part
-from mwpbench.data.families import hold_out
+from mwpbench.data.duplicates import hold_out
 from mwpbench.data.gold import read_gold
 from mwpbench.data.readers.common import NO_EQUATION, check_size
+from mwpbench.data.user.columns import NEAREST_TYPED, exported_convention
 from mwpbench.data.user.layouts import LAYOUTS, MATHQA, STANDARD, Layout, choose_layout
 from mwpbench.data.user.origins import Origin, locate
 from mwpbench.errors import MwpbenchError, excerpt
@@ -24,20 +25,12 @@ from mwpbench.tabular.renaming import Renaming
 from mwpbench.tabular.rows import Row, check_count, split_name
 from mwpbench.tabular.user_file import UserFile
 
+_Parts = dict[str, list[Problem]]
+
 _TEST_SHARE = 0.2
+# Stored with runs, and compared to tell whether two were scored on the same data.
+_SEEDED = "a seeded fifth is for testing, twins together"
 _IDS_SHOWN = 3
-
-
-@dataclass(frozen=True)
-class _Read:
-    layout: Layout
-    typed: str
-    percent: float
-    parts: dict[str, list[Problem]]
-    protocol: str
-    seeded: bool
-    labelled_by: str | None
-    renamed: frozenset[str]
 
 
 def open_dataset(given: str, built_in: Collection[str], renaming: Renaming) -> Dataset:
@@ -47,79 +40,90 @@ def open_dataset(given: str, built_in: Collection[str], renaming: Renaming) -> D
 
 @lru_cache(maxsize=8)
 def _dataset(origin: Origin, files: tuple[UserFile, ...]) -> Dataset:
-    read = _read(origin, files)
-    problems = [problem for part in read.parts.values() for problem in part]
-    salt = [1.0 if read.layout.name == MATHQA else 0.01, read.layout.metric]  # fixed by run ids
-    hashed = hashlib.sha256(json_line(salt).encode())
-    for name, part in read.parts.items():
-        for problem in part:
-            hashed.update(json_line([name, as_row(replace(problem, flaw=None))]).encode())
-    language = language_of(problem.question.text for problem in problems)
-    sizes = ", ".join(f"{len(part):,} {name}" for name, part in read.parts.items())
-    summary = (
-        f"{origin.name}: {len(problems):,} problems in {read.layout.name}, in "
-        f"{'Chinese' if language == 'zh' else 'English'}; {sizes} ({read.protocol}). "
-        f"An answer of 20% is read as {20 * read.percent:g}."
-    )
-    contents = Contents(
-        digest=hashed.hexdigest(),
-        notes=(summary, *_warnings(problems)),
-        seeded=read.seeded,
-        has_equations=any(problem.equation for problem in read.parts.get("train", [])),
-        labelled_by=read.labelled_by,
-        renamed=read.renamed,
-    )
-    return Dataset(
-        name=origin.name,
-        title=origin.name,
-        language=language,
-        protocol=f"{read.protocol} (contents {contents.digest[:8]})",
-        licence="the user's own",
-        citation="",
-        parts={
-            name: Part(partial(_problems, origin, files, name), (), len(part))
-            for name, part in read.parts.items()
-        },
-        typed=read.typed,
-        percent=read.percent,
-        metric=read.layout.metric,
-        contents=contents,
-    )
+    """Cached apart from `_read`, so that many datasets are kept but only one's problems."""
+    return _read(origin, files)[0]
 
 
 def _problems(origin: Origin, files: tuple[UserFile, ...], part: str) -> list[Problem]:
-    """Segmenting is slow, so it waits until here, after which the part is cached."""
-    return [replace(p, question=segmented(p.question)) for p in _read(origin, files).parts[part]]
+    """Read a part and segment its Chinese, which is slow and so waits until the part is cached."""
+    return [replace(p, question=segmented(p.question)) for p in _read(origin, files)[1][part]]
 
 
 @lru_cache(maxsize=1)
-def _read(origin: Origin, files: tuple[UserFile, ...]) -> _Read:
+def _read(origin: Origin, files: tuple[UserFile, ...]) -> tuple[Dataset, _Parts]:
+    """Read the files: the dataset's description, and its problems by part."""
     rows = _rows(origin, files)
     layout, splits = choose_layout(rows), splits_of(rows)
     renamed = origin.renaming.roles_in(rows)
     rows = with_ids(rows, splits, layout)
-    problems = layout.read(rows)
+    parts, protocol = _split(rows, splits, layout.read(rows))
+    problems = [problem for part in parts.values() for problem in part]
+    labellers = sorted({name for row in rows if (name := row.optional_text("labelled_by"))})
+    typed = layout.typed
+    if layout.name == STANDARD:
+        typed = NEAREST_TYPED[exported_convention(rows, layout.columns[0])]
+    percent = _percent(rows, problems, layout, typed)
+    language = language_of(problem.question.text for problem in problems)
+    sizes = ", ".join(f"{len(part):,} {name}" for name, part in parts.items())
+    summary = (
+        f"{origin.name}: {len(problems):,} problems in {layout.name}, in "
+        f"{'Chinese' if language == 'zh' else 'English'}; {sizes} ({protocol}). "
+        f"An answer of 20% is read as {20 * percent:g}."
+    )
+    contents = Contents(
+        digest=_contents_digest(parts, layout),
+        notes=(summary, *_warnings(problems)),
+        seeded=protocol == _SEEDED,
+        has_equations=any(problem.equation for problem in parts.get("train", [])),
+        labelled_by="; ".join(labellers)[:200] or None,
+        renamed=renamed,
+    )
+    dataset = Dataset(
+        name=origin.name,
+        title=origin.name,
+        language=language,
+        protocol=f"{protocol} (contents {contents.digest[:8]})",
+        licence="the user's own",
+        citation="",
+        parts={n: Part(partial(_problems, origin, files, n), (), len(parts[n])) for n in parts},
+        typed=typed,
+        percent=percent,
+        metric=layout.metric,
+        contents=contents,
+    )
+    return dataset, parts
+
+
+def _split(
+    rows: list[Row], splits: list[str | None], problems: list[Problem]
+) -> tuple[_Parts, str]:
+    """Check and group the problems, and divide them into parts. Also return how, in words."""
     with_options = sum(bool(problem.question.options) for problem in problems)
-    parts: dict[str, list[Problem]] = {"train": [], "valid": [], "test": []}
+    parts: _Parts = {"train": [], "valid": [], "test": []}
     for row, split, problem in zip(rows, splits, problems, strict=True):
         check_size(problem.question, f"{row.path}, {row.place}")
         if with_options and not problem.question.options:
             raise row.error(f"it has no options, but {with_options:,} other problems do")
         group = problem.group or digest(masked_text(problem.question))
         parts[split or "train"].append(replace(problem, group=group))
-    protocol, seeded = "the file's own split", not (parts["valid"] or parts["test"])
-    if seeded:
-        protocol = "a seeded fifth is for testing, twins together"
+    protocol = "the file's own split"
+    if not (parts["valid"] or parts["test"]):
+        protocol = _SEEDED
         parts["train"], parts["test"] = hold_out(parts["train"], "test", _TEST_SHARE)
     elif not parts["test"]:
         protocol += ", with its validation part as the test set"
         parts["test"] = parts.pop("valid")
-    labellers = sorted({name for row in rows if (name := row.optional_text("labelled_by"))})
-    filled = {name: part for name, part in parts.items() if part}
-    labelled_by = "; ".join(labellers)[:200] or None
-    typed = layout.typed_for(rows)
-    percent = _percent(rows, problems, layout, typed)
-    return _Read(layout, typed, percent, filled, protocol, seeded, labelled_by, renamed)
+    return {name: part for name, part in parts.items() if part}, protocol
+
+
+def _contents_digest(parts: _Parts, layout: Layout) -> str:
+    """Hash the problems and their split. Run ids depend on every byte that goes in."""
+    salt = [1.0 if layout.name == MATHQA else 0.01, layout.metric]
+    hashed = hashlib.sha256(json_line(salt).encode())
+    for name, part in parts.items():
+        for problem in part:
+            hashed.update(json_line([name, as_row(replace(problem, flaw=None))]).encode())
+    return hashed.hexdigest()
 
 
 def _percent(rows: list[Row], problems: list[Problem], layout: Layout, typed: str) -> float:

@@ -1,17 +1,23 @@
 """Which files a user's dataset consists of."""
 
-import json
 import os
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from mwpbench.data.user.hub import HUB_ID, download
+from mwpbench.data.arrow import data_files, without_progress_bars
+from mwpbench.data.cache import cached
+from mwpbench.data.sources import FetchError, cache_folder
 from mwpbench.errors import MwpbenchError, excerpt, unknown
+from mwpbench.files import digest
 from mwpbench.tabular.renaming import Renaming
 from mwpbench.tabular.rows import split_name
 
+_HUB_ID = re.compile(
+    r"(?:hf:)?(?P<repository>\w[\w.-]*/\w[\w.-]*)(?::(?P<config>[\w.-]+))?(?:@(?P<revision>[\w./-]+))?",
+    re.ASCII,
+)
 SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".xml")
 _SHARD = re.compile(r"-[0-9]+-of-[0-9]+")
 
@@ -34,8 +40,8 @@ def locate(given: str, built_in: Collection[str]) -> Origin:
         # No file goes by the name of a built-in dataset.
         return Origin(name if "." in name else f"./{name}", ((path, None),))
     local = path.suffix.lower() in SUFFIXES or os.access(path.parent, os.F_OK)
-    if HUB_ID.fullmatch(given) and (given.startswith("hf:") or not local):
-        return Origin(given.removeprefix("hf:"), _files_in(download(given)))
+    if (hub_id := _HUB_ID.fullmatch(given)) and (given.startswith("hf:") or not local):
+        return Origin(given.removeprefix("hf:"), _files_in(_download(hub_id)))
     if path.suffix or os.sep in given:
         raise MwpbenchError(f"{given}: no such file or folder")
     raise MwpbenchError(f"{unknown('dataset', given, built_in)} A file's path will do too.")
@@ -43,25 +49,16 @@ def locate(given: str, built_in: Collection[str]) -> Origin:
 
 def _files_in(folder: Path) -> tuple[tuple[Path, str | None], ...]:
     if (folder / "state.json").is_file():
-        return tuple((file, None) for file in _saved(folder))
+        return tuple((file, None) for file in data_files(folder))
     if (folder / "dataset_dict.json").is_file():
         splits = sorted(path for path in folder.iterdir() if (path / "state.json").is_file())
         if len(splits) == 1:
-            return tuple((file, split_name(splits[0].name)) for file in _saved(splits[0]))
+            return tuple((file, split_name(splits[0].name)) for file in data_files(splits[0]))
         for path in splits:
             if not split_name(path.name):
                 raise MwpbenchError(f"{path}: name the split train, valid or test, or remove it")
-        return tuple((file, split_name(path.name)) for path in splits for file in _saved(path))
+        return tuple((file, split_name(path.name)) for path in splits for file in data_files(path))
     return _named_files(folder)
-
-
-def _saved(folder: Path) -> list[Path]:
-    """The Arrow files of `Dataset.save_to_disk`."""
-    try:
-        listed = json.loads((folder / "state.json").read_bytes())["_data_files"]
-        return [folder / Path(entry["filename"]).name for entry in listed]
-    except (KeyError, RecursionError, TypeError, ValueError):
-        raise MwpbenchError(f"{folder / 'state.json'}: it does not list the data files") from None
 
 
 def _named_files(folder: Path) -> tuple[tuple[Path, str | None], ...]:
@@ -83,3 +80,24 @@ def _named_files(folder: Path) -> tuple[tuple[Path, str | None], ...]:
             names = excerpt(", ".join(path.name for path in paths), 200)
             raise MwpbenchError(f"{folder}: the {split} split could be any of {names}; keep one")
     return tuple((path, split) for split, paths in by_split.items() for path in paths)
+
+
+def _download(hub_id: re.Match[str]) -> Path:
+    """A saved `datasets` folder in the cache. It is fetched once, so runs never see it change."""
+    repository, config, revision = hub_id.groups()
+    folder = cache_folder() / "hub" / f"{repository.replace('/', '--')}-{digest(hub_id.groups())}"
+
+    def save(target: Path) -> None:
+        import datasets
+
+        try:
+            with without_progress_bars():
+                dataset = datasets.load_dataset(repository, config, revision=revision)
+                dataset.save_to_disk(str(target))
+        except Exception as error:  # each of the Hub's libraries has errors of its own
+            raise FetchError(
+                f"{hub_id[0]} is no file here, and the Hugging Face Hub did not give it: {error}\n"
+                "A Hub id is written owner/name, or in full owner/name:config@revision."
+            ) from None
+
+    return cached(folder, save, trust_unchecked=True)

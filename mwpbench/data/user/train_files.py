@@ -17,7 +17,7 @@ from mwpbench.tabular.renaming import Renaming
 from mwpbench.tabular.rows import has_columns
 
 
-def read_train_file(path: Path, dataset: Dataset, renaming: Renaming) -> list[Problem]:
+def read_train_file(dataset: Dataset, renaming: Renaming, path: Path) -> list[Problem]:
     """The training problems of a file in the dataset's own layout, or in any of a user's dataset.
 
     Texts in our columns are read as the dataset reads its own, so that training and test problems

@@ -17,14 +17,10 @@ def graph_files(graph: Graph, neighbours: int) -> dict[str, str]:
     """Each word's most probable `neighbours`, and its edge to every operator."""
     files = {"word-pairs.csv": _csv(_PAIR_COLUMNS, _word_pairs(graph, neighbours))}
     if graph.operators:
-        header = [
-            "word",
-            *(_OPERATOR_NAMES.get(sign, escape_formula(sign)) for sign in graph.operators),
-        ]
-        rows = zip(graph.words, graph.operator_edges.tolist(), strict=True)
-        files["word-operators.csv"] = _csv(
-            header, ([escape_formula(word), *(f"{p:.4f}" for p in edges)] for word, edges in rows)
-        )
+        names = [_OPERATOR_NAMES.get(sign, escape_formula(sign)) for sign in graph.operators]
+        by_word = zip(graph.words, graph.operator_edges.tolist(), strict=True)
+        rows = ([escape_formula(word), *(f"{p:.4f}" for p in edges)] for word, edges in by_word)
+        files["word-operators.csv"] = _csv(["word", *names], rows)
     return files
 
 

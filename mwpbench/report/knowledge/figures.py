@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mwpbench.report.knowledge.study import AlphaCurve
-from mwpbench.report.plotting import drawing, panels, shared_legend
+from mwpbench.report.plotting import panels, shared_legend
 from mwpbench.store.graphs import Trace
 
 if TYPE_CHECKING:
@@ -16,9 +16,8 @@ _LEARNED, _OTHER = "#1f6fb2", "#999999"
 _MAX_TOKENS = 120
 
 
-@drawing
 def precision_bars(
-    figure: "Figure", learned: dict[str, float], baselines: dict[str, float], title: str
+    learned: dict[str, float], baselines: dict[str, float], title: str, figure: "Figure"
 ) -> None:
     values = {name: 100 * value for name, value in (learned | baselines).items()}
     figure.set_size_inches(4 + 0.07 * max(map(len, values)), 1 + 0.28 * len(values))
@@ -30,31 +29,22 @@ def precision_bars(
     figure.suptitle(title, fontsize="medium")
 
 
-@drawing
-def alpha_panels(figure: "Figure", curves: list[AlphaCurve], metric: str, title: str) -> None:
+def alpha_panels(curves: list[AlphaCurve], metric: str, title: str, figure: "Figure") -> None:
     quantity = f"{metric.replace('_', ' ').capitalize()} (%)"
     for axes, curve in zip(panels(figure, len(curves), quantity), curves, strict=True):
         alphas = [100 * alpha for alpha in curve.points]
-        low, value, high = (
-            100
-            * np.array(
-                [(point.ci[0], point.value, point.ci[1]) for point in curve.points.values()]
-            ).T
-        )
+        value, low, high = 100 * np.array([(p.value, *p.ci) for p in curve.points.values()]).T
         axes.fill_between(alphas, low, high, color=_LEARNED, alpha=0.15, lw=0, label="95% interval")
         axes.plot(alphas, value, "o-", color=_LEARNED, label=curve.labels[0])
         if curve.baseline is not None:
-            axes.axhline(
-                100 * curve.baseline, color="black", linestyle="--", lw=1, label=curve.labels[1]
-            )
+            axes.axhline(100 * curve.baseline, color="black", ls="--", lw=1, label=curve.labels[1])
         axes.set(xticks=alphas, xlabel="α (%)")
         axes.set_title(curve.title.replace(" ", "\n"), fontsize="medium")
     shared_legend(figure)
     figure.suptitle(title, fontsize="medium")
 
 
-@drawing
-def heat_maps(figure: "Figure", trace: Trace) -> None:
+def heat_maps(trace: Trace, figure: "Figure") -> None:
     """Draw a problem's word-operator edges, and below them the attention at each step."""
     maps = [
         ("Edge\nprobability", trace.operators, trace.operator_edges, "Blues"),

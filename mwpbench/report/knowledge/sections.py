@@ -5,28 +5,25 @@ from dataclasses import replace
 from functools import partial
 from statistics import fmean
 
-from mwpbench.report.blocks import NOTHING, Block, Heading, Picture, Table, percent
+from mwpbench.report.blocks import NOTHING, Block, Picture, Table, headed, percent
 from mwpbench.report.knowledge import figures
-from mwpbench.report.knowledge.study import AlphaCurve, GraphCell, alpha_curves
+from mwpbench.report.knowledge.study import AlphaCurve, GraphCell, alpha_curves, graph_cells
 from mwpbench.results.boards import Board, CellRuns
-from mwpbench.store.graphs import OperatorPair, WordPair
+from mwpbench.store.graphs import OperatorPair, WordPair, read_traces
 
 _TOP_SHOWN = 3
+_FIXED_SHOWN, _BROKEN_SHOWN = 2, 1
 # Below this share of the training density, a test graph is called empty.
 _EMPTY = 0.1
 _KINDS = {"word_edges": "word–word", "operator_edges": "word–operator"}
 
 
-def board_sections(board: Board, learned: list[GraphCell], prefix: str) -> list[Block]:
+def board_sections(board: Board, prefix: str) -> list[Block]:
     """The analyses of a whole board. `prefix` starts the pictures' names."""
+    learned = graph_cells(board)
     curves = alpha_curves(board, learned)
-    return _prefixed(
-        sections(board, list(board.cells.values()), learned, curves, _TOP_SHOWN), prefix
-    )
-
-
-def board_cases(board: Board, learned: list[GraphCell], prefix: str) -> list[Block]:
-    return _prefixed(list(case_study(board, learned)), prefix)
+    blocks = sections(board, list(board.cells.values()), learned, curves, _TOP_SHOWN)
+    return [replace(b, name=prefix + b.name) if isinstance(b, Picture) else b for b in blocks]
 
 
 def sections(
@@ -45,8 +42,7 @@ def sections(
         "Accuracy against α": _alpha(board, curves),
         "Differences from the baseline": _flips(board, learned),
     }
-    written = ((title, list(blocks)) for title, blocks in parts.items())
-    return [block for title, blocks in written if blocks for block in (Heading(title), *blocks)]
+    return headed(parts.items())
 
 
 def _bases(cells: list[CellRuns]) -> Iterator[Block]:
@@ -118,8 +114,7 @@ def _operator_pair(pair: OperatorPair) -> str:
 
 
 def _precision(board: Board, learned: list[GraphCell]) -> Iterator[Block]:
-    found = [(entry, entry.precision()) for entry in learned]
-    found = [(entry, scores) for entry, scores in found if scores]
+    found = [(entry, scores) for entry in learned if (scores := entry.precision())]
     if not found:
         return
     names = list(dict.fromkeys(name for _, scores in found for name in scores))
@@ -181,27 +176,38 @@ def _flips(board: Board, learned: list[GraphCell]) -> Iterator[Block]:
     )
 
 
-def case_study(board: Board, learned: list[GraphCell]) -> Iterator[Block]:
-    """Problems on which the plainest cell and its baseline differ, from the runs' own folders."""
+def case_study(board: Board, learned: list[GraphCell], prefix: str = "") -> Iterator[Block]:
+    """Show the shortest problems that a cell gets right and its baseline wrong, and the reverse.
+
+    They are from the first paired run of the cell with the shortest variant, if that run and the
+    baseline's still have their folders. `prefix` starts the pictures' names.
+    """
     paired = [entry for entry in learned if entry.paired_runs]
     if not paired:
         return
     shown = min(paired, key=lambda entry: len(entry.cell.variant))
-    method, baseline = shown.titles
-    cases = shown.cases(board.info.metric)
+    record, other = shown.paired_runs[0]
+    if not (record.folder and other.folder):
+        return
+    traces = read_traces(record.folder)
+    rows, baseline_rows = record.folder.read_predictions(), other.folder.read_predictions()
+    right, baseline_right = record.outcomes[board.info.metric], other.outcomes[board.info.metric]
+    lengths = {at: len(traces[row.id].tokens) for at, row in enumerate(rows) if row.id in traces}
+    flipped = [at for at in lengths if lengths[at] and right[at] != baseline_right[at]]
+    flipped.sort(key=lengths.__getitem__)
+    cases = [at for at in flipped if right[at]][:_FIXED_SHOWN]
+    cases += [at for at in flipped if not right[at]][:_BROKEN_SHOWN]
     if cases:
         yield f"The shortest problems that go each way in the first run of {shown.cell.title}:"
-    for number, case in enumerate(cases, start=1):
-        before, after = ("wrong", "right") if case.fixed else ("right", "wrong")
-        yield f"Problem {case.id}: {' '.join(case.trace.tokens)}"
+    method, baseline = shown.titles
+    for number, at in enumerate(cases, start=1):
+        row, trace = rows[at], traces[rows[at].id]
+        before, after = ("wrong", "right") if right[at] else ("right", "wrong")
+        yield f"Problem {row.id}: {' '.join(trace.tokens)}"
         yield (
-            f"{baseline} ({before}): {case.baseline_expression or 'nothing'}. "
-            f"{method} ({after}): {case.expression or 'nothing'}."
+            f"{baseline} ({before}): {baseline_rows[at].expression or 'nothing'}. "
+            f"{method} ({after}): {row.expression or 'nothing'}."
         )
-        if case.trace.operators or case.trace.symbols:
-            description = f"Word–operator edges and attention on problem {case.id}"
-            yield Picture(f"case-{number}", description, partial(figures.heat_maps, case.trace))
-
-
-def _prefixed(blocks: list[Block], prefix: str) -> list[Block]:
-    return [replace(b, name=prefix + b.name) if isinstance(b, Picture) else b for b in blocks]
+        if trace.operators or trace.symbols:
+            description = f"Word–operator edges and attention on problem {row.id}"
+            yield Picture(f"{prefix}case-{number}", description, partial(figures.heat_maps, trace))
