@@ -23,7 +23,7 @@ class Parse:
 
     Attributes:
         clauses: Where each clause starts.
-        heads: Each token's head. A clause's root is its own.
+        heads: Each token's head. A clause's root is its own head.
         tags: Each token's universal part of speech. Empty if no parser was used.
     """
 
@@ -33,7 +33,7 @@ class Parse:
 
     @classmethod
     def flat(cls, tokens: Sequence[str]) -> "Parse":
-        """What stands in for a parse: each clause's last token is the head of all the others."""
+        """Make a stand-in for a parse: each clause's last token is the head of all the others."""
         ends = [_CLAUSE_END.fullmatch(token) for token in tokens]
         starts = [at for at in range(len(ends)) if not at or (ends[at - 1] and not ends[at])]
         spans = pairwise([*starts, len(tokens)])
@@ -63,7 +63,7 @@ class Question:
 
 @dataclass(frozen=True, slots=True)
 class Example:
-    """What an answer-only method learns from."""
+    """A question with its answer: what an answer-only method learns from."""
 
     question: Question
     answer: float | None
@@ -71,7 +71,7 @@ class Example:
 
 @dataclass(frozen=True, slots=True)
 class WorkedExample:
-    """What a supervised method learns from."""
+    """A question with its answer and equation: what a supervised method learns from."""
 
     question: Question
     answer: float | None
@@ -99,7 +99,7 @@ class Problem:
 
 
 def masked_text(question: Question) -> str:
-    """The text without its numbers, case and punctuation: problems that share it are twins."""
+    """A question's template: its text with numbers masked, and without case and punctuation."""
     words = list(map(_masked_word, question.tokens))
     for position in question.positions:
         words[position] = "#"

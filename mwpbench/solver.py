@@ -35,39 +35,39 @@ class KnowledgeBase:
 
 
 class Workspace:
-    """How a solver keeps work across interruptions, and shares it with other runs.
+    """Keeps a solver's work across interruptions, and shares it with other runs.
 
-    This one keeps nothing. A run is handed one that does.
+    This base class keeps nothing. A run is handed a subclass that does.
     """
 
     def checkpoint(self, state: Callable[[], bytes]) -> None:
-        """Call it between steps. It calls `state` only when a checkpoint is due.
+        """Save `state()` if a checkpoint is due. Call it between steps.
 
         If the run has been told to stop, it saves and does not return.
         """
 
     def resume(self) -> bytes | None:
-        """The last state that was saved, if any. The history goes back to that moment too."""
+        """Return the last saved state, if any, and cut the run's history back to that moment."""
         return None
 
     def stage(self, name: str, work: Callable[[], bytes]) -> bytes:
-        """What `work` returns. It is done once, by any of the runs that share the stage.
+        """Return what `work` returns, computed once for all the runs that share the stage.
 
-        Within `work`, `checkpoint` and `resume` are about the stage.
+        Within `work`, `checkpoint` and `resume` save and restore the stage, not the run.
         """
         return work()
 
 
 @dataclass(frozen=True, kw_only=True)
 class RunContext:
-    """What a solver is made from, and its ways of reporting back.
+    """All that a solver is given for a run: its settings, and its ways of reporting back.
 
     Attributes:
         settings: Every setting of the run, by its dotted name, such as `train.epochs`.
         backbone: The `target` of the backbone's config, as `module:name`.
         method: The `target` of the method's config, if it has one.
         device: `cpu`, `cuda`, or `auto` for CUDA where it works.
-        folder: The run's own folder, for weights and the like.
+        folder: The run's folder, for weights and the like.
         log: Appends a line to `history.jsonl`. Its `progress`, from 0 to 1, moves the progress bar.
         validation_accuracy: Scores predictions for the validation examples, in their order.
         knowledge: What the setting `method.knowledge` names, if the run has that setting.
@@ -95,9 +95,10 @@ class RunContext:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Find:
-    """A formula that a search kept for the training example at this position, and when.
+    """A formula that a search kept for the training example at position `example`.
 
-    One with a `confidence`, from 0 to 1, is the example's label: `mwpbench label` writes those.
+    `attempts` and `seconds` are how far the search had come by then. One with a `confidence`, from
+    0 to 1, is the example's label: `mwpbench label` writes those.
     """
 
     example: int
@@ -109,7 +110,7 @@ class Find:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Snapshot:
-    """What the model would have predicted at some point of its training."""
+    """The model's predictions after its search had taken so many `attempts` and `seconds`."""
 
     predictions: Sequence[Prediction]
     attempts: int
@@ -143,4 +144,4 @@ class Solver(Protocol[ExampleT]):
         """Learn from `train`. `validation` is empty unless the run's settings ask for it."""
 
     def predict(self, questions: Sequence[Question]) -> Sequence[Prediction]:
-        """One prediction a question, in the same order."""
+        """Return one prediction per question, in the same order."""

@@ -1,4 +1,4 @@
-"""Anyone's predictions as runs of a sweep: the function behind `mwpbench score --name`."""
+"""Adding anyone's predictions to a sweep as runs: the function behind `mwpbench score --name`."""
 
 import re
 from collections.abc import Iterator
@@ -40,8 +40,7 @@ def add_system(
     seeds may be added later under the same name.
 
     Args:
-        supervision: Whom it is ranked with: those trained on `equations`, `answers` or
-            `annotations`.
+        supervision: The table that it joins: `equations`, `answers` or `annotations`.
     """
     title = " ".join(name.split())
     if not (0 < len(title) <= _LONGEST_NAME and title.isprintable()):
@@ -68,7 +67,7 @@ def add_system(
 
 
 def _same_outcomes(stored: list[Outcome], new: list[Outcome]) -> bool:
-    """Whether they agree in what is stored, which may lack the responses."""
+    """Whether new outcomes equal the stored ones, ignoring responses that were not stored."""
     return len(stored) == len(new) and all(
         old == (row if old.response else replace(row, response=old.response))
         for old, row in zip(stored, new, strict=True)

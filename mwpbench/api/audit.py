@@ -1,4 +1,4 @@
-"""What is wrong with a dataset, counted: the function behind `mwpbench data audit`."""
+"""Counting a dataset's flaws: the function behind `mwpbench data audit`."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -22,7 +22,7 @@ def audit_dataset(
     against: str | Path | None = None,
     columns: ColumnNames = None,
 ) -> dict[str, Any]:
-    """Duplicates, overlap, flawed labels and the ceilings that they imply, for each part.
+    """Count each part's duplicates, overlap and flawed labels, and the best scores they allow.
 
     A training file that cannot be fetched is named under `unavailable`, and the rest is audited.
 
@@ -70,6 +70,7 @@ def _shared(problems: Sequence[Problem], others: Sequence[Problem]) -> dict[str,
 
 
 def _across_folds(problems: Sequence[Problem], sizes: Sequence[int]) -> dict[str, int]:
+    """Count the problems that have a duplicate in another fold, by kind of duplicate."""
     folds = [fold for fold, size in enumerate(sizes) for _ in range(size)]
     counts = {}
     for kind, keys in DUPLICATE_KEYS.items():

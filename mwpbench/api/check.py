@@ -63,6 +63,7 @@ def _name(board: Board, cell: CellRuns) -> tuple[str, ...]:
 
 
 def _entry(board: Board, cell: CellRuns) -> dict[str, Any]:
+    """The result for a reference cell, as it stands if the sweep lacks that cell."""
     metric = board.info.metric
     return {
         "table": board.title,
@@ -76,6 +77,7 @@ def _entry(board: Board, cell: CellRuns) -> dict[str, Any]:
 
 
 def _tested(board: Board, cell: CellRuns, new_board: Board, new: CellRuns) -> dict[str, Any]:
+    """Test a sweep's cell against the reference's. `check` decides whether it has dropped."""
     entry, folds, metric = _entry(board, cell), cell.folds, board.info.metric
     if (seeds := len(new.seeds_with(folds))) < len(cell.seeds):
         return entry | {"cause": f"it has {seeds} of {len(cell.seeds)} seeds on these folds"}

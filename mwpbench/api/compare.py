@@ -1,29 +1,41 @@
-"""The function behind `mwpbench compare`."""
+"""Testing the difference between two systems: the function behind `mwpbench compare`."""
 
 import os
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from mwpbench.errors import MwpbenchError, unknown
-from mwpbench.results.finding import Scope
-from mwpbench.results.systems import System, from_file, from_records
+from mwpbench.results.finding import Scope, find_cell
+from mwpbench.results.standings import caveats
+from mwpbench.scoring.predictions_file import judge_file
+from mwpbench.stats import choice
 from mwpbench.stats.alternatives import nadeau_bengio
-from mwpbench.stats.choice import (
-    AUTO,
-    NEEDS_SEEDS,
-    NOTES,
-    ONE_SEED,
-    check_test,
-    run_test,
-    usable_seeds,
-)
+from mwpbench.stats.choice import Side
 from mwpbench.stats.paired import Comparison
 from mwpbench.stats.variance import numbered_groups
 from mwpbench.tabular.renaming import ColumnNames, Renaming
 
 NO_TEST = "none"
+
+
+@dataclass(frozen=True)
+class _System:
+    """A solver's predictions, judged, with what `compare` checks and prints about them."""
+
+    title: str
+    dataset: str
+    split: str
+    headline: str  # the dataset's metric
+    folds_total: int
+    problems: dict[int, list[tuple[str, str | None]]]  # each fold's ids and groups, in order
+    sides: dict[str, Side]  # its outcomes, by metric
+    user_data: str | None  # for a user dataset, its protocol, which names its contents
+    missing: int = 0  # how many predictions its file lacks
+    caveats: tuple[str, ...] = ()
+    renamed: frozenset[str] = frozenset()
 
 
 def compare(
@@ -35,7 +47,7 @@ def compare(
     split: str | None = None,
     fold: int | None = None,
     metric: str | None = None,
-    test: str = AUTO,
+    test: str = choice.AUTO,
     columns: ColumnNames = None,
 ) -> dict[str, Any]:
     """Test the difference between two systems on the same problems. `delta` = first − second.
@@ -51,7 +63,7 @@ def compare(
             seed gets none: `test` is then "none", `p` is 1 and `ci` is -1 to 1.
         columns: Other names for the files' columns, as `score_file` takes them.
     """
-    check_test(test)
+    choice.check_test(test)
     scope = Scope(None if dataset is None else str(dataset), preset, split, fold)
     renaming = Renaming.parse(columns)
     one, two = _systems(first, second, scope, renaming)
@@ -67,18 +79,20 @@ def compare(
         raise unknown("metric", metric, metrics)
 
     order = sorted(one.problems)
-    sides = usable_seeds(test, one.sides[metric], two.sides[metric])
+    sides = choice.usable_seeds(test, one.sides[metric], two.sides[metric])
     groups = numbered_groups([problem for at in order for problem in one.problems[at]])
     folds = None
     if len(order) == one.folds_total > 1:
         folds = np.repeat(order, [len(one.problems[at]) for at in order])
-    result = run_test(test, sides[0], sides[1], groups, folds)
+    result = choice.run_test(test, sides[0], sides[1], groups, folds)
     by_fold = None
     if result and folds is not None:
         by_fold = nadeau_bengio(sides[0].outcomes, sides[1].outcomes, folds)
     delta = float(sides[0].outcomes.mean() - sides[1].outcomes.mean())
     shown = result or Comparison(NO_TEST, delta, (-1.0, 1.0), p=1.0, detectable=1.0)
-    one_seed = any(len(side.seeds) == 1 for side in sides)
+    note = choice.NOTES[result.test] if result else choice.NEEDS_SEEDS
+    if result and any(len(side.seeds) == 1 for side in sides):
+        note += f" {choice.ONE_SEED}"
     described = [
         {
             "title": system.title,
@@ -102,16 +116,16 @@ def compare(
         "p": shown.p,
         "detectable": shown.detectable,
         "p_nadeau_bengio": by_fold and by_fold.p,
-        "note": f"{NOTES[result.test]}{f' {ONE_SEED}' * one_seed}" if result else NEEDS_SEEDS,
+        "note": note,
     }
 
 
 def _systems(
     first: str | Path, second: str | Path, scope: Scope, renaming: Renaming
-) -> tuple[System, System]:
+) -> tuple[_System, _System]:
     """Load both sides. A file answers the other side's problems, if that is from records."""
     stored = (name for name in (first, second) if not os.path.isfile(name))  # noqa: PTH113
-    recorded = {name: from_records(name, scope) for name in stored}
+    recorded = {name: _from_records(name, scope) for name in stored}
     dataset, split, fold = scope.dataset, scope.split, scope.fold
     for system in recorded.values():
         dataset, split = dataset or system.dataset, system.split
@@ -119,13 +133,56 @@ def _systems(
     if dataset is None:
         raise MwpbenchError("to compare two files, say which dataset they answer with --dataset")
     one, two = (
-        recorded.get(name) or from_file(Path(name), dataset, split, fold, renaming)
+        recorded.get(name) or _from_file(Path(name), dataset, split, fold, renaming)
         for name in (first, second)
     )
     return one, two
 
 
-def _scored(system: System) -> str:
+def _scored(system: _System) -> str:
     folds = ", ".join(map(str, sorted(system.problems)))
     which = system.user_data or f"folds {folds}"
     return f"{system.title}: the {system.split} split of {system.dataset}, {which}"
+
+
+def _from_file(
+    path: Path, dataset: str, split: str | None, fold: int | None, renaming: Renaming
+) -> _System:
+    """Judge a file of predictions. A problem without one is wrong."""
+    judged = judge_file(path, dataset, split, fold, renaming)
+    info, metrics = judged.corpus.dataset, ["answer_accuracy", "equation_accuracy"]
+    metrics += ["option_accuracy"] * judged.has_options
+    sides = {m: Side(np.array(judged.verdicts(m)), judged.seeds, is_file=True) for m in metrics}
+    listed = {at: [(p.question.id, p.group) for p in fold] for at, fold in judged.folds.items()}
+    return _System(
+        title=str(path),
+        dataset=info.name,
+        split=judged.split,
+        headline=info.metric,
+        folds_total=info.folds,
+        problems=listed,
+        sides=sides,
+        user_data=info.protocol if info.contents else None,
+        missing=judged.missing,
+        renamed=judged.renamed,
+    )
+
+
+def _from_records(name: str | Path, scope: Scope) -> _System:
+    """Load the cell or run that `name` names."""
+    board, cell = find_cell(str(name), scope)
+    folds = cell.folds if scope.fold is None else [scope.fold]
+    if not cell.seeds_with(folds):
+        raise MwpbenchError(f"{name}: it has no finished run of fold {scope.fold}")
+    info = board.info
+    return _System(
+        title=f"{cell.title} [{board.title}]",
+        dataset=info.dataset,
+        split=info.split,
+        headline=info.metric,
+        folds_total=info.folds,
+        problems={fold: board.problems[fold].problems for fold in folds},
+        sides={metric: cell.side(metric, folds) for metric in filter(cell.has, board.metrics)},
+        user_data=info.protocol if info.reading else None,
+        caveats=tuple(caveats(board, cell)),
+    )

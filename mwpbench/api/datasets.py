@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def list_datasets() -> "pd.DataFrame":
-    """A row for each built-in dataset, with its sizes, licence, citation and files."""
+    """List the built-in datasets, a row each, with sizes, licence, citation and files."""
     return frame(dataset_rows())
 
 
@@ -35,7 +35,7 @@ def dataset_rows() -> list[dict[str, Any]]:
 def fetch_dataset(
     dataset: str | Path, *, train_file: str | Path | None = None, columns: ColumnNames = None
 ) -> list[str]:
-    """Download and prepare a dataset or a knowledge base, and say what there is, a line a part.
+    """Download and prepare a dataset or a knowledge base, and return a line on each part.
 
     Each part that can be had is prepared, even if another cannot and an error follows.
     """
@@ -60,6 +60,8 @@ def fetch_dataset(
 
 
 class Incomplete(MwpbenchError):
+    """Some part of a dataset could not be fetched. `prepared` has the lines on the others."""
+
     def __init__(self, cause: str, prepared: list[str]) -> None:
         super().__init__(cause)
         self.prepared = prepared
@@ -73,7 +75,7 @@ def export_dataset(
     train_file: str | Path | None = None,
     columns: ColumnNames = None,
 ) -> "pd.DataFrame":
-    """A split in the columns of a user's dataset. With `all`, there is a `split` column too."""
+    """Export a split in the standard columns of a user dataset; `all` adds a `split` column."""
     return frame(problem_rows(Corpus.open(dataset, train_file, columns), split, fold))
 
 

@@ -85,6 +85,7 @@ def analyse_knowledge(
 
 
 def _finished_run(path: Path) -> RunFolder:
+    """Find the run at `path`, or the one run of the sweep there that learned a graph."""
     folder = RunFolder(path)
     if folder.done:
         return folder

@@ -31,8 +31,8 @@ def label_dataset(
 ) -> "pd.DataFrame":
     """Give a dataset training equations: the formulas that an answer-only method chose for it.
 
-    Every problem is listed, with its `split`. None keeps an equation of the dataset's own, and
-    those that the run held out have none. The run is kept in the sweep `out`.
+    Every problem is listed, with its `split`. The dataset's equations are dropped, and
+    problems that the run held out get none. The run is kept in the sweep `out`.
 
     Args:
         file: A new JSON Lines file to write, which the supervised methods take as a dataset.
@@ -48,8 +48,9 @@ def labelled_rows(
     out: Path,
     min_confidence: float,
 ) -> list[dict[str, Any]]:
+    """Do the work of `label_dataset`, returning plain rows."""
     if not 0 <= min_confidence <= 1:
-        raise MwpbenchError(f"the least confidence should be from 0 to 1, not {min_confidence}")
+        raise MwpbenchError(f"the minimum confidence should be from 0 to 1, not {min_confidence}")
     if "dataset" in overrides:
         raise MwpbenchError("the dataset is named twice")
     if file is not None:

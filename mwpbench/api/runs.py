@@ -26,10 +26,10 @@ def read_runs(sweep: str | Path = "results") -> pd.DataFrame:
 
 
 def read_predictions(run: str | Path) -> pd.DataFrame:
-    """A row for each scored problem. `run` is as `solve` takes it."""
+    """Read a run's predictions, a row per scored problem. `run` is a folder or a cell's name."""
     return frame(outcome.as_row() for outcome in finished_run(run).read_predictions())
 
 
 def read_history(run: str | Path) -> pd.DataFrame:
-    """A row for each line that the solver logged."""
+    """Read a run's history, a row for each line that the solver logged."""
     return frame(finished_run(run).read_history())

@@ -1,4 +1,4 @@
-"""Problems in a `datasets` folder, which `datasets.load_from_disk` opens."""
+"""Storing problems as a `datasets` folder, which `datasets.load_from_disk` opens."""
 
 import gc
 import json
@@ -59,7 +59,7 @@ def data_files(folder: Path) -> list[Path]:
 
 
 def load(folder: Path) -> list[Problem]:
-    """Read the Arrow files directly: importing `datasets` would cost every job a second or two."""
+    """Read saved problems with pyarrow, since importing `datasets` takes a second or two."""
     import pyarrow
 
     problems: list[Problem] = []
@@ -72,7 +72,7 @@ def load(folder: Path) -> list[Problem]:
 
 @contextmanager
 def _without_gc() -> Iterator[None]:
-    """Problems hold no cycles, and looking for them would take as long as the reading."""
+    """Pause garbage collection, which would take as long as the reading and find no cycles."""
     was_on = gc.isenabled()
     gc.disable()
     try:
@@ -83,6 +83,7 @@ def _without_gc() -> Iterator[None]:
 
 
 def as_row(problem: Problem) -> dict[str, Any]:
+    """A problem as it is stored. A slot that may be any of several numbers is spelled `N0|2`."""
     question, equation = problem.question, problem.equation
     return {
         **{name: getattr(question, name) for name in ("id", "text", *_LISTS)},

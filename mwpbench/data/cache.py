@@ -45,7 +45,7 @@ def _is_intact(entry: Path, stored: Path) -> bool:
 
 
 def _checksum(entry: Path) -> str:
-    """Of the contents. What `datasets` or a file browser adds to a folder does not count."""
+    """Hash a file or folder, ignoring what `datasets` or a file browser adds to a folder."""
     files = sorted(entry.rglob("[!.]*")) if entry.is_dir() else [entry]
     hashes = (
         f"{file.relative_to(entry)} {file_sha256(file)}\n"

@@ -129,7 +129,7 @@ DATASETS = {dataset.name: dataset for dataset in _DATASETS}
 
 
 def find_dataset(name: str | Path, renaming: Renaming | None = None) -> Dataset:
-    """A built-in one by name; else a user's file, folder or Hub id, which is read and checked."""
+    """Find a built-in dataset by name, or read and check a user's file, folder or Hub id."""
     if isinstance(name, str) and name.lower() in DATASETS:
         return DATASETS[name.lower()]
     from mwpbench.data.user.opening import open_dataset

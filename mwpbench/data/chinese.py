@@ -14,12 +14,13 @@ _CHARACTER = re.compile(r"[\u4e00-\u9fff]")
 
 
 def language_of(texts: Iterable[str]) -> str:
+    """`zh` if at least half of the texts have Chinese characters, else `en`."""
     chinese = [bool(_CHARACTER.search(text)) for text in texts]
     return "zh" if 2 * sum(chinese) >= len(chinese) else "en"
 
 
 def segmented(question: Question) -> Question:
-    """With its Chinese cut into words by jieba, unless spaces do that already."""
+    """Cut a question's Chinese into words with jieba, unless spaces do that already."""
     characters = len(_CHARACTER.findall(question.text))
     gaps = len(re.findall(r"(?<=[\u4e00-\u9fff]) (?=[\u4e00-\u9fff，．。？])", question.text))
     if 4 * gaps >= characters:
@@ -37,7 +38,7 @@ def segmented(question: Question) -> Question:
 
 @cache
 def _jieba() -> Any:
-    """One of our own: the shared one takes a program's added words, and a cache from /tmp."""
+    """Make a private tokenizer: the global one takes a program's added words, and a cache file."""
     with warnings.catch_warnings(action="ignore"):
         import jieba
 

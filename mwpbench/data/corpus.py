@@ -22,11 +22,11 @@ _CACHE_VERSION = 1
 
 @dataclass(frozen=True)
 class Corpus:
-    """A dataset, perhaps `parsed` or with its training file replaced. It holds no problems."""
+    """Loads a dataset's parts through the cache. It holds no problems itself."""
 
     dataset: Dataset
-    train_file: UserFile | None = None
-    parsed: bool = False
+    train_file: UserFile | None = None  # replaces the training part
+    parsed: bool = False  # whether questions get a dependency parse
     renaming: Renaming = field(default_factory=Renaming)  # of the training file's columns
 
     @classmethod
@@ -42,6 +42,7 @@ class Corpus:
 
     @classmethod
     def of(cls, dataset: Dataset, train_file: str | Path | None, renaming: Renaming) -> "Corpus":
+        """Make the corpus of a dataset, with `train_file`, if given, as its training part."""
         if train_file is None:
             return cls(dataset)
         if dataset.contents or "train" not in dataset.parts:
@@ -56,7 +57,7 @@ class Corpus:
         return self.dataset.key
 
     def identity(self) -> dict[str, object]:
-        """All that decides which problems there are. It needs no download."""
+        """What goes into run ids: all that decides the problems. It needs no download."""
         parts = {part: self._pins(part) for part in self.dataset.parts}
         return {"name": self.name, "version": self.dataset.version, "parts": parts}
 
@@ -84,6 +85,7 @@ class Corpus:
         ]
 
     def _pins(self, part: str) -> list[str]:
+        """The checksums of what a part is read from."""
         if part == "train" and self.train_file:
             renamed = (f"{role}={column}" for role, column in sorted(self.renaming.pairs))
             return [f"train_file:{self.train_file.sha256}", *renamed]
@@ -93,7 +95,7 @@ class Corpus:
 
     def _read(self, name: str) -> list[Problem]:
         if name == "train" and self.train_file:
-            from mwpbench.data.user.train_files import read_train_file
+            from mwpbench.data.user.opening import read_train_file
 
             return self.train_file.read(partial(read_train_file, self.dataset, self.renaming))
         part = self.dataset.all_parts[name]

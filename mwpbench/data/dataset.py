@@ -13,7 +13,7 @@ WITHOUT_QUESTIONS = "test-without-questions"
 
 @dataclass(frozen=True)
 class Part:
-    """`size` problems, which `read` makes from the paths of `sources`."""
+    """A part of a dataset, such as `train`: `read` makes `size` problems from the `sources`."""
 
     read: Callable[..., list[Problem]]
     sources: tuple[Source, ...]
@@ -22,7 +22,7 @@ class Part:
 
 @dataclass(frozen=True)
 class TrainLayout:
-    """The columns of a dataset's published training file, their reader, and how it reads texts."""
+    """A dataset's published training file: its columns, their reader, and its text convention."""
 
     columns: tuple[str, ...]
     read: Callable[[Sequence[Row]], list[Problem]]
@@ -31,65 +31,45 @@ class TrainLayout:
 
 @dataclass(frozen=True)
 class Contents:
-    """Of a user's dataset.
+    """What reading a user dataset found out about it."""
 
-    Attributes:
-        digest: Of its problems and their split, so the same however the file was saved.
-        notes: How it was read, and what is odd about it.
-        seeded: Whether the file names no split, so that a seeded one was made.
-        labelled_by: The model that made its equations, if it says that one did.
-        renamed: The roles that `--columns` gave to columns of its files.
-    """
-
-    digest: str
-    notes: tuple[str, ...]
-    seeded: bool
-    has_equations: bool
-    labelled_by: str | None
-    renamed: frozenset[str]
+    digest: str  # of its problems and their split, so the same however the file was saved
+    notes: tuple[str, ...]  # how it was read, and warnings about its problems
+    seeded: bool  # whether the file names no split, so that a seeded one was made
+    has_equations: bool  # in its training part
+    labelled_by: str | None  # the model that made its equations, if it says that one did
+    renamed: frozenset[str]  # the roles that `--columns` gave to columns of its files
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """A set of problems with one protocol.
-
-    Attributes:
-        parts: `train`, `test` and perhaps `valid`; or, for cross-validation, `all`.
-        fold_sizes: For cross-validation, the consecutive blocks of `all` that are held out in turn.
-        without_questions: The test problems again, with their questions removed.
-        train_layout: That of the published training file, which a replacement may have too.
-        typed: The convention that reads typed text most as this dataset's own is read.
-        percent: How its answers write 1%: as 0.01, or as 1.
-        settings_of: The dataset whose settings it takes under a config's `when`, if not its own.
-        metric: The one that the field reports, which validation and the terminal table use.
-        version: Part of every run id: raise it when reading changes what a solver sees.
-    """
+    """A dataset's description: its parts, how they are read, and how it is scored."""
 
     name: str
     title: str
     language: str
-    protocol: str
+    protocol: str  # its split, in words
     licence: str
     citation: str
-    parts: Mapping[str, Part]
-    fold_sizes: tuple[int, ...] = ()
-    without_questions: Part | None = None
-    train_layout: TrainLayout | None = None
-    typed: str = "raw"
-    percent: float = 0.01
-    settings_of: str | None = None
-    metric: str = "answer_accuracy"
-    version: int = 1
-    contents: Contents | None = None
+    parts: Mapping[str, Part]  # `train`, `test` and perhaps `valid`; for cross-validation, `all`
+    fold_sizes: tuple[int, ...] = ()  # the consecutive blocks of `all` that are held out in turn
+    without_questions: Part | None = None  # the test problems, with their questions removed
+    train_layout: TrainLayout | None = None  # which a replacement training file may have too
+    typed: str = "raw"  # the key of `text.TYPED` that reads new text most like its problems
+    percent: float = 0.01  # how its answers write 1%: as 0.01, or as 1
+    settings_of: str | None = None  # the dataset whose `when` settings it borrows, if any
+    metric: str = "answer_accuracy"  # the headline one, for validation and the terminal
+    version: int = 1  # part of every run id: raise it when reading changes what a solver sees
+    contents: Contents | None = None  # only for a user dataset
 
     @property
     def key(self) -> str:
-        """What stands for it in run ids, which a file's name must not change."""
+        """Its name in run ids. A user dataset goes by its contents, not by its file's name."""
         return f"own-{self.contents.digest[:8]}" if self.contents else self.name
 
     @property
     def kind(self) -> str:
-        """What configs know it by under `when`. A user's goes by the size of its training part."""
+        """Its name under a config's `when`. A user dataset goes by its training part's size."""
         if not self.contents:
             return self.settings_of or self.name
         size = self.parts["train"].size if "train" in self.parts else 0

@@ -1,4 +1,4 @@
-"""Keys by which problems are duplicates: word for word, or with their numbers masked."""
+"""Problems that are duplicates or share a template: finding them, and keeping them together."""
 
 from collections.abc import Iterable, Sequence
 
@@ -29,7 +29,7 @@ DUPLICATE_KEYS = {"exact": exact_keys, "masked": template_keys}
 
 
 def occur_in(problems: Sequence[Problem], others: Sequence[Problem], kind: str) -> list[bool]:
-    """For each problem, whether one of `others` is its duplicate in this kind."""
+    """For each problem, whether `others` has a duplicate of this kind: `exact` or `masked`."""
     keys = DUPLICATE_KEYS[kind]([*others, *problems])
     known = set(keys[: len(others)])
     return [key in known for key in keys[len(others) :]]
@@ -38,9 +38,10 @@ def occur_in(problems: Sequence[Problem], others: Sequence[Problem], kind: str) 
 def hold_out(
     problems: list[Problem], seed: int | str, share: float
 ) -> tuple[list[Problem], list[Problem]]:
-    """Those kept and those held. A hash of the texts decides, so their order does not.
+    """Split problems into (kept, held out), with about `share` of them held out.
 
-    Twins stay together, and so do groups. If all are related, all are held.
+    Problems that share a template or a group stay together; if all do, all are held out. A hash of
+    the seed and the texts decides, so the problems' order does not.
     """
     clusters = _clusters(problems, seed)
     held: set[int] = set()
@@ -53,7 +54,7 @@ def hold_out(
 
 
 def _clusters(problems: list[Problem], seed: int | str) -> dict[str, list[int]]:
-    """Each goes by the least hash of its texts."""
+    """Cluster the positions of problems that share a template or group, by smallest text hash."""
     keys = [digest([seed, masked_text(problem.question)]) for problem in problems]
     parents = {key: key for key in keys}
 

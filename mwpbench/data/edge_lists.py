@@ -17,7 +17,7 @@ _NEIGHBOURS = "###"
 
 
 def read_edges(path: Path) -> list[tuple[str, str]]:
-    """The file's pairs, as they are written. docs/knowledge.md lists the layouts."""
+    """Read a file's pairs of words, as they are written. docs/knowledge.md lists the formats."""
     check_file(path)
     with path.open("rb") as file:
         is_array = file.read(6) == b"\x93NUMPY"
@@ -41,6 +41,7 @@ def _array_edges(path: Path) -> list[tuple[str, str]]:
 
 
 def _text_edges(path: Path) -> Iterator[tuple[str, str]]:
+    """Read JSON, a table with a header, or lines of two words or of `word###neighbours`."""
     text = read_text(path)
     if text.lstrip().startswith(("[", "{")):
         yield from _json_edges(path, text)
@@ -68,7 +69,7 @@ def _text_edges(path: Path) -> Iterator[tuple[str, str]]:
 
 
 def _json_edges(path: Path, text: str) -> Iterator[tuple[str, str]]:
-    """Objects with named ends, or lists of two words."""
+    """Read JSON objects with fields such as `source` and `target`, or lists of two words."""
     for number, item in enumerate(json_items(path, text), start=1):
         if isinstance(item, list) and len(item) == 2:
             item = dict(zip(_COLUMNS[0], item, strict=True))
@@ -78,7 +79,7 @@ def _json_edges(path: Path, text: str) -> Iterator[tuple[str, str]]:
 
 
 def _bare_pair(place: Row, line: str) -> tuple[str, str]:
-    """With a third column and no header, there is no telling which one is the relation."""
+    """Read a line of two words. With a third and no header, any could be the relation."""
     try:
         split = next(csv.reader([line], delimiter=str(place.delimiter), skipinitialspace=True))
     except csv.Error as error:

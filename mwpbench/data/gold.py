@@ -32,7 +32,7 @@ _AFTER = re.compile(
 
 
 def read_gold(cell: str, question: str = "") -> Quantity | None:
-    """The one number that an answer cell holds, or None if anything in it might mean otherwise.
+    """Read the one number in an answer cell; None if anything in it might mean otherwise.
 
     A unit may follow the number, and `x =`, "about" or "There are" may come before it. A second
     number, a month or a word such as "squared" may not.

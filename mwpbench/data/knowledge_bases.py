@@ -18,11 +18,11 @@ AUTO, NONE = "auto", "none"
 
 @dataclass(frozen=True)
 class _BuiltIn:
-    """`made_for` lists the datasets on which it is no substitute."""
+    """A knowledge base that can be chosen by name."""
 
     title: str
-    source: Source | None
-    made_for: tuple[str, ...]
+    source: Source | None  # None for the toy graph
+    made_for: tuple[str, ...]  # on any other dataset, results call it a substitute
 
 
 BASES = {
@@ -36,12 +36,13 @@ BASES = {
 
 @dataclass(frozen=True)
 class KnowledgeSource:
-    """One of BASES by name, or a user's file."""
+    """Where a knowledge base is loaded from: a name in BASES, or a user's file."""
 
     origin: str | UserFile
 
     @classmethod
     def open(cls, choice: str, dataset: str, language: str) -> "KnowledgeSource | None":
+        """Resolve the setting `method.knowledge`: `auto`, `none`, a name or a path."""
         if choice.lower() == AUTO:
             by_language = "hownet" if language == "zh" else "conceptnet"
             return cls("toy" if dataset == "toy" else by_language)
@@ -60,13 +61,14 @@ class KnowledgeSource:
 
     @property
     def identity(self) -> str:
-        """All that decides which pairs there are. It needs no download."""
+        """What goes into run ids: a hash that decides the pairs. It needs no download."""
         if isinstance(self.origin, UserFile):
             return f"sha256:{self.origin.sha256}"
         source = BASES[self.origin].source
         return source.pin if source else digest(knowledge_graph())
 
     def is_substitute(self, dataset: str) -> bool:
+        """Whether it only stands in for the base that was published for this dataset."""
         return isinstance(self.origin, UserFile) or dataset not in BASES[self.origin].made_for
 
     def load(self) -> KnowledgeBase:

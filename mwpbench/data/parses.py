@@ -21,7 +21,7 @@ _CACHE_VERSION = 1
 
 @cache
 def installed_parser(language: str) -> str | None:
-    """The model's name and version, if it and spaCy are there. This imports neither."""
+    """The spaCy model's name and version, if it and spaCy are installed. This imports neither."""
     try:
         metadata.version("spacy")
         return f"{_MODELS[language]}-{metadata.version(_MODELS[language])}"
@@ -47,6 +47,7 @@ def parse_file(prepared: Path, language: str) -> Path:
 
 
 def write_parses(prepared: Path, language: str, file: Path) -> None:
+    """Parse the questions of a prepared part, and write the parses to `file`."""
     parses = parse_questions([problem.question for problem in arrow.load(prepared)], language)
     file.write_text("".join(json_line(astuple(parse)) for parse in parses), encoding="utf-8")
 
@@ -56,7 +57,7 @@ def read_parses(file: Path) -> list[Parse]:
 
 
 def parse_questions(questions: Sequence[Question], language: str) -> list[Parse]:
-    """The parser keeps our tokens, and takes each of our clauses as a sentence."""
+    """Parse questions with spaCy, keeping their tokens and taking each clause as a sentence."""
     pipeline = _pipeline(language)
     from spacy.tokens import Doc
 
@@ -90,7 +91,7 @@ def _pipeline(language: str) -> Any:
 
 
 def _trees(document: Any, question: Question, flat: Parse) -> Parse:
-    """One tree a clause: should the parser leave further roots, they hang from the first."""
+    """Convert a spaCy document to one tree per clause; any further roots hang from the first."""
     heads = [token.head.i for token in document]
     for start, end in pairwise((*flat.clauses, len(heads))):
         roots = [at for at in range(start, end) if heads[at] == at or not start <= heads[at] < end]

@@ -35,6 +35,7 @@ class Source:
         return f"{self.repository}/{self.path}"
 
     def matches(self, file: Path) -> bool:
+        """Whether a file has the pinned checksum."""
         if self.pin.startswith("git-blob:"):
             blob = b"blob %d\0" % file.stat().st_size + file.read_bytes()
             return self.pin == f"git-blob:{hashlib.sha1(blob, usedforsecurity=False).hexdigest()}"
@@ -42,7 +43,7 @@ class Source:
 
 
 class FetchError(MwpbenchError):
-    """A pinned file could not be had."""
+    """A file could not be downloaded or copied."""
 
 
 def cache_folder() -> Path:
@@ -52,7 +53,7 @@ def cache_folder() -> Path:
 
 
 def fetch(source: Source) -> Path:
-    """The checked copy in the cache. A failed transfer leaves nothing behind."""
+    """Download a file unless it is cached intact, and return its path. A failure leaves nothing."""
     cached = cache_folder() / "files" / source.mirror_path
     if cached.is_file() and source.matches(cached):
         return cached

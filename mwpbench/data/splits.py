@@ -22,7 +22,7 @@ def load_problems(
     train_file: str | Path | None = None,
     columns: ColumnNames = None,
 ) -> list[Problem]:
-    """One split of a dataset, or `all` of it, downloaded and prepared if need be.
+    """Load one split of a dataset, or `all` of it, downloading and preparing it if need be.
 
     Where none is published, `valid` is the tenth of `train` that `validate=true` holds out.
     """
@@ -31,7 +31,7 @@ def load_problems(
 
 
 def load_splits(corpus: Corpus, split: str, fold: int) -> dict[str, list[Problem]]:
-    """By name: the one split, or for `all` each that the dataset has."""
+    """Load one split, or for `all` each that the dataset has, keyed by name."""
     dataset = corpus.dataset
     if split not in (*SPLITS, ALL):
         raise unknown("split", split, (*SPLITS, ALL))
@@ -51,6 +51,7 @@ def check_fold(dataset: Dataset, fold: int) -> None:
 
 
 def published_split(corpus: Corpus, split: str, fold: int) -> list[Problem]:
+    """Load a split as the dataset defines it; under cross-validation, that of this fold."""
     sizes = corpus.dataset.fold_sizes
     if not sizes:
         return corpus.load(split)
@@ -60,10 +61,13 @@ def published_split(corpus: Corpus, split: str, fold: int) -> list[Problem]:
 
 
 def training_and_validation(corpus: Corpus, fold: int) -> tuple[list[Problem], list[Problem]]:
+    """Load (train, validation). Where none is published, a tenth of `train` is held out."""
     train = published_split(corpus, "train", fold)
     if "valid" in corpus.dataset.parts:
         return train, corpus.load("valid")
     kept, held = hold_out(train, fold, _VALIDATION_SHARE)  # all the runs of a fold share it
     if not kept:
-        raise MwpbenchError("validation needs at least two training problems that are not twins")
+        raise MwpbenchError(
+            "validation needs at least two training problems with different templates"
+        )
     return kept, held

@@ -1,4 +1,4 @@
-"""Cutting a text into tokens and finding its numbers, by each dataset's own convention."""
+"""Cutting a text into tokens and finding its numbers, by each dataset's convention."""
 
 import re
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ class Convention:
 
     number: re.Pattern[str]
     word: re.Pattern[str] = re.compile(r"\S+")
-    as_typed: bool = False
+    normalises: bool = False  # whether full-width digits and the like are rewritten first
 
 
 _TOKEN_START = r"(?<!\S)"
@@ -43,16 +43,17 @@ _UNIT_POWER = r"(?:(?<=\bm)|(?<=[0-9]m)|(?<=[0-9\ ][cdkm]m)|(?<=m\^))[23](?![0-9
 
 def _typed(percent: str = "", words: str = "") -> Convention:
     # A dash is a sign only where it cannot be a hyphen, a range or a subtraction.
+    """Make a convention for typed text. `percent` and `words` extend its pattern of numbers."""
     number = rf"""(?:(?<![0-9A-Za-z)%.月日年号时点])-[$€£¥]?)?(?:
         (?:[0-9]+\ ?)?{BRACKETED_FRACTION}
       | (?<![/0-9])(?:[0-9]+\ )?[0-9]+/[0-9]+(?![/0-9])
       | (?!{_UNIT_POWER})(?:(?-x:{SPACED_THOUSANDS})|{DECIMAL}){percent}
     )"""
     word = re.compile(r"[\u4e00-\u9fff]+|'s\b|[^\W\u4e00-\u9fff]+|\S")
-    return Convention(re.compile(f"(?x:{number}){words}"), word, as_typed=True)
+    return Convention(re.compile(f"(?x:{number}){words}"), word, normalises=True)
 
 
-# Text as people type it. A run's record names its convention, so these names stay.
+# Conventions for text as people type it. Runs store these names, so they must not change.
 RAW = _typed("%?")
 TYPED = {
     "raw": RAW,
@@ -64,8 +65,8 @@ TYPED = {
 def read_question(
     problem_id: str, text: str, convention: Convention, options: tuple[str, ...] = ()
 ) -> Question:
-    """Chinese words are as the text's spaces have them: see `segmented`."""
-    plain = normalise(text) if convention.as_typed else text
+    """Tokenise a text and find its numbers. Chinese is cut only at spaces: see `segmented`."""
+    plain = normalise(text) if convention.normalises else text
     tokens: list[str] = []
     numbers: list[float] = []
     positions: list[int] = []

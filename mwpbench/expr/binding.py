@@ -1,4 +1,4 @@
-"""Tying an equation's literals to the numbers of its problem's text."""
+"""Replacing an equation's literals by slots for the numbers of its problem's text."""
 
 import math
 import re
@@ -12,7 +12,7 @@ def bind(expression: Expr, numerals: Sequence[Numeral]) -> Expr:
     """Replace each literal that the text holds by its slot. Other literals stay constants.
 
     A division that the text writes as one fraction, such as `(2/5)`, becomes one slot. An
-    expression that already has slots has told numbers from constants itself, and is kept.
+    expression that already has slots is returned as it is.
     """
     if any(isinstance(symbol, Slot) for symbol in expression.prefix):
         return expression

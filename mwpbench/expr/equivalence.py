@@ -28,6 +28,8 @@ def equivalent(first: Expr, second: Expr, numbers: Sequence[float]) -> bool:
 
 
 def _residue(expression: Expr, numbers: Sequence[float]) -> int:
+    """Evaluate an expression modulo the prime, with a hash in place of each problem number."""
+
     def leaf(symbol: Leaf) -> int:
         if isinstance(symbol, Slot):
             return _hashed(float(leaf_value(symbol, numbers)))

@@ -34,7 +34,7 @@ _WIDE_THOUSANDS = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class Numeral:
-    """A number as a text gives it: its value and how it is spelled."""
+    """A number in a text: its value and its spelling."""
 
     value: float
     spelling: str

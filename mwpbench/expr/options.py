@@ -1,4 +1,4 @@
-"""Multiple-choice options: splitting MathQA's layout, reading values, choosing the nearest."""
+"""Multiple-choice options: splitting their text, reading their values, choosing the nearest."""
 
 import hashlib
 import re
@@ -25,7 +25,7 @@ _NUMBER = re.compile(
 
 
 def split_options(text: str) -> tuple[str, ...]:
-    """The options of `a ) 5 , b ) 6 , …`, or of the same written as a quoted list, unlabelled."""
+    """Split `a ) 5 , b ) 6 , …`, or the same as a quoted list, into options without labels."""
     options: list[str] = []
     rest = " ".join(text.split())
     between = ", ?" if re.search(r", ?['\"]?b ?\)", rest, re.IGNORECASE) else " "
@@ -44,7 +44,7 @@ def split_options(text: str) -> tuple[str, ...]:
 
 
 def option_value(option: str) -> float | None:
-    """The first number, fraction, mixed number or ratio. Units and % are ignored."""
+    """Read an option's first number, fraction, mixed number or ratio, ignoring units and %."""
     text = _SPACED_THOUSANDS.sub("", _LAKHS.sub("", normalise(option).lower()))
     text = re.sub(r"^\. (?=[0-9])", ".", text)
     found = _NUMBER.search(text)

@@ -49,6 +49,7 @@ def parse(text: str, *, percent: float = 0.01) -> Expr:
 
 
 def _known_side(text: str) -> str:
+    """Strip `x =` or `= x` from an equation."""
     match text.split("="):
         case [body]:
             return body
@@ -77,6 +78,7 @@ def _tokens(text: str, percent: float) -> Iterator[Symbol]:
 
 
 def _as_prefix(text: str, percent: float) -> Expr | None:
+    """Read text as a prefix expression with spaces between its symbols; None if it is not one."""
     symbols: list[Symbol] = []
     for word in text.split():
         match list(_tokens(word, percent)):
@@ -93,7 +95,7 @@ def _as_prefix(text: str, percent: float) -> Expr | None:
 
 
 def _infix(tokens: Iterator[Symbol]) -> _Subtree:
-    """The shunting-yard algorithm: it needs no recursion, however deep the brackets go."""
+    """Convert infix to prefix by the shunting-yard algorithm, which needs no recursion."""
     operands: list[_Subtree] = []
     waiting: list[str] = []
 

@@ -1,4 +1,4 @@
-"""Expressions as text that the parser reads back."""
+"""Printing expressions as text that the parser reads back."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ _ATOM = 4
 
 
 def to_infix(expression: Expr, numbers: Sequence[float] = ()) -> str:
-    """Infix text of the same tree. A slot prints as its number, or as `N0` if it has none."""
+    """Write an expression in infix. A slot prints as its number, or as `N0` if it has none."""
 
     def leaf(symbol: Leaf) -> tuple[str, int]:
         if isinstance(symbol, Slot):
@@ -22,7 +22,7 @@ def to_infix(expression: Expr, numbers: Sequence[float] = ()) -> str:
 
     def node(name: str, left: tuple[str, int], right: tuple[str, int]) -> tuple[str, int]:
         precedence = _PRECEDENCE[name]
-        # Readers disagree on how `^` associates, so nested powers always get brackets.
+        # Parsers disagree on how `^` associates, so nested powers always get brackets.
         first = _bracket(
             left, needed=left[1] < precedence or left[1] == precedence == _PRECEDENCE["^"]
         )

@@ -1,4 +1,4 @@
-"""MathQA's `linear_formula`: numbered steps such as `add(n0,n1)|divide(#0,const_2)`."""
+"""Parsing MathQA's `linear_formula`: steps such as `add(n0,n1)|divide(#0,const_2)`."""
 
 import math
 import re
@@ -59,7 +59,7 @@ _ARGUMENT = re.compile(
 
 
 def parse_program(text: str) -> Expr:
-    """The tree of the last step. Raises ExpressionError, also for `factorial`, `gcd` and such."""
+    """Parse steps into one tree. Raises ExpressionError, also for `factorial`, `gcd` and such."""
     steps: list[Expr] = []
     for step in filter(None, "".join(text.split()).split("|")):
         call = _STEP.fullmatch(step)
@@ -73,6 +73,7 @@ def parse_program(text: str) -> Expr:
 
 @cache
 def _definition(name: str) -> tuple[Expr, int]:
+    """An operation's expression, and how many arguments it takes."""
     if name not in _OPERATIONS:
         raise ExpressionError(f"{excerpt(name)} cannot be written with + - * / ^")
     body = parse(_OPERATIONS[name])

@@ -64,19 +64,13 @@ ASKS_FOR_PERCENTAGE = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class Quantity:
-    """A number at `text[start:end]`.
-
-    Attributes:
-        number: None if it has no finite value, as with 1/0. For a percentage, the 20 of `20%`.
-        is_percentage: Whether it has a percent sign or word.
-        in_words: Whether it is written without digits.
-    """
+    """A number found at `text[start:end]`."""
 
     start: int
     end: int
-    number: float | None
-    is_percentage: bool
-    in_words: bool
+    number: float | None  # None if not finite, as with 1/0; for a percentage, the 20 of `20%`
+    is_percentage: bool  # whether it has a percent sign or word
+    in_words: bool  # whether it is written without digits
 
     def value(self, percent: float) -> float | None:
         """Its value in a dataset where 1% is written as `percent`: 0.01 or 1."""
@@ -86,7 +80,10 @@ class Quantity:
 
 
 def find_quantities(text: str, question: str = "") -> list[Quantity]:
-    """The numbers in a text that is in `plain_notation`, and that answers `question`."""
+    """Find the numbers in a text that is in `plain_notation`.
+
+    A scale that `question` asks in, as in "How many million…?", is a unit and does not multiply.
+    """
     units = {scale.lower() for scale in _SCALE_AS_UNIT.findall(question)}
     return [
         Quantity(
@@ -113,6 +110,7 @@ def _signed_number(found: re.Match[str], units: set[str]) -> float | None:
 
 
 def _number(found: re.Match[str]) -> float:
+    """The value of a `_QUANTITY` match, before its sign, scale and "and a half" are applied."""
     if found["top"]:
         return _term(found["top"]) / _term(found["bottom"] or "1")
     if found["ratio"]:

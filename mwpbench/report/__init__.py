@@ -1,1 +1,1 @@
-"""From run records, and nothing else, to leaderboards."""
+"""Making leaderboards and analyses from the records of runs, and from nothing else."""

@@ -1,4 +1,4 @@
-"""What a board's and a cell's figures were made with, and what they lack."""
+"""Describing how a board's and a cell's results were made, and which runs are missing."""
 
 import json
 
@@ -60,7 +60,7 @@ def unfinished_cells(board: Board) -> list[str]:
 
 
 def cell_blocks(board: Board, cell: CellRuns) -> list[Block]:
-    """A cell's own page: its runs, each leading to its record, and its settings."""
+    """A cell's page: its runs, each linked to its record, and its settings."""
     metric = board.info.metric
     runs = [
         {

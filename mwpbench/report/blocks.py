@@ -1,4 +1,4 @@
-"""The parts of a page, as plain text. Each format shows them, and escapes them, in its own way."""
+"""The blocks that pages are made of. Each output format renders and escapes them itself."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -13,7 +13,7 @@ _FIGURE = re.compile(rf"[-+<]?[0-9][0-9.,%]*(?: .*)?|{NOTHING}|…|needs 2 seeds
 
 
 class Text(str):
-    """Text that, where the format allows, is bold or leads to a file of the report."""
+    """A string that, where the format allows, is bold or links to a file of the report."""
 
     link: str | None
     bold: bool
@@ -38,7 +38,7 @@ class Table:
 
     @property
     def columns(self) -> list[str]:
-        """Those that have anything in them."""
+        """The names of the columns that are not empty in every row."""
         return [name for name in self.rows[0] if any(row[name] != NOTHING for row in self.rows)]
 
     def is_numeric(self, column: str) -> bool:
@@ -47,9 +47,9 @@ class Table:
 
 @dataclass(frozen=True)
 class Picture:
-    """`name` is its file's stem. It is drawn only if it is shown, and then once."""
+    """A figure. It is drawn only if it is shown, and then once."""
 
-    name: str
+    name: str  # its file's stem
     description: str
     draw: Callable[[Any], None]  # fills a matplotlib Figure
 

@@ -1,4 +1,4 @@
-"""Writing generated files, over earlier generated ones only."""
+"""Writing a report's files, overwriting only those that an earlier report wrote."""
 
 from collections.abc import Mapping
 from pathlib import Path

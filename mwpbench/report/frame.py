@@ -1,4 +1,4 @@
-"""The leaderboard as one long table: a row a cell and metric."""
+"""The leaderboard as one long table, with a row per cell and metric."""
 
 from collections import Counter
 from collections.abc import Iterator

@@ -29,7 +29,7 @@ def html_page(chapters: list[Chapter]) -> str:
 
 
 def _outcomes(board: Board) -> dict[str, Any]:
-    """The data for the view of disagreements. In `solved`, a character is 48 + the seeds right."""
+    """The data for the view of disagreements. `solved` has chr(48 + seeds right) per problem."""
     folds, metric = board.most_folds, board.info.metric
     cells = [cell for cell in board.cells.values() if cell.finished and cell.folds == folds]
     return {

@@ -51,6 +51,7 @@ class Chapter:
 
     @cached_property
     def headline(self) -> list[Block]:
+        """The blocks that the index shows too: conditions, main tables and unfinished cells."""
         board, metric = self.board, self.board.info.metric
         blocks: list[Block] = [conditions(board)]
         for table, ranked in zip(self.standings.get(metric, {}).values(), self.ranked, strict=True):
@@ -61,6 +62,7 @@ class Chapter:
 
     @cached_property
     def details(self) -> list[Block]:
+        """The further sections of the dataset's page: slices, other metrics and curves."""
         board, headline = self.board, self.board.info.metric
         tables = self.standings.get(headline, {}).values()
         others = (metric for metric in board.metrics if metric not in (headline, WITHOUT_QUESTION))
@@ -91,7 +93,7 @@ class Chapter:
 
 
 def pages(chapters: list[Chapter]) -> Iterator[tuple[str, list[Block]]]:
-    """Each page's name and content. Only the case studies need more than compact records."""
+    """Yield the file name and blocks of each Markdown page."""
     closing: list[Block] = [Heading("How to read the tables", 2), HOW_TO_READ]
     formats = {
         "index.html": "sortable",

@@ -1,4 +1,4 @@
-"""Drawing figures in one style, whatever the user's own matplotlib settings and fonts."""
+"""Drawing figures in one style, whatever the user's matplotlib settings and fonts."""
 
 import io
 import warnings
@@ -39,7 +39,7 @@ def render_png(draw: Callable[["Figure"], None]) -> bytes:
 
 
 def panels(figure: "Figure", count: int, quantity: str) -> list["Axes"]:
-    """Small charts that share the axis of `quantity`."""
+    """Make `count` small charts in a grid, sharing a y-axis labelled `quantity`."""
     columns, rows = min(count, _PANELS_PER_ROW), -(-count // _PANELS_PER_ROW)
     figure.set_size_inches(1.8 + 2.6 * columns, 0.6 + 2.6 * rows)
     grid = figure.subplots(rows, columns, sharey=True, squeeze=False)
@@ -51,6 +51,7 @@ def panels(figure: "Figure", count: int, quantity: str) -> list["Axes"]:
 
 
 def shared_legend(figure: "Figure", columns: int = 8) -> None:
+    """Put one legend for all the panels below the figure."""
     pairs = (zip(*axes.get_legend_handles_labels(), strict=True) for axes in figure.axes)
     entries = {label: handle for panel in pairs for handle, label in panel}
     if entries:

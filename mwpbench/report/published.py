@@ -1,4 +1,4 @@
-"""Published figures, which stand in a column of their own."""
+"""The scores that papers report, shown in a column beside the measured ones."""
 
 import csv
 from dataclasses import dataclass, field
@@ -9,7 +9,7 @@ from string import ascii_lowercase
 from mwpbench.report.blocks import NOTHING
 from mwpbench.results.boards import CellRuns
 
-# Where a dataset has no figure of its own, it borrows this one's.
+# Datasets with no published scores: whose are shown instead, and why they differ.
 _NEAREST_DATASET = {"mawps": ("mawps-1921", "it is for the 1,921 problems of mawps-1921")}
 
 
@@ -17,7 +17,7 @@ _NEAREST_DATASET = {"mawps": ("mawps-1921", "it is for the 1,921 problems of maw
 class Published:
     value: float
     source: str
-    differences: tuple[str, ...]  # from our protocol or preset
+    differences: tuple[str, ...]  # how its conditions differ from the cell's
 
 
 def published(cell: CellRuns, metric: str) -> Published | None:

@@ -153,6 +153,7 @@ _PANELS = {
 
 
 def _figure(cells: list[CellRuns], title: str, figure: "Figure") -> None:
+    """Plot each of `_PANELS` against attempts and against seconds, a line per cell."""
     from matplotlib.ticker import EngFormatter, NullFormatter
 
     figure.set_size_inches(9.6, 6.2)

@@ -50,6 +50,7 @@ def slice_tables(board: Board, table: list[Standing]) -> Iterator[Table]:
 
 
 def _rows(solved: dict[str, NDArray[Any]], labels: list[str]) -> list[dict[str, str]]:
+    """Each solver's accuracy overall and by label, from its share of seeds right per problem."""
     names, places, counts = np.unique(labels, return_inverse=True, return_counts=True)
     columns = [f"{name} (n = {count:,})" for name, count in zip(names, counts, strict=True)]
     return [
@@ -66,6 +67,7 @@ def _operators(count: int | None) -> str:
 
 
 def _commonest(categories: list[str | None]) -> list[str]:
+    """Replace missing categories, and all but the most common ones, by "(other)"."""
     names, counts = np.unique([name for name in categories if name], return_counts=True)
     kept = set(names[np.argsort(-counts, kind="stable")[:_MAX_CATEGORIES]])
     return [name if name and name in kept else "(other)" for name in categories]

@@ -61,6 +61,7 @@ def nearest_neighbour_score(board: Board, metric: str) -> float | None:
 
 
 def ranked_table(board: Board, metric: str, table: list[Standing]) -> Table:
+    """Format standings as a table, with the nearest-neighbour baseline and the footnotes."""
     published = PublishedColumn(metric)
     uncorrected = any(row.comparison and row.comparison.test == PAIRED_T for row in table)
     p_column = "p (uncorrected)" if uncorrected else "p (Holm)"
@@ -76,7 +77,7 @@ def ranked_table(board: Board, metric: str, table: list[Standing]) -> Table:
 
 
 def matrix(board: Board, metric: str, table: list[Standing]) -> Table | None:
-    """The plain cells' scores by backbone and method, if there are several of both."""
+    """Lay out the default cells' scores by backbone and method, if there are several of both."""
     supervision = table[0].cell.info.supervision
     cells = [cell for cell in board.default_cells if cell.info.supervision == supervision]
     cells = [cell for cell in cells if not cell.lacks_backbone]

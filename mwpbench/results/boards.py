@@ -1,4 +1,4 @@
-"""Runs make cells, and cells that may be compared make a board."""
+"""Cells (runs that differ only in seed and fold) and boards (cells that may be compared)."""
 
 import re
 from collections.abc import Iterable
@@ -22,7 +22,7 @@ class CellRuns:
 
     records: dict[tuple[int, int], Record] = field(default_factory=dict)  # by (seed, fold)
     variant: str = ""
-    method: str = ""  # its name, or an external system's own if another's is spelled alike
+    method: str = ""  # its name, or an external system's given name if two shorten alike
 
     @cached_property
     def info(self) -> RunInfo:
@@ -60,6 +60,7 @@ class CellRuns:
         return title.removesuffix(" (external)") if self.is_external else self.info.method
 
     def has(self, metric: str) -> bool:
+        """Whether every finished run has this metric."""
         return all(metric in record.outcomes for record in self.finished.values())
 
     @property
@@ -70,7 +71,7 @@ class CellRuns:
 
     @cached_property
     def overrides(self) -> set[str]:
-        """The variant's `key=value` entries."""
+        """The variant's `key=value` entries: the settings that differ from the defaults."""
         return set(filter(None, re.split(r" (?=[\w.]+=)", self.variant)))
 
     @property
@@ -108,6 +109,7 @@ class CellRuns:
         return fmean(result.seconds.total for result in self.results)
 
     def seeds_with(self, folds: list[int]) -> list[int]:
+        """The seeds that have finished all these folds."""
         seeds = sorted({seed for seed, _ in self.finished})
         return [seed for seed in seeds if all((seed, fold) in self.finished for fold in folds)]
 
@@ -161,7 +163,7 @@ class Board:
 
     @property
     def default_cells(self) -> list[CellRuns]:
-        """The cells with no changed setting but those that all the cells have."""
+        """The trained cells that override no setting but those that all of them override."""
         shared = set.intersection(*(cell.overrides for cell in self._trained_cells))
         return [cell for cell in self._trained_cells if cell.overrides == shared]
 
@@ -182,7 +184,7 @@ class Board:
         return self._groups[key]
 
     def fact(self, name: str, folds: list[int]) -> list[Any]:
-        """A column over these folds' problems; empty unless all of them recorded it."""
+        """A column of `describe_problems` over these folds; empty unless all of them stored it."""
         columns = [self.problems[fold].facts.get(name, []) for fold in folds]
         return [value for column in columns for value in column] if all(columns) else []
 

@@ -41,13 +41,13 @@ def _read_source(source: Path) -> Iterator[Record]:
 
 
 def adopt(source: Path, out: Path, run_ids: set[str]) -> None:
-    """Give the sweep `out` compact records of those of these runs that `source` has finished."""
+    """Copy the finished runs with these ids from `source` to `out`, as compact records."""
     finished = (r for r in _read_source(source) if r.done and r.run.id in run_ids)
     compact.write_records(out, documents(_boards(finished)))
 
 
 def documents(boards: Iterable[Board]) -> compact.Documents:
-    """The compact form of these boards, with each fold's problems before its runs."""
+    """Yield the compact records of these boards, with each fold's problems before its runs."""
     for board in boards:
         for fold, scored in sorted(board.problems.items()):
             yield compact.problems_document(board.info.data_key, fold, scored)
@@ -94,9 +94,9 @@ def _share_problem_lists(records: Iterable[Record]) -> Iterator[Record]:
 def _with_board_keys(
     records: list[Record],
 ) -> Iterator[tuple[tuple[Any, ...], Record]]:
-    """Yield each entry with the key of its board. An external run joins the boards of all presets.
+    """Yield each record with the key of its board. An external run joins those of all presets.
 
-    A user's file may have been renamed between runs, so its boards take the least of its names.
+    A user's file may have been renamed between runs, so its boards take the first name in order.
     """
     presets: dict[str, set[str]] = {}
     names: dict[str, str] = {}
@@ -114,7 +114,7 @@ def _with_board_keys(
 
 
 def _name_cells(board: Board) -> None:
-    """Give every cell a name and a title of its own.
+    """Give every cell a unique name and title.
 
     The external systems `GPT-4` and `GPT 4` share a short name, and two releases may define a
     preset or a component differently.

@@ -59,6 +59,7 @@ class _Reference(Document, frozen=True, kw_only=True):
 
 
 def run_document(record: Record) -> tuple[str, Document]:
+    """Convert a record to its compact form, with its file's name."""
     compact = CompactRun(run=record.run, fault=record.fault)
     if record.result:
         bits = {name: np.packbits(right).tobytes() for name, right in record.outcomes.items()}

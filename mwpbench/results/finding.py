@@ -15,7 +15,7 @@ _CELLS_LISTED = 12
 
 @dataclass(frozen=True)
 class Scope:
-    """What narrows a name down to one cell, or tells a file's problems."""
+    """The options that narrow a name down to one cell, or say which problems a file answers."""
 
     dataset: str | None = None
     preset: str | None = None
@@ -47,7 +47,7 @@ def find_cell(name: str, scope: Scope) -> tuple[Board, CellRuns]:
             [pair for pair in found if cell_name == pair[1].name]
             or [pair for pair in found if cell_name == pair[1].given_name and pair[1].is_external]
             or [pair for pair in found if loose in _keys(pair[1], pair[1].variant)]
-            # Without settings, a name that has no plain cell stands for its variants.
+            # Without settings, a name that has no default cell stands for its variants.
             or [pair for pair in found if loose in _keys(pair[1], "")]
         )
         if not found:
@@ -69,7 +69,7 @@ def find_cell(name: str, scope: Scope) -> tuple[Board, CellRuns]:
 
 
 def finished_run(name: str | Path) -> RunFolder:
-    """Find a finished run by its folder; or a cell's, of the first seed and fold."""
+    """Find a finished run by its folder, or by its cell's name (then the first seed and fold)."""
     folder = RunFolder(Path(name))
     if os.access(name, os.F_OK) and folder.is_run:
         if not folder.done:
@@ -79,7 +79,7 @@ def finished_run(name: str | Path) -> RunFolder:
     for record in cell.finished.values():
         if record.folder:
             return record.folder
-    raise MwpbenchError(f"{name} has compact records only, not the runs' own folders")
+    raise MwpbenchError(f"{name} has compact records only, not the runs' folders")
 
 
 def _sweep_and_cell(name: str) -> tuple[Path, str | None]:
@@ -98,6 +98,7 @@ def _sweep_and_cell(name: str) -> tuple[Path, str | None]:
 
 
 def _keys(cell: CellRuns, variant: str) -> list[tuple[str, set[str]]]:
+    """The normalised names that a cell answers to, with this variant."""
     backbone, method = cell.info.backbone, cell.info.method
     names = [f"{backbone}+{method}", *[method] * cell.lacks_backbone]
     return [_key(f"{name} {variant}") for name in names]

@@ -1,4 +1,4 @@
-"""A board's cells, measured, tested and ranked on one metric."""
+"""Scoring, ranking and testing a board's cells on one metric."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -16,28 +16,20 @@ _FAR_APART = 0.05  # in accuracy; seeds must also differ by a factor of two
 
 @dataclass
 class Standing:
-    """A cell's row in a table. One with folds missing has no rank and takes part in no test.
-
-    Attributes:
-        rank: 1 plus the number of higher scores.
-        behind_best: Whether it is significantly below rank 1; None where that is not tested.
-        comparison: The test against the baseline, which by default needs two seeds on each side.
-        lacks_seeds: Whether it or its baseline is a trained method with one seed.
-        p_adjusted: By Holm's method, over the table's comparisons that do not lack seeds.
-    """
+    """A cell's row in a table. One with folds missing has no rank and takes part in no test."""
 
     cell: CellRuns
-    value: float
-    ci: tuple[float, float]
+    value: float  # its accuracy
+    ci: tuple[float, float]  # the 95% interval
     seed_sd: float | None
     caveats: list[str]
-    rank: int | None = None
-    behind_best: bool | None = None
+    rank: int | None = None  # 1 plus the number of higher scores
+    behind_best: bool | None = None  # whether significantly below rank 1; None if untested
     baseline: CellRuns | None = None
     baseline_value: float = 0.0
-    comparison: Comparison | None = None
-    lacks_seeds: bool = False
-    p_adjusted: float | None = None
+    comparison: Comparison | None = None  # with the baseline; by default it needs two seeds a side
+    lacks_seeds: bool = False  # whether it or its baseline is a trained method with one seed
+    p_adjusted: float | None = None  # by Holm, over the table's rows that do not lack seeds
     p_nadeau_bengio: float | None = None
 
     @property
@@ -49,7 +41,7 @@ class Standing:
 
 
 def standings(board: Board, metric: str, test: str) -> dict[str, list[Standing]]:
-    """One table for each kind of supervision, best first and unranked last."""
+    """Rank and test a board's cells: a table for each supervision, best first and unranked last."""
     tables = {}
     for supervision in SUPERVISIONS:
         cells = [cell for cell in board.cells.values() if cell.info.supervision == supervision]
@@ -102,7 +94,7 @@ def _test(board: Board, table: list[Standing], metric: str, test: str) -> None:
 
 
 def _applicable_test(test: str, first: Side, second: Side) -> str:
-    """The test that was asked for, or the default if that could not use every seed."""
+    """The test that was asked for, or the default if that one could not use every seed."""
     used = [side.seeds for side in usable_seeds(test, first, second)]
     unpaired = test == PAIRED_T_SEEDS and (len(first.seeds) < 2 or first.seeds != second.seeds)
     return AUTO if test == CROSSED_T or unpaired or used != [first.seeds, second.seeds] else test
@@ -111,7 +103,7 @@ def _applicable_test(test: str, first: Side, second: Side) -> str:
 def nearest_cell(
     cell: CellRuns, backbone: str, method: str, cells: list[CellRuns]
 ) -> CellRuns | None:
-    """The cell of these names that has the most of `cell`'s changed settings, and no others."""
+    """Find the cell of this backbone and method with most of `cell`'s overrides, and no others."""
     alike = [
         other
         for other in cells
@@ -123,29 +115,30 @@ def nearest_cell(
 
 
 def _baseline(cell: CellRuns, cells: list[CellRuns]) -> CellRuns | None:
-    """The cell to test this one against: its backbone with the baseline method.
+    """Find the cell to test this one against: its backbone with the baseline method.
 
-    The baseline method itself, and a solver without a backbone, meet the baseline backbone.
-    Failing that, a variant meets its own plain cell, and such a solver the first cell by name.
+    The baseline method itself, and a solver without a backbone, are tested against the baseline
+    backbone. Failing that, a variant is tested against the same solver without overrides, and a
+    solver without a backbone against the first cell by name.
     """
     names, baselines = (cell.info.backbone, cell.info.method), cell.presentation.baselines
     method = baselines.get("method", "")
     changes_backbone = names[1] == method or cell.lacks_backbone
     wanted = baselines.get("backbone", "") if changes_backbone else names[0], method
-    plain = [other for other in cells if not other.variant]
-    rivals = plain if wanted == names else cells
-    found = nearest_cell(cell, *wanted, rivals)
+    defaults = [other for other in cells if not other.variant]
+    candidates = defaults if wanted == names else cells
+    found = nearest_cell(cell, *wanted, candidates)
     if not found and cell.info.supervision != "equations":
-        # In a paper's grid, each of these methods has settings of its own, such as its symbols.
-        named = [c for c in rivals if (c.info.backbone, c.info.method) == wanted]
+        # In a paper's grid, each of these methods has different overrides, such as its symbols.
+        named = [c for c in candidates if (c.info.backbone, c.info.method) == wanted]
         found = named[0] if len(named) == 1 and named[0] is not cell else None
-    found = found or nearest_cell(cell, *names, plain)
+    found = found or nearest_cell(cell, *names, defaults)
     first = min(cells, key=lambda c: (c.lacks_backbone, c.info.method != method, c.name))
     return first if not found and cell.lacks_backbone and first is not cell else found
 
 
 def caveats(board: Board, cell: CellRuns) -> list[str]:
-    """Short phrases on runs that diverged or are missing, and on a pick among variants."""
+    """List warnings about a cell's score: failed or diverging runs, missing predictions, tuning."""
     states = Counter(r.fault or "missing" for r in cell.records.values() if r.fault or not r.done)
     found = [f"{n} of {len(cell.records)} runs {state}" for state, n in sorted(states.items())]
     metric = board.info.metric

@@ -68,7 +68,7 @@ def _tree(expression: Expr | str | None, question: Question, percent: float) -> 
 def _option(
     question: Question, prediction: Prediction, reading: Reading, value: float | None
 ) -> str | None:
-    """The letter that the prediction names, or else that of the option nearest to its value.
+    """Choose the letter that the prediction names, or else that of the option nearest its value.
 
     Text that names neither gets no option. A solver that gives nothing at all gets a fair guess.
     """

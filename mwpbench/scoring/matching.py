@@ -32,14 +32,14 @@ def match_problems(rows: Sequence[Row], problems: Iterable[Problem]) -> list[Pro
 
 
 def describe_key(row: Row) -> str:
-    """What a row is matched by, for a message."""
+    """Name a row by what it is matched on, its id or its text, for a message."""
     if row.has("id"):
         return f"id {excerpt(row.label('id'))}"
     return f"problem {excerpt(_text_of(row))}"
 
 
 def check_texts(rows: Sequence[Row], problems: Sequence[Problem]) -> None:
-    """Refuse ids that are another version's of the dataset, where the rows' texts show it."""
+    """Refuse a file whose ids match but whose texts mostly have other problems' numbers."""
     pairs = [(r, p) for r, p in zip(rows, problems, strict=True) if _digits(_text_of(r))]
     mismatched = [(r, p) for r, p in pairs if not _digits(p.question.text) <= _digits(_text_of(r))]
     if 2 * len(mismatched) > len(pairs):

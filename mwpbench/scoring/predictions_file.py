@@ -33,19 +33,13 @@ _OUTPUTS = """response completion output generation reply prediction predicted p
 
 @dataclass(frozen=True)
 class JudgedFile:
-    """A judged file of predictions.
-
-    Attributes:
-        folds: The problems of each fold.
-        by_seed: Each seed's outcomes by id. In a file without seeds, the seed is "".
-        renamed: The roles that `--columns` gave to columns of this file or of the dataset's.
-    """
+    """A file of predictions, each judged against its problem."""
 
     corpus: Corpus
     split: str
-    folds: dict[int, list[Problem]]
-    by_seed: dict[str, dict[str, Outcome]]
-    renamed: frozenset[str]
+    folds: dict[int, list[Problem]]  # the problems of each fold
+    by_seed: dict[str, dict[str, Outcome]]  # outcomes by seed and id; with no seeds, under ""
+    renamed: frozenset[str]  # the roles that `--columns` gave to its columns or the dataset's
 
     @property
     def problems(self) -> list[Problem]:
@@ -73,6 +67,7 @@ class JudgedFile:
         return fmean(chain(*self.verdicts(metric)))
 
     def scores(self) -> dict[str, Any]:
+        """The summary that `score_file` returns."""
         outcomes = (outcome for by_id in self.by_seed.values() for outcome in by_id.values())
         unparsed = [outcome.id for outcome in outcomes if is_unparsed(outcome)]
         return {
@@ -89,7 +84,7 @@ class JudgedFile:
 
 
 def is_unparsed(outcome: Outcome) -> bool:
-    """Whether a prediction gave no value and no letter. An invalid expression's is a guess."""
+    """Whether a prediction gave no value and no letter. A guessed letter does not count."""
     return outcome.answer is None and (outcome.option is None or outcome.expression is not None)
 
 
@@ -109,7 +104,7 @@ def score_file(
     `without_answer` counts the problems that have no gold number, and so are always wrong by value.
 
     Args:
-        split: By default `test`. For a user's dataset that names no split, it is `all` if the
+        split: By default `test`. For a user dataset that names no split, it is `all` if the
             predictions go beyond the seeded test part.
         fold: Without it, a cross-validated dataset is scored on all its folds.
         columns: Other names for the columns of this file or the dataset's: `response=completion`.
@@ -126,6 +121,7 @@ def judge_and_save(
     columns: ColumnNames,
     save: str | Path | None,
 ) -> JudgedFile:
+    """Judge a file as `score_file` does, and write the outcomes to `save` if that is given."""
     renaming = Renaming.parse(columns)
     judged = judge_file(path, dataset, split, fold, renaming)
     renaming.check_found(judged.renamed, path)
@@ -144,7 +140,7 @@ def judge_and_save(
 def judge_file(
     path: Path, dataset: str | Path, split: str | None, fold: int | None, renaming: Renaming
 ) -> JudgedFile:
-    """Judge every row. `renaming` serves the dataset's file too, whose `answer` is the gold."""
+    """Match each row to its problem and judge it. `renaming` serves the dataset's file too."""
     corpus = Corpus(find_dataset(dataset, renaming.without([*_PREDICTED[1:], "seed"])))
     contents = corpus.dataset.contents
     in_dataset = contents.renamed if contents else frozenset()
@@ -185,7 +181,7 @@ def judge_file(
 
 
 def _folds(corpus: Corpus, split: str, fold: int | None) -> dict[int, list[Problem]]:
-    """Each fold's problems. Folds share training and validation problems, which count once."""
+    """Load each fold's problems. One that several folds share counts only in the first."""
     folds, seen = {}, set[str]()
     for at in range(corpus.dataset.folds) if fold is None else [fold]:
         parts = load_splits(corpus, split, at).values()
@@ -200,7 +196,7 @@ def _folds(corpus: Corpus, split: str, fold: int | None) -> dict[int, list[Probl
 def _all_matched(
     rows: list[Row], problems: list[Problem | None], corpus: Corpus, split: str
 ) -> list[Problem]:
-    """The rows' problems, unless some row has none or is about another."""
+    """Return the rows' problems, or raise if a row has none or the texts show a wrong dataset."""
     for row, problem in zip(rows, problems, strict=True):
         if problem is None:
             name = corpus.dataset.name
@@ -231,7 +227,7 @@ def _predictions(rows: list[Row], names: list[str]) -> list[tuple[Prediction, st
 def _check_not_gold(
     rows: Sequence[Row], outcomes: Sequence[Outcome], problems: Sequence[Problem]
 ) -> None:
-    """Refuse a column `answer` that is all but always right, beside one of a model's output."""
+    """Refuse a column `answer` that seems to be the gold: nearly always right, beside an output."""
     output = next((name for name in _OUTPUTS.split() if rows[0].has(name)), None)
     answerable = sum(problem.answer is not None for problem in problems)
     is_saved_outcomes = rows[0].has("correct") and rows[0].has("equivalent")

@@ -1,4 +1,4 @@
-"""Telling which of the numbers in some sentences is the one that they conclude with."""
+"""Finding the number that a passage of prose concludes with."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -58,7 +58,7 @@ _CONTEXT = 24  # characters beside a number in which such words are looked for
 
 
 class Prose:
-    """A response, with what the problem gives and what the response has worked out."""
+    """Finds results in a response's text, knowing which numbers the problem gave."""
 
     def __init__(self, text: str, question: str) -> None:
         self._text, self._question = text, question
@@ -75,7 +75,7 @@ class Prose:
         return {q.number: q.start for q in found if _follows(_AFTER_EQUALS, self._text, q)}
 
     def numbers(self, text: str) -> list[Quantity]:
-        """The quantities in a text, without such as "Step 2", a list's "3." and "no one"."""
+        """Find the quantities in a text, except labels and idioms such as "Step 2" and "no one"."""
         idioms = [found.span() for found in _IDIOM.finditer(text)]
         return [
             q
@@ -112,7 +112,7 @@ class Prose:
         return doubtful
 
     def _result(self, sentence: str, found: list[Quantity]) -> Quantity:
-        """Each preference narrows the sentence's numbers down, unless it would leave none."""
+        """Pick a sentence's result: each preference narrows `found`, unless it would leave none."""
 
         def spans(pattern: re.Pattern[str]) -> list[tuple[int, int]]:
             return [match.span() for match in pattern.finditer(sentence)]
@@ -149,7 +149,7 @@ def sentences(passage: str) -> list[str]:
 
 
 def without_asides(passage: str) -> list[str]:
-    """The sentences of a passage, but for checks and notes."""
+    """Split a passage into sentences, dropping checks and notes unless there is nothing else."""
     every = sentences(passage)
     return [sentence for sentence in every if not _ASIDE.match(sentence)] or every
 
@@ -159,6 +159,7 @@ def _narrowed(found: list[Quantity], prefer: Callable[[Quantity], object]) -> li
 
 
 def _follows(pattern: re.Pattern[str], text: str, quantity: Quantity) -> bool:
+    """Whether the pattern matches the text just before the quantity."""
     return bool(pattern.search(text, max(0, quantity.start - _CONTEXT), quantity.start))
 
 

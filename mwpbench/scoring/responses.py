@@ -123,7 +123,7 @@ def _without_reasoning(response: str) -> str:
 
 
 def _without_run_on(text: str, question: str) -> str:
-    """Cut the text where, after an answer, the model starts on a problem of its own.
+    """Cut the text where, after an answer, the model makes up a new problem.
 
     A restated problem or a sub-question is told from a new one by having no new number.
     """
@@ -171,7 +171,7 @@ def _announced(passage: str, prose: Prose, letters: str) -> Reading:
 
 
 def _stated(sentence: str, found: list[Quantity], prose: Prose) -> Quantity | None:
-    """The answer of a sentence that starts with a number, unless that only opens a statement."""
+    """Read the answer from a sentence that starts with a number; None if that is not its answer."""
     first, rest = found[0], sentence[found[0].end :]
     if len(found) == 1:
         return first

@@ -13,7 +13,10 @@ _SIMILARITIES_PER_CHUNK = 2**22
 
 
 def describe_problems(train: Sequence[Problem], scored: Sequence[Problem]) -> dict[str, list[Any]]:
-    """Columns with an entry for each scored problem. docs/records.md describes them."""
+    """Compute the facts that reports slice by, as columns with an entry for each scored problem.
+
+    The `floor_` columns judge the nearest-neighbour baseline. docs/records.md describes them all.
+    """
     baseline = [
         judge(problem, Prediction(expression=nearest.equation if nearest else None))
         for problem, nearest in zip(scored, most_similar(train, scored), strict=True)
@@ -33,7 +36,7 @@ def describe_problems(train: Sequence[Problem], scored: Sequence[Problem]) -> di
 
 
 def most_similar(train: Sequence[Problem], scored: Sequence[Problem]) -> list[Problem | None]:
-    """For each, the training problem with an equation and as many numbers that is most like it.
+    """For each scored problem, find the nearest training one with an equation and as many numbers.
 
     Likeness is the cosine of the masked texts' TF-IDF vectors. On a tie the earliest is taken.
     """
@@ -56,7 +59,7 @@ def most_similar(train: Sequence[Problem], scored: Sequence[Problem]) -> list[Pr
 
 
 def _tf_idf(texts: list[list[str]], training: int) -> Any:
-    """Unit rows, over the words of the first `training` texts and by their frequencies there."""
+    """Make TF-IDF rows of length 1, with the vocabulary and IDF of the first `training` texts."""
     import numpy as np
     from scipy import sparse
 

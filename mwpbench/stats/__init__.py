@@ -1,1 +1,1 @@
-"""Pure functions on arrays of outcomes. docs/statistics.md has the formulas."""
+"""Intervals and significance tests on arrays of outcomes. docs/statistics.md has the formulas."""

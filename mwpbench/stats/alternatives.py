@@ -1,4 +1,4 @@
-"""Tests other than the default: those that papers use, and a cross-check."""
+"""Significance tests other than the default: those that papers use, and a bootstrap."""
 
 import math
 from typing import Any
@@ -29,13 +29,13 @@ def paired_t(test: str, differences: NDArray[Any], overlap: float = 0.0) -> Comp
 
 
 def nadeau_bengio(first: Outcomes, second: Outcomes, folds: Groups) -> Comparison:
-    """Over all the folds of a cross-validation, allowing for the overlap of their training sets."""
+    """The t-test over all folds of a cross-validation, corrected for overlapping training sets."""
     differences = fold_differences(first, second, folds)
     return paired_t(NADEAU_BENGIO, differences, overlap=1 / (len(differences) - 1))
 
 
 def multi_bootstrap(first: Outcomes, second: Outcomes, groups: Groups | None = None) -> Comparison:
-    """Problems, or their groups, are resampled for both systems at once, and seeds for each."""
+    """A bootstrap test that resamples problems (or groups) jointly, and each system's seeds."""
     rng = np.random.default_rng(0)
     units = np.arange(first.shape[1]) if groups is None else groups
     sizes = np.bincount(units).astype(float)
@@ -62,13 +62,13 @@ def multi_bootstrap(first: Outcomes, second: Outcomes, groups: Groups | None = N
 
 
 def _resampled(rng: np.random.Generator, count: int, size: int) -> NDArray[np.float64]:
-    """[count, size] how often each of `size` things is drawn, in `size` draws."""
+    """Draw `count` resamples of `size` items, as [count, size] how often each item is drawn."""
     draws = rng.integers(size, size=(count, size)) + size * np.arange(count)[:, None]
     return np.bincount(draws.ravel(), minlength=count * size).reshape(count, size).astype(float)
 
 
 def fold_differences(first: Outcomes, second: Outcomes, folds: Groups) -> NDArray[Any]:
-    """Each fold's difference, weighted by its size so that their mean is the overall one."""
+    """Each fold's difference in accuracy, scaled by size so that their mean is the overall one."""
     differences = first.mean(0) - second.mean(0)
     deviations = np.bincount(folds, differences - differences.mean())
     return differences.mean() + deviations / np.bincount(folds).mean()

@@ -1,10 +1,10 @@
-"""The tests by name, with what each needs and what to keep in mind about it."""
+"""Choosing and running a significance test by name, and the notes that go with its result."""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 
 from mwpbench.errors import MwpbenchError, unknown
-from mwpbench.stats import alternatives as other
+from mwpbench.stats import alternatives as alt
 from mwpbench.stats.paired import CROSSED_T, MCNEMAR, Comparison, compare
 from mwpbench.stats.variance import Groups, Outcomes
 
@@ -20,30 +20,26 @@ ONE_SEED = (
 NOTES = {
     CROSSED_T: "Differences are tested by the crossed t-test over seeds and problems.",
     MCNEMAR: "This is the exact McNemar test, which takes the problems as independent.",
-    other.PAIRED_T: "This is the paired t-test over problems, as papers use it. It ignores seeds "
+    alt.PAIRED_T: "This is the paired t-test over problems, as papers use it. It ignores seeds "
     "and related problems, and can call a fifth of null differences significant.",
-    other.PAIRED_T_SEEDS: "This is the paired t-test over seeds. It ignores the choice of "
+    alt.PAIRED_T_SEEDS: "This is the paired t-test over seeds. It ignores the choice of "
     "problems, and can call a quarter of null differences significant.",
-    other.PAIRED_T_FOLDS: "This is the paired t-test over folds. It ignores that their training "
+    alt.PAIRED_T_FOLDS: "This is the paired t-test over folds. It ignores that their training "
     "sets overlap.",
-    other.NADEAU_BENGIO: "This is Nadeau and Bengio's t-test over folds, which allows for the "
+    alt.NADEAU_BENGIO: "This is Nadeau and Bengio's t-test over folds, which allows for the "
     "overlap of their training sets.",
-    other.MULTI_BOOTSTRAP: "This is the multi-bootstrap over seeds and problems. It is "
+    alt.MULTI_BOOTSTRAP: "This is the multi-bootstrap over seeds and problems. It is "
     "conservative with several seeds.",
 }
 
 
 @dataclass(frozen=True)
 class Side:
-    """One system's outcomes, with the seed of each row.
-
-    Attributes:
-        is_file: Whether they are predictions made elsewhere, which may be compared as they are.
-    """
+    """One of the two systems in a test."""
 
     outcomes: Outcomes
-    seeds: Sequence[Hashable]
-    is_file: bool = False
+    seeds: Sequence[Hashable]  # of each row of the outcomes
+    is_file: bool = False  # predictions made elsewhere, which may be tested without several seeds
 
     @property
     def lacks_seeds(self) -> bool:
@@ -61,11 +57,11 @@ def check_test(test: str) -> None:
 
 
 def usable_seeds(test: str, first: Side, second: Side) -> tuple[Side, Side]:
-    """The two sides, cut to the seeds that the test can use."""
+    """Cut both sides to the seeds that the test can use: one each for McNemar, or shared ones."""
     if test == MCNEMAR:
         return first.of_seeds(first.seeds[:1]), second.of_seeds(second.seeds[:1])
     shared = [seed for seed in first.seeds if seed in second.seeds]
-    if test == other.PAIRED_T_SEEDS and len(shared) > 1:
+    if test == alt.PAIRED_T_SEEDS and len(shared) > 1:
         return first.of_seeds(shared), second.of_seeds(shared)
     return first, second
 
@@ -82,20 +78,20 @@ def run_test(
     check_test(test)
     one, two = first.outcomes, second.outcomes
     lacks_seeds = first.lacks_seeds or second.lacks_seeds
-    if test in (other.PAIRED_T_FOLDS, other.NADEAU_BENGIO):
+    if test in (alt.PAIRED_T_FOLDS, alt.NADEAU_BENGIO):
         if folds is None:
             raise MwpbenchError(f"the test {test} needs all the folds of a cross-validation")
-        if test == other.NADEAU_BENGIO:
-            return other.nadeau_bengio(one, two, folds)
-        return other.paired_t(test, other.fold_differences(one, two, folds))
-    if test == other.PAIRED_T_SEEDS:
+        if test == alt.NADEAU_BENGIO:
+            return alt.nadeau_bengio(one, two, folds)
+        return alt.paired_t(test, alt.fold_differences(one, two, folds))
+    if test == alt.PAIRED_T_SEEDS:
         if len(one) < 2 or first.seeds != second.seeds:
             raise MwpbenchError(f"the test {test} needs two seeds that both sides have")
-        return other.paired_t(test, one.mean(1) - two.mean(1))
+        return alt.paired_t(test, one.mean(1) - two.mean(1))
     if test == CROSSED_T and (lacks_seeds or len(one) == len(two) == 1):
         raise MwpbenchError(f"the test {test} needs two seeds on each side")
-    if test == other.PAIRED_T:
-        return other.paired_t(test, one.mean(0) - two.mean(0))
-    if test == other.MULTI_BOOTSTRAP:
-        return other.multi_bootstrap(one, two, groups)
+    if test == alt.PAIRED_T:
+        return alt.paired_t(test, one.mean(0) - two.mean(0))
+    if test == alt.MULTI_BOOTSTRAP:
+        return alt.multi_bootstrap(one, two, groups)
     return None if test == AUTO and lacks_seeds else compare(one, two, groups)

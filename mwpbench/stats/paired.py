@@ -1,4 +1,4 @@
-"""Tests of two systems on the same problems. All are two-sided."""
+"""Two-sided tests of two systems on the same problems, and corrections for many comparisons."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,22 +15,17 @@ _ROUNDING = 1e-14
 
 @dataclass(frozen=True)
 class Comparison:
-    """A test's result. Nothing here is adjusted for other comparisons.
+    """A test's result, not adjusted for other comparisons."""
 
-    Attributes:
-        delta: The first system's accuracy less the second's, over all their outcomes.
-        detectable: The smallest true difference that would be found 80% of the time.
-    """
-
-    test: str
-    delta: float
-    ci: tuple[float, float]
+    test: str  # its name
+    delta: float  # the first system's accuracy minus the second's
+    ci: tuple[float, float]  # the 95% interval of delta
     p: float
-    detectable: float
+    detectable: float  # the smallest true difference that would be found 80% of the time
 
 
 def compare(first: Outcomes, second: Outcomes, groups: Groups | None = None) -> Comparison:
-    """The crossed t-test, or McNemar's if each has one row. One row is taken as not random."""
+    """Run the default test: the crossed t-test, or McNemar's if both systems have one seed."""
     return (mcnemar if len(first) == len(second) == 1 else crossed_t)(first, second, groups)
 
 
@@ -43,14 +38,14 @@ def crossed_t(first: Outcomes, second: Outcomes, groups: Groups | None = None) -
 
 
 def t_test(test: str, delta: float, uncertainty: Uncertainty) -> Comparison:
-    """No difference gives p = 1, and a difference without any variance gives 0."""
+    """Test `delta` against 0. No difference gives p = 1, and one without variance gives p = 0."""
     t = abs(delta) / max(uncertainty.standard_error, 1e-300)
     p = 1.0 if abs(delta) < _ROUNDING else 2 * special.stdtr(uncertainty.degrees_of_freedom, -t)
     return _comparison(test, delta, float(p), uncertainty)
 
 
 def mcnemar(first: Outcomes, second: Outcomes, groups: Groups | None = None) -> Comparison:
-    """McNemar's exact test of one row each. It compares two sets of predictions, not methods."""
+    """McNemar's exact test, for one seed each. It compares two sets of predictions, not methods."""
     wins, losses = int(np.sum(first & ~second)), int(np.sum(second & ~first))
     p = min(1.0, 2 * float(special.bdtr(min(wins, losses), wins + losses, 0.5)))
     uncertainty = crossed_uncertainty(first.mean(0) - second.mean(0), [], groups)
@@ -73,7 +68,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 
 def is_behind_best(system: Outcomes, best: Outcomes, count: int, groups: Groups | None) -> bool:
-    """Whether it is significantly below the best of `count` systems.
+    """Whether a system is significantly below the best of `count` systems.
 
     The best is picked from the data, so Bonferroni's correction is over all pairs.
     """

@@ -1,4 +1,4 @@
-"""The uncertainty of a mean over seeds and problems, when both are samples."""
+"""Standard errors and 95% intervals of an accuracy, with both seeds and problems as samples."""
 
 import math
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ Groups: TypeAlias = NDArray[np.int64]
 
 
 def numbered_groups(problems: Sequence[tuple[str, str | None]]) -> Groups | None:
-    """From (id, group) pairs. A problem without a group is its own."""
+    """Number the groups of (id, group) pairs, a lone problem as a group; None if all are lone."""
     if not any(group for _, group in problems):
         return None
     keys = [f"group {group}" if group else f"id {name}" for name, group in problems]
@@ -29,10 +29,11 @@ class Uncertainty:
     degrees_of_freedom: float
 
     def quantile(self, probability: float) -> float:
+        """The quantile of the estimate's error, by Student's t."""
         return float(special.stdtrit(self.degrees_of_freedom, probability)) * self.standard_error
 
     def interval(self, estimate: float, low: float, high: float) -> tuple[float, float]:
-        """At 95%, kept within `low` and `high`."""
+        """The 95% interval around an estimate, clipped to `low` and `high`."""
         margin = self.quantile(0.975)
         return max(low, estimate - margin), min(high, estimate + margin)
 
@@ -40,7 +41,11 @@ class Uncertainty:
 def crossed_uncertainty(
     per_problem: NDArray[Any], systems: Sequence[Outcomes], groups: Groups | None
 ) -> Uncertainty:
-    """For the mean of `per_problem`, which is made from the seed means of `systems`."""
+    """The standard error of the mean of `per_problem`, from both problems and seeds.
+
+    `per_problem` is a system's mean over its seeds, or the difference of two such means. `systems`
+    are those of them that have several seeds. Problems of one group count as one sample.
+    """
     deviations = per_problem - per_problem.mean()
     totals = deviations if groups is None else np.bincount(groups, deviations)
     units = len(totals)
@@ -56,7 +61,7 @@ def crossed_uncertainty(
 
 
 def _seed_variances(system: Outcomes) -> tuple[float, float]:
-    """The variance of its mean from the spread of seeds, and from the noise of single outcomes."""
+    """Two variances of an accuracy: between seeds, and from the noise of single outcomes."""
     seeds, problems = system.shape
     by_seed = system.mean(1)
     residuals = system - by_seed[:, None] - system.mean(0) + system.mean()
@@ -65,7 +70,7 @@ def _seed_variances(system: Outcomes) -> tuple[float, float]:
 
 
 def accuracy_interval(outcomes: Outcomes, groups: Groups | None = None) -> tuple[float, float]:
-    """Over seeds and problems; Wilson's where there is one seed, or nothing varies."""
+    """A 95% interval over seeds and problems; Wilson's if there is one seed, or nothing varies."""
     accuracy = float(outcomes.mean())
     if len(outcomes) > 1:
         uncertainty = crossed_uncertainty(outcomes.mean(0), [outcomes], groups)

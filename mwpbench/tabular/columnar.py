@@ -1,4 +1,4 @@
-"""Parquet, and the Arrow files of a saved `datasets` folder. Neither can run code."""
+"""Reading Parquet, and the Arrow files of a saved `datasets` folder. Neither can run code."""
 
 from collections.abc import Iterator
 from decimal import Decimal

@@ -1,4 +1,4 @@
-"""CSV and its relatives."""
+"""Reading CSV, with commas, semicolons, tabs or bars between its cells."""
 
 import csv
 import io
@@ -29,7 +29,7 @@ def has_header(text: str, wanted: ColumnSets) -> bool:
 
 
 def delimited_rows(path: Path, text: str, wanted: ColumnSets) -> Iterator[Row]:
-    """The header is the first line that names the wanted columns."""
+    """Read the rows below the header, which is the first line that names the wanted columns."""
     lines = io.StringIO(text).readlines()
     found = next(_headers(lines, wanted), None) or _without_header(lines, wanted)
     if found is None:
@@ -64,7 +64,7 @@ def delimited_rows(path: Path, text: str, wanted: ColumnSets) -> Iterator[Row]:
 
 
 def _is_unquoted(lines: list[str], delimiter: str, columns: int) -> bool:
-    """Scripts join cells by tabs as they are. Then each line is a row, and a quote is a quote."""
+    """Whether it is tab-separated text in which quotes are plain characters, as scripts write."""
     rows = [line.rstrip("\n").split("\t") for line in lines if line.strip()]
     if delimiter != "\t" or any(len(row) != columns for row in rows):
         return False
@@ -73,6 +73,7 @@ def _is_unquoted(lines: list[str], delimiter: str, columns: int) -> bool:
 
 
 def _headers(lines: list[str], wanted: ColumnSets) -> Iterator[tuple[int, str, list[str]]]:
+    """Yield (line index, delimiter, names) for each opening line that has the wanted columns."""
     for number, line in enumerate(lines[: LINES_ABOVE_HEADER + 1]):
         for delimiter in DELIMITERS if len(line) <= _LONGEST_HEADER else "":
             header = [canonical(cell.strip().strip('"')) for cell in line.split(delimiter)]
@@ -81,7 +82,7 @@ def _headers(lines: list[str], wanted: ColumnSets) -> Iterator[tuple[int, str, l
 
 
 def _without_header(lines: list[str], wanted: ColumnSets) -> tuple[int, str, list[str]] | None:
-    """Number the columns. The delimiter is the first that the opening lines all have."""
+    """Number the columns of a table without a header, by a delimiter that its top lines have."""
     opening = [line for line in lines[:LINES_ABOVE_HEADER] if line.strip()]
     for delimiter in "\t;|,":
         if all(delimiter in line for line in opening):

@@ -1,4 +1,4 @@
-"""JSON: an array, JSON Lines, concatenated objects, or an object around the rows."""
+"""Reading JSON: an array, JSON Lines, concatenated objects, or an object around the rows."""
 
 import json
 import re
@@ -39,6 +39,7 @@ def json_row(path: Path, number: int, item: object) -> Row:
 
 
 def json_items(path: Path, text: str) -> Iterator[object]:
+    """Yield the top-level values of JSON text; for an array, its items."""
     decoder = json.JSONDecoder()
     position = len(text) - len(text.lstrip())
     while position < len(text):
@@ -56,7 +57,7 @@ def json_items(path: Path, text: str) -> Iterator[object]:
 
 
 def _unwrapped(only: dict[str, Any], wanted: ColumnSets) -> list[Any]:
-    """The rows of `{"data": […]}`, of `{"train": […], "test": […]}`, or of pandas's columns."""
+    """Take the rows out of `{"data": […]}`, `{"train": […], "test": […]}` or pandas's columns."""
     needed = {canonical(columns[0]) for columns in wanted}
     named = [value for key, value in only.items() if canonical(key) in needed]
     if named:

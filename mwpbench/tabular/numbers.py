@@ -1,4 +1,4 @@
-"""Columns of numbers, as spreadsheets write them around the world."""
+"""Reading a column of numbers, however a spreadsheet's locale has written them."""
 
 import re
 from collections.abc import Sequence
@@ -27,7 +27,7 @@ _DATE = re.compile(
 
 
 def numeric_column(rows: Sequence[Row], name: str) -> list[str | None]:
-    """Each row's field, with a cell that is one number respelled with a decimal point.
+    """Read a column as text, respelling each cell that is one number with a decimal point.
 
     The column as a whole tells whether its commas are decimal ones.
     """
@@ -48,6 +48,7 @@ def numeric_column(rows: Sequence[Row], name: str) -> list[str | None]:
 
 
 def _plain(row: Row, name: str) -> str:
+    """A cell's text, without spaced thousands or a trailing minus. Dates and `(5)` are refused."""
     value = row.get(name)
     cell = f"{value:%Y-%m-%d}" if isinstance(value, date) else row.optional_text(name) or ""
     if re.fullmatch(r"#[A-Z/0]+[!?]|Err:[0-9]+", cell):  # #DIV/0! is not 0

@@ -1,4 +1,4 @@
-"""Telling a file's format from its first bytes, whatever its name."""
+"""Reading a file as rows. Its format is told from its first bytes, whatever its name."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -26,7 +26,7 @@ _NOT_READ = {
 def read_rows(
     path: Path, *wanted: Sequence[str], renaming: Renaming | None = None, may_be_empty: bool = False
 ) -> list[Row]:
-    """Read a file's rows. A table's header is its first line with one set of `wanted`."""
+    """Read a file's rows. A table's header is its first line with any of the `wanted` sets."""
     renaming = renaming or Renaming()
     rows = list(islice(_rows(path, renaming.headers(wanted)), MAX_ROWS + 1))
     if not (rows or may_be_empty):
@@ -57,6 +57,7 @@ def _rows(path: Path, wanted: ColumnSets) -> Iterator[Row]:
 
 
 def _xml_rows(path: Path, text: str) -> Iterator[Row]:
+    """Read XML as ASDiv has it: each `Problem` element is a row, and its children the fields."""
     if "<!ENTITY" in text:
         raise MwpbenchError(f"{path}: XML that defines entities is not read")
     try:

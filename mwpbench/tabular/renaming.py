@@ -27,13 +27,13 @@ _ROLES = (*_DATASET_ROLES, "response", "expression", "option", "seed")
 
 @dataclass(frozen=True)
 class Renaming:
-    """Pairs of a role, such as `text`, and the column that has it, by name or place from 1."""
+    """Pairs of a role, such as `text`, and the column that holds it, by name or place from 1."""
 
     pairs: tuple[tuple[str, str], ...] = ()
 
     @classmethod
     def parse(cls, given: ColumnNames) -> "Renaming":
-        """A role without `=` goes by its place, so `text,answer` suits a file with no header."""
+        """Parse `--columns`. Without `=`, as in `text,answer`, columns go by their places."""
         if isinstance(given, Mapping):
             pairs = [(role, str(column)) for role, column in given.items()]
         elif isinstance(given, str | None):
@@ -62,13 +62,13 @@ class Renaming:
         return Renaming(tuple(pair for pair in self.pairs if pair[0] not in roles))
 
     def headers(self, wanted: ColumnSets) -> ColumnSets:
-        """The sets of columns that a table may have instead: each role's own, or its stand-in."""
+        """Expand the wanted column sets: a role goes by its name or by the column given for it."""
         named = dict(self.pairs)
         choices = ([dict.fromkeys([r, named.get(r, r)]) for r in roles] for roles in wanted)
         return [header for columns in choices for header in product(*columns)]
 
     def apply(self, rows: list[Row]) -> list[Row]:
-        """Give each role its column's values. A role whose column the rows lack is left out."""
+        """Copy each named column to the field of its role, unless the rows lack that column."""
         found = self.roles_in(rows)
         pairs = [pair for pair in self.pairs if pair[0] in found]
         if not pairs:
@@ -84,7 +84,7 @@ class Renaming:
         return frozenset(role for role, column in self.pairs if canonical(column) in names)
 
     def check_found(self, roles: Collection[str], where: object) -> None:
-        """Refuse a name that matched no column, since another column may have been read instead."""
+        """Raise unless every role is among those found: a wrong column may have been read."""
         for role, column in self.without(roles).pairs:
             hint = " (places count from 1, in a file with no header)" * column.isdigit()
             raise MwpbenchError(f"--columns {role}={column}: {where} has no such column{hint}")

@@ -1,4 +1,4 @@
-"""A row of a user's file. It knows its place, so that a fault can name it."""
+"""A row of a user's file, and the matching of column names."""
 
 import re
 import unicodedata
@@ -11,7 +11,7 @@ from typing import TypeAlias
 
 from mwpbench.errors import MwpbenchError, excerpt
 
-# Sets of columns, of which a table must have one.
+# Alternative sets of columns: a table must have all the columns of one of them.
 ColumnSets: TypeAlias = Sequence[Sequence[str]]
 
 LINES_ABOVE_HEADER = 20
@@ -29,21 +29,22 @@ class _ClashingFields(dict[str, object]):
 
 @dataclass(frozen=True)
 class Row:
-    """One row or object. Field names are matched whatever their case and spacing."""
+    """A table's row or a JSON object. Field names match whatever their case and spacing."""
 
     path: Path
-    place: str
-    fields: Mapping[str, object]
+    place: str  # for messages, such as `line 3`
+    fields: Mapping[str, object]  # by canonical name
     delimiter: str | None = None  # of a table; a workbook's is ""
 
     def error(self, cause: str) -> MwpbenchError:
+        """An error that names this row's file and place."""
         return MwpbenchError(f"{self.path}, {self.place}: {cause}")
 
     def has(self, name: str) -> bool:
         return canonical(name) in self.fields
 
     def get(self, name: str) -> object:
-        """The field's value. Of namesakes that differ, only the exact name will do."""
+        """A field's value. If several match and their values differ, the name must be exact."""
         value = self.fields.get(canonical(name))
         if not isinstance(value, _ClashingFields):
             return value
@@ -57,6 +58,7 @@ class Row:
         return replace(self, fields={**self.fields, canonical(name): value})
 
     def optional_text(self, name: str) -> str | None:
+        """A field as stripped text, or None if it is empty. A list or the like is an error."""
         value = self.get(name)
         if isinstance(value, dict):  # as XML with attributes comes out in JSON
             value = value.get("#text", value)
@@ -76,18 +78,19 @@ class Row:
         return value
 
     def label(self, name: str) -> str | None:
-        """An id or the like. A spreadsheet turns 12 into 12.0."""
+        """A field that is an id or the like, without the `.0` that a spreadsheet adds to 12."""
         text = self.optional_text(name)
         return text and re.sub(r"^([0-9]+)[.,]0+$", r"\1", text)
 
 
 @lru_cache(maxsize=1024)
 def canonical(name: str) -> str:
+    """A column's name without case, spaces, `_`, `-` and `@`."""
     return re.sub(r"[\s_@\ufeff-]+", "", name).lower()
 
 
 def by_canonical_name(fields: Mapping[str, object]) -> dict[str, object]:
-    """A Row's `fields`, from those of an object in a file."""
+    """Key an object's fields by their canonical names, keeping all of any that then clash."""
     named = {canonical(name): value for name, value in fields.items()}
     if len(named) < len(fields):
         for key, count in Counter(map(canonical, fields)).items():
@@ -105,6 +108,7 @@ def numbered_header(wanted: ColumnSets, width: int) -> list[str] | None:
 
 
 def has_columns(names: Iterable[str], wanted: ColumnSets) -> bool:
+    """Whether `names` include all the columns of any wanted set."""
     present = set(map(canonical, names))
     return any(present.issuperset(map(canonical, columns)) for columns in wanted)
 
@@ -135,5 +139,5 @@ def missing_columns(path: Path, wanted: ColumnSets, found: Iterable[str] = ()) -
 
 
 def split_name(word: str) -> str | None:
-    """`train`, `valid` or `test`, from any usual name for them."""
+    """Map a usual name such as `dev` or `testset` to `train`, `valid` or `test`; else None."""
     return _SPLITS.get(canonical(word).removesuffix("set"))

@@ -1,4 +1,4 @@
-"""A user's file: which one it was, its size limit, and its text."""
+"""A user's file: its checksum, its size limit, and decoding its text."""
 
 import math
 from collections.abc import Callable
@@ -18,7 +18,7 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "
 
 @dataclass(frozen=True)
 class UserFile:
-    """A file as it was when the runs were planned."""
+    """A file's path, with its checksum from when the runs were planned."""
 
     path: Path
     sha256: str
@@ -34,6 +34,7 @@ class UserFile:
         return f"{self.path.name} (sha256 {self.sha256[:12]})"
 
     def read(self, load: Callable[[Path], T]) -> T:
+        """Return `load(path)`, unless the file has changed since it was opened."""
         content = load(self.path)
         if file_sha256(self.path) != self.sha256:
             raise MwpbenchError(f"{self.path}: it changed after the runs were planned; start again")
@@ -54,7 +55,7 @@ def check_unpacked(path: Path, size: int) -> None:
 
 
 def read_text(path: Path, *, limit: int = MAX_FILE_BYTES) -> str:
-    """The file's text, with plain newlines."""
+    """Decode a file in whichever known encoding it has, with plain newlines."""
     from charset_normalizer import from_bytes
 
     check_file(path, limit)

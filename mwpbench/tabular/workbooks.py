@@ -1,4 +1,4 @@
-"""Excel workbooks."""
+"""Reading Excel workbooks."""
 
 import warnings
 import zipfile
@@ -23,7 +23,7 @@ from mwpbench.tabular.user_file import check_unpacked
 
 
 def workbook_rows(path: Path, wanted: ColumnSets) -> Iterator[Row]:
-    """Of the one sheet that has the wanted columns, or of several that are named after splits."""
+    """Read the one sheet that has the wanted columns, or several that are named after splits."""
     import openpyxl
 
     try:
@@ -50,6 +50,7 @@ def workbook_rows(path: Path, wanted: ColumnSets) -> Iterator[Row]:
 
 
 def _header(sheet: Any, wanted: ColumnSets) -> tuple[int, list[str]] | None:
+    """Find a sheet's header: its row number (0 if there is none) and its column names."""
     sheet.reset_dimensions()  # some programs write wrong ones
     rows = islice(sheet.iter_rows(values_only=True), LINES_ABOVE_HEADER + 1)
     for line, row in enumerate(rows, start=1):

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from mwpbench import MwpbenchError, export_dataset, load_problems, plan_sweep
 from mwpbench.data.catalog import find_dataset
 from mwpbench.expr.printing import to_infix
-from mwpbench.tabular import rows as records
+from mwpbench.tabular import rows as tabular_rows
 from mwpbench.tabular import user_file as decoding
 from mwpbench.tasks.plan import plan
 
@@ -121,7 +121,7 @@ def test_chinese_is_cut_into_words_unless_it_is_already(mine, encoding):
     assert (cut.tokens[0], cut.numbers) == ("一根绳", (1.5, 1 / 3))
 
 
-def test_a_seeded_split_keeps_twins_and_groups_together_in_any_order(mine):
+def test_a_seeded_split_keeps_templates_and_groups_together_in_any_order(mine):
     rows = [
         {"id": f"{a}{b}{n}", "text": f"{a} {b} has {n}.", "answer": n, "group": f"{a}{ord(b) % 2}"}
         for a in "abcdefghij"
@@ -133,8 +133,8 @@ def test_a_seeded_split_keeps_twins_and_groups_together_in_any_order(mine):
     assert table.groupby("group")["split"].nunique().max() == 1
     held = {p.question.id for p in load_problems(mine(rows[::-1]))}
     assert held == set(table[table["split"] == "test"]["id"])
-    twins = export_dataset(mine([row | {"group": None} for row in rows]), "all")
-    assert twins.groupby(twins["id"].str[:2])["split"].nunique().max() == 1
+    exported = export_dataset(mine([row | {"group": None} for row in rows]), "all")
+    assert exported.groupby(exported["id"].str[:2])["split"].nunique().max() == 1
 
 
 def sizes(path):
@@ -189,7 +189,7 @@ FAULTS = [
     (HEAD + f"1,{'a ' * 10_001},5\n", "line 2: .* limit of 20,000 characters"),
     (HEAD + f"1,{'1 ' * 201},5\n", "line 2: .* 200 numbers"),
     ("text,answer\nHas 2,2\nTotal,2\n", "line 3: 'Total' is a table's summary"),
-    (HEAD, "it holds no records"),
+    (HEAD, "it holds no rows"),
     ("text;answer\nHas 2;1,200\n", "line 2: .* could be 1200 or 1.200"),
     ("text,answer,Answer\nHas 2,1,2\n", "line 1: two columns are named 'answer'"),
     ("text,answer,split\nHas 2,1,test\nHad 2,1,\n", "line 3: 'split' should be train"),
@@ -227,8 +227,8 @@ def test_faults_in_a_workbook(tmp_path):
 
 
 def test_limits_of_size(mine, tmp_path, monkeypatch):
-    monkeypatch.setattr(records, "MAX_ROWS", 2)
-    with pytest.raises(MwpbenchError, match="more than the limit of 2 records"):
+    monkeypatch.setattr(tabular_rows, "MAX_ROWS", 2)
+    with pytest.raises(MwpbenchError, match="more than the limit of 2 rows"):
         load_problems(mine(CSV + "4,Has 2,2,2\n"))
     monkeypatch.setattr(decoding, "MAX_FILE_BYTES", 2**20)
     with zipfile.ZipFile(tmp_path / "packed", "w", zipfile.ZIP_DEFLATED) as archive:

@@ -6,7 +6,7 @@ from mwpbench.data.text import RAW, read_question
 from mwpbench.problem import masked_text
 
 
-def test_a_tenth_is_held_out_with_twins_together():
+def test_a_tenth_is_held_out_with_templates_together():
     texts = (
         f"Story {chr(97 + row % 25)}{chr(97 + row % 100 // 25)} has {row} figs"
         for row in range(300)

@@ -41,7 +41,7 @@ def test_tokens_lose_nothing_and_positions_point_at_numbers(convention, text):
     assert all(set(question.tokens[at]) & set("01") for at in question.positions)
 
 
-def test_twins_differ_only_in_numbers_case_and_punctuation():
+def test_a_template_ignores_numbers_case_and_punctuation():
     masked = [
         masked_text(read_question("p", text, RAW))
         for text in ("Bo has 3 figs.", "bo  has 12 figs", "Bo has 3 dates.")

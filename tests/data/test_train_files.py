@@ -106,7 +106,7 @@ def test_a_flawed_formula_or_answer_keeps_its_problem(read):
 @pytest.mark.parametrize(
     ("dataset", "content", "message"),
     [
-        ("mathqa", "", "holds no records"),
+        ("mathqa", "", "holds no rows"),
         ("mathqa", json.dumps([CHOICE, CHOICE], indent=1)[:-9], "line 12: not JSON"),
         ("mathqa", "[" * 100_000, "nested too deeply"),
         ("mathqa", json.dumps([CHOICE, 7]), "record 2: 7 is not a JSON object"),

@@ -1,1 +1,1 @@
-"""One reader a published layout: files in, problems out."""
+"""Readers: each turns the files or rows of one published dataset into problems."""

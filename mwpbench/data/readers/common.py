@@ -26,7 +26,7 @@ def check_size(question: Question, where: str) -> None:
 def gold_equation(
     written: str | None, question: Question, read: Callable[[str], Expr] = parse
 ) -> tuple[Expr | None, str | None]:
-    """The equation over the question's numbers, or why there is none.
+    """Parse a gold equation and bind it to the question's numbers: (tree, None) or (None, why).
 
     A flawed equation is no error: the problem is still tested by its answer.
     """
@@ -43,7 +43,7 @@ def gold_equation(
 
 
 def gold_number(row: Row, name: str, written: str | None, question: str = "") -> float:
-    """The number that the row's field `name` must hold."""
+    """Read `written`, the text of the row's field `name`, as a number, or raise an error there."""
     value = gold_value(written or "", question)
     if value is None:
         raise row.error(f"'{name}' should hold a number, not {excerpt(written or '')}")
@@ -51,6 +51,6 @@ def gold_number(row: Row, name: str, written: str | None, question: str = "") ->
 
 
 def gold_answers(rows: Sequence[Row], name: str, text: str) -> list[float]:
-    """The column `name`, which answers the column `text`."""
+    """Read the column `name` as numbers. The column `text` has the questions that they answer."""
     column = zip(rows, numeric_column(rows, name), strict=True)
     return [gold_number(r, name, written, r.text(text)) for r, written in column]

@@ -15,12 +15,13 @@ _STRAY_UNIT = "千米/小时"  # ends one published equation
 
 
 def read_listed(path: Path, listing: Path) -> list[Problem]:
-    """The problems whose ids are in `listing`."""
+    """Read the problems whose ids are in the file `listing`."""
     listed = _ids(listing)
     return read_problems([row for row in read_rows(path, COLUMNS) if row.text("id") in listed])
 
 
 def read_unlisted(path: Path, *listings: Path) -> list[Problem]:
+    """Read all the problems but those whose ids are in the files `listings`."""
     listed = set().union(*map(_ids, listings))
     return read_problems([row for row in read_rows(path, COLUMNS) if row.text("id") not in listed])
 
@@ -36,7 +37,7 @@ def read_problems(rows: Sequence[Row]) -> list[Problem]:
 
 
 def has_word_segmentation(row: Row) -> bool:
-    """Ape210K has `segmented_text` too, but in single characters, with its numbers in pieces."""
+    """Whether `segmented_text` is in words. Ape210K's is in characters, even within numbers."""
     text = str(row.get("segmented_text"))
     if re.search(r"\( [0-9]+ / [0-9]+ \)", text):
         return False

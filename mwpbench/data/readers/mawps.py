@@ -19,7 +19,7 @@ def read_all(path: Path) -> list[Problem]:
 
 
 def read_explicit(path: Path) -> list[Problem]:
-    """Only what the authors' loaders keep: one equation, with the bare unknown on one side."""
+    """Read only what the authors' loaders keep: problems with one equation, `x = arithmetic`."""
     solved = ((row, _explicit_side(row)) for row in read_rows(path, _COLUMNS))
     return [_problem(row, written) for row, written in solved if written]
 
@@ -30,6 +30,7 @@ def _strings(row: Row, name: str) -> list[str]:
 
 
 def _explicit_side(row: Row) -> str | None:
+    """The arithmetic of a row's only equation, if the other side is the bare unknown."""
     equations, asked = _strings(row, "lEquations"), _strings(row, "lQueryVars")
     if len(equations) != 1:
         return None

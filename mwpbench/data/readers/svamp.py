@@ -26,7 +26,7 @@ def read_test(path: Path) -> list[Problem]:
 
 
 def read_official(path: Path) -> list[Problem]:
-    """The problems of `SVAMP.json`, which has ids and texts as they were written."""
+    """Read `SVAMP.json`, which has ids, and the texts as they were written."""
     rows, problems = read_rows(path, ["Body", "Question", "Answer"]), []
     for row, answer in zip(rows, gold_answers(rows, "Answer", "Question"), strict=True):
         text = f"{row.text('Body')} {row.text('Question')}"
@@ -45,7 +45,7 @@ def _grouped(problem: Problem) -> Problem:
 
 
 def read_without_questions(test: Path, shortened: Path) -> list[Problem]:
-    """The test problems, each cut to the length that the second file has it at."""
+    """Read the test problems, each cut to the length that it has in the file `shortened`."""
     problems = []
     for problem, row in zip(read_test(test), read_rows(shortened, ["Question"]), strict=True):
         question = _truncated(problem.question, len(row.text("Question").split()))
@@ -69,6 +69,7 @@ def read_problems(rows: Sequence[Row], part: str | None = "train") -> list[Probl
 
 
 def _question(row: Row, problem_id: str) -> Question:
+    """Make a question by filling the slots of `Question` from `Numbers`."""
     written = row.text("Numbers").split()
     for number in written:
         if not re.fullmatch(rf"-?{DECIMAL}{EXPONENT}?", number):

@@ -10,12 +10,13 @@ SIZES = {"train": 800, "test": 300}
 
 
 def generate(part: str) -> list[Problem]:
-    """The same problems on every machine."""
+    """Generate the problems of `train` or `test`, the same on every machine."""
     rng = StableRandom(f"toy {part}")
     return [_problem(f"{part}-{row}", rng) for row in range(1, SIZES[part] + 1)]
 
 
 def _problem(problem_id: str, rng: StableRandom) -> Problem:
+    """Draw stories until one has a positive whole answer, and give it five options."""
     operators = rng.pick([1, 2, 2, 3])
     while True:
         story = Story(rng, operators)

@@ -1,8 +1,8 @@
-"""Telling one toy story.
+"""Generating one toy story.
 
 A story is a start, up to three changes and a question, so its equation has to be composed rather
-than recalled. Asides add numbers that the answer does not need, and rare words leave some test
-stories that the training set cannot settle.
+than recalled. Distractors add numbers that the answer does not need, and rare words leave some test
+stories that the training set does not prepare for.
 """
 
 import random
@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 
 class StableRandom:
-    """Draws built on `random()` alone, the one method whose stream Python promises to keep."""
+    """An RNG built on `random()` alone, the one method whose stream Python promises to keep."""
 
     def __init__(self, seed: str) -> None:
         self.draw = random.Random(seed).random
@@ -27,7 +27,7 @@ class StableRandom:
         return items[self.between(0, len(items) - 1)]
 
     def pick_common(self, items: Sequence[T]) -> T:
-        """Each item is about 0.6 times as likely as the one before it."""
+        """Pick an item, each about 0.6 times as likely as the one before it."""
         for item in items:
             if self.draw() < 0.4:
                 return item
@@ -35,7 +35,7 @@ class StableRandom:
 
 
 class Story:
-    """`text` asks for the value of `equation`, a prefix expression with `operators` operators."""
+    """A random story: `text` asks for the value of `equation`, with `operators` operators."""
 
     def __init__(self, rng: StableRandom, operators: int) -> None:
         self._rng = rng
@@ -69,11 +69,11 @@ class Story:
         return f"N{self._numbers - 1}"
 
     def _unrelated_thing(self) -> str:
-        """A thing of another kind."""
         kind = self._rng.pick([kind for kind in world.KINDS if kind != self._kind])
         return self._rng.pick_common(world.KINDS[kind])
 
     def _start(self) -> str:
+        """Tell the opening that suits the category, and return its equation in prefix."""
         owner, other, thing, rng = self._owner, self._other, self._thing, self._rng
         if self.category == "groups":
             boxes = rng.pick(world.CONTAINERS)
@@ -100,6 +100,7 @@ class Story:
         return self._say(f"{owner} has # {thing}.", 30, 99)
 
     def _change(self) -> None:
+        """Tell of a gain or a loss, and extend the equation."""
         owner, other, thing, rng = self._owner, self._other, self._thing, self._rng
         operator, sentence = rng.pick([
             ("+", f"{owner} {rng.pick_common(world.GAINS)} # {thing}."),

@@ -1,1 +1,1 @@
-"""A user's dataset: a file, a folder or a Hub id, in our columns or in a published layout."""
+"""User datasets: a file, a folder or a Hub id, in the standard columns or a published layout."""

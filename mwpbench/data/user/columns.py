@@ -1,4 +1,4 @@
-"""Our own columns, which `data export` and `label` write too."""
+"""Reading the standard columns (`text`, `answer`, …), which `data export` and `label` write."""
 
 import math
 import re
@@ -24,7 +24,7 @@ from mwpbench.expr.tree import Expr, ExpressionError
 from mwpbench.problem import Problem, Question
 from mwpbench.tabular.rows import Row
 
-# Each with the name of the convention for typed text that is nearest to it.
+# Every convention, with the name of the one for typed text that is nearest to it.
 NEAREST_TYPED = {convention: name for name, convention in TYPED.items()}
 NEAREST_TYPED |= {MATH23K: "raw"} | dict.fromkeys([MAWPS, MATHQA, SLOTTED], "percent-apart")
 
@@ -67,12 +67,12 @@ def read_columns(
 
 
 def _may_name_option(row: Row, answer: str | None) -> bool:
-    """Beside options, `answer` may be empty, a word, or stand in for `correct`."""
+    """Whether a non-numeric `answer` is allowed beside options: empty, a word, or `correct`."""
     return not (answer and row.label("correct") and re.search(r"\d", answer))
 
 
 def parse_equation(written: str) -> Expr:
-    """It may end in its result, as in `7 + 2 = 9`, and may be a spreadsheet's `=7+2`."""
+    """Parse an equation that may end in its result, `7 + 2 = 9`, or be a spreadsheet's `=7+2`."""
     written = written.removeprefix("'").removeprefix("=")
     try:
         return parse(written)
@@ -84,7 +84,7 @@ def parse_equation(written: str) -> Expr:
 
 
 def exported_convention(rows: Sequence[Row], text: str) -> Convention:
-    """A `numbers` column tells how the texts were read when they were exported."""
+    """Find the convention that the texts were exported with: the first that gives `numbers`."""
     numbered = [row for row in rows if row.get("numbers") not in (None, "")]
     for convention in NEAREST_TYPED:
         if all(_same(question_of(r, [text], convention).numbers, _numbers(r)) for r in numbered):
@@ -93,7 +93,7 @@ def exported_convention(rows: Sequence[Row], text: str) -> Convention:
 
 
 def _question(row: Row, text: str, first: Convention, options: tuple[str, ...]) -> Question:
-    """The question in which just those of the text's numbers count that `numbers` lists."""
+    """Read a question in which only the numbers listed in the column `numbers` count."""
     wanted = _numbers(row)
     for convention in first, *NEAREST_TYPED:
         question = question_of(row, [text], convention, options)

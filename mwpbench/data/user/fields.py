@@ -21,7 +21,7 @@ MAX_CHARACTERS = 20_000
 def question_of(
     row: Row, columns: Sequence[str], convention: Convention, options: tuple[str, ...] = ()
 ) -> Question:
-    """From one column, or from a story and a question, of which the story may be empty."""
+    """Read a row's question from one column, or from an optional story and a question."""
     parts = [*filter(None, map(row.optional_text, columns[:-1])), row.text(columns[-1])]
     text = " ".join(" ".join(parts).split())
     if len(text) > MAX_CHARACTERS:
@@ -32,7 +32,7 @@ def question_of(
 
 
 def listed(row: Row, name: str) -> list[str]:
-    """A list; or its text, as JSON or Python prints it or with bars, semicolons or commas."""
+    """Read a field as a list: a real one, one printed by JSON or Python, or delimited text."""
     value = row.get(name)
     if not isinstance(value, list):
         text = row.optional_text(name) or ""
@@ -47,7 +47,7 @@ def listed(row: Row, name: str) -> list[str]:
 
 
 def answers_of(rows: Sequence[Row], name: str, text: str) -> list[tuple[str | None, float | None]]:
-    """Each answer to the column `text` as it is written, and its value if it is one number."""
+    """Read the answers in the column `name`: each as written, and its value if it is one number."""
     flat = [
         row.with_field(name, "; ".join(listed(row, name)))
         if isinstance(row.get(name), list) or str(row.get(name)).startswith("[")
@@ -74,6 +74,7 @@ def unreadable_answer(row: Row, name: str, written: str | None) -> MwpbenchError
 
 
 def options_of(row: Row) -> tuple[str, ...]:
+    """Read a row's options, without labels such as `a )`."""
     value = row.get("options")
     labelled = split_options(value) if isinstance(value, str) else ()
     options = labelled or tuple(listed(row, "options"))
@@ -85,7 +86,7 @@ def options_of(row: Row) -> tuple[str, ...]:
 
 
 def correct_of(row: Row, options: tuple[str, ...], answer: float | None) -> str | None:
-    """The right option's letter: given as that or as its text, or else told from the answer."""
+    """Find the right option's letter from `correct` (letter or text), or else from the answer."""
     given, letters = row.label("correct"), list(LETTERS[: len(options)])
     if not options:
         return None

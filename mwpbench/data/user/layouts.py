@@ -1,4 +1,4 @@
-"""The layouts that the field already uses, each told by its columns."""
+"""The layouts that a user dataset may have, and telling which one its rows are in."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -37,28 +37,22 @@ _HARDLY_ANY, _ENOUGH_TO_TELL = 0.1, 10
 
 @dataclass(frozen=True)
 class Layout:
-    """Unless it has a `reader`, its columns are those of the text, and then the answer's.
-
-    Attributes:
-        fits: Tells its files from others that have the same columns.
-        admits: Tells a row of such another layout from its own.
-        convention: For its texts, if not the one that `typed` names.
-        typed, metric: As in a Dataset.
-        has_odd_answers: Whether the published set has answers such as `3:30` or `February 3rd`.
-    """
+    """The columns that a dataset's file has, and how to make problems of its rows."""
 
     name: str
-    columns: tuple[str, ...]
-    typed: str = "raw"
+    columns: tuple[str, ...]  # required; without a `reader`, the text's and then the answer's
+    typed: str = "raw"  # as in a Dataset
+    # Tells its files from others with the same columns.
     fits: Callable[[_Rows], bool] = lambda rows: True
+    # False for a row that is of such another layout.
     admits: Callable[[Row], bool] = lambda row: True
-    reader: Callable[[_Rows], list[Problem]] | None = None
-    convention: Convention | None = None
+    reader: Callable[[_Rows], list[Problem]] | None = None  # replaces the default way of reading
+    convention: Convention | None = None  # for its texts, if not the one that `typed` names
     equation: Callable[[Row], str | None] = lambda row: row.optional_text("equation")
-    ids: str = "id"
-    category: str = "Type"
+    ids: str = "id"  # the column of ids
+    category: str = "Type"  # the column of categories
     metric: str = "answer_accuracy"
-    has_odd_answers: bool = False
+    has_odd_answers: bool = False  # whether it has answers such as `3:30` or `February 3rd`
 
     def read(self, rows: _Rows) -> list[Problem]:
         """Read the problems. One whose answer is a word or a list is kept, without a value."""
@@ -82,6 +76,7 @@ class Layout:
 
 
 def _holds(column: str, pattern: str, rows: _Rows) -> bool:
+    """Whether the column matches the pattern in any row."""
     return any(re.search(pattern, str(row.get(column))) for row in rows)
 
 
@@ -106,7 +101,7 @@ def _read_gsm8k(rows: _Rows) -> list[Problem]:
 
 
 def _join_steps(steps: str) -> Expr:
-    """A literal that equals an earlier step's result stands for that step, once."""
+    """Join steps into one tree. A literal equal to an earlier result stands for that step, once."""
     unused: dict[float, Expr] = {}
     for step in map(parse, steps.split("\n")):
         symbols: list[Symbol] = []
@@ -195,7 +190,7 @@ LAYOUTS = (
 
 
 def choose_layout(rows: _Rows) -> Layout:
-    """The first layout that fits the rows and has their real texts, not masked ones."""
+    """Choose the first layout that fits the rows and whose texts have their numbers, not masks."""
     fitting = _fitting(rows)
     if not fitting:
         raise missing_columns(rows[0].path, [layout.columns for layout in LAYOUTS], rows[0].fields)
@@ -213,7 +208,7 @@ def choose_layout(rows: _Rows) -> Layout:
             if other := next(others, None):
                 raise row.error(
                     f"it is in {other.name} ({', '.join(other.columns)}), but other rows are in "
-                    f"{layout.name} ({', '.join(layout.columns)}); keep each layout in its own file"
+                    f"{layout.name} ({', '.join(layout.columns)}); use one file for each layout"
                 )
     return layout
 

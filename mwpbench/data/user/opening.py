@@ -1,10 +1,11 @@
-"""From a user's files to a Dataset: read, checked and split."""
+"""Reading and checking a user's files, as a whole dataset or as a replacement training part."""
 
 import hashlib
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
+from pathlib import Path
 
 from mwpbench.data.arrow import as_row
 from mwpbench.data.chinese import language_of, segmented
@@ -12,7 +13,8 @@ from mwpbench.data.dataset import Contents, Dataset, Part
 from mwpbench.data.duplicates import hold_out
 from mwpbench.data.gold import read_gold
 from mwpbench.data.readers.common import NO_EQUATION, check_size
-from mwpbench.data.user.columns import NEAREST_TYPED, exported_convention
+from mwpbench.data.text import TYPED
+from mwpbench.data.user.columns import NEAREST_TYPED, exported_convention, read_columns
 from mwpbench.data.user.layouts import LAYOUTS, MATHQA, STANDARD, Layout, choose_layout
 from mwpbench.data.user.origins import Origin, locate
 from mwpbench.errors import MwpbenchError, excerpt
@@ -22,7 +24,7 @@ from mwpbench.files import digest, json_line
 from mwpbench.problem import Problem, masked_text
 from mwpbench.tabular.reading import read_rows
 from mwpbench.tabular.renaming import Renaming
-from mwpbench.tabular.rows import Row, check_count, split_name
+from mwpbench.tabular.rows import Row, check_count, has_columns, split_name
 from mwpbench.tabular.user_file import UserFile
 
 _Parts = dict[str, list[Problem]]
@@ -34,6 +36,7 @@ _IDS_SHOWN = 3
 
 
 def open_dataset(given: str, built_in: Collection[str], renaming: Renaming) -> Dataset:
+    """Open the user dataset at a path or Hub id. The `built_in` names serve for a typo's hint."""
     origin = replace(locate(given, built_in), renaming=renaming)
     return _dataset(origin, tuple(UserFile.open(path) for path, _ in origin.files))
 
@@ -53,9 +56,9 @@ def _problems(origin: Origin, files: tuple[UserFile, ...], part: str) -> list[Pr
 def _read(origin: Origin, files: tuple[UserFile, ...]) -> tuple[Dataset, _Parts]:
     """Read the files: the dataset's description, and its problems by part."""
     rows = _rows(origin, files)
-    layout, splits = choose_layout(rows), splits_of(rows)
+    layout, splits = choose_layout(rows), _splits_of(rows)
     renamed = origin.renaming.roles_in(rows)
-    rows = with_ids(rows, splits, layout)
+    rows = _with_ids(rows, splits, layout)
     parts, protocol = _split(rows, splits, layout.read(rows))
     problems = [problem for part in parts.values() for problem in part]
     labellers = sorted({name for row in rows if (name := row.optional_text("labelled_by"))})
@@ -127,10 +130,10 @@ def _contents_digest(parts: _Parts, layout: Layout) -> str:
 
 
 def _percent(rows: list[Row], problems: list[Problem], layout: Layout, typed: str) -> float:
-    """How the dataset's answers write 1%: as 0.01, or as 1.
+    """Infer how the dataset's answers write 1%: as 0.01, or as 1.
 
-    An answer with a percent sign shows the first. Otherwise the answers to "What percent …?"
-    decide, and without any, how the layout's texts are read.
+    An answer with a percent sign means 0.01. Otherwise the answers to "What percent …?"
+    decide, and without any of those, the layout's convention.
     """
     cells = (str(row.get(layout.columns[-1])).rpartition("####")[2] for row in rows)
     signed = (read_gold(cell) for cell in cells if re.search("[%％]|per ?cent|百分之", cell))
@@ -143,6 +146,7 @@ def _percent(rows: list[Row], problems: list[Problem], layout: Layout, typed: st
 
 
 def _rows(origin: Origin, files: tuple[UserFile, ...]) -> list[Row]:
+    """Read the rows of all the files, with the `split` that each file's name or folder gives."""
     rows: list[Row] = []
     wanted = [layout.columns for layout in LAYOUTS]
     several = len({split for _, split in origin.files}) > 1
@@ -161,7 +165,7 @@ def _rows(origin: Origin, files: tuple[UserFile, ...]) -> list[Row]:
     return rows
 
 
-def splits_of(rows: Sequence[Row]) -> list[str | None]:
+def _splits_of(rows: Sequence[Row]) -> list[str | None]:
     """Each row's split: `train`, `valid` or `test`; or None, if no row names one."""
     written = [row.optional_text("split") for row in rows]
     if not any(written):
@@ -172,10 +176,10 @@ def splits_of(rows: Sequence[Row]) -> list[str | None]:
     return [split_name(word or "") for word in written]
 
 
-def with_ids(rows: Sequence[Row], splits: Sequence[str | None], layout: Layout) -> list[Row]:
-    """Give each row an `id`. Without any, they are numbered from 1.
+def _with_ids(rows: Sequence[Row], splits: Sequence[str | None], layout: Layout) -> list[Row]:
+    """Give each row an `id`. If none has one, they are numbered from 1.
 
-    Splits may repeat each other's ids. Some published sets repeat an id within a split, and
+    Different splits may use the same id. Some published sets repeat an id within a split, and
     there the second is `id#2`.
     """
     ids = [row.label(layout.ids) for row in rows]
@@ -197,7 +201,7 @@ def with_ids(rows: Sequence[Row], splits: Sequence[str | None], layout: Layout) 
 
 
 def _warnings(problems: Sequence[Problem]) -> Iterator[str]:
-    """Nothing is dropped for any of these."""
+    """Yield a line for each kind of flaw that some problems have. None is dropped for it."""
     some_equations = any(problem.flaw != NO_EQUATION for problem in problems)
     tests: dict[str, Callable[[Problem], object]] = {
         "No numeric answer, so always wrong by value": lambda p: p.answer is None,
@@ -218,3 +222,35 @@ def _warnings(problems: Sequence[Problem]) -> Iterator[str]:
             more = f" and {len(found) - _IDS_SHOWN:,} more" * (len(found) > _IDS_SHOWN)
             why = f" (the first: {found[0].flaw})" if what.startswith("No usable") else ""
             yield f"  {what}: {ids}{more}{why}."
+
+
+def read_train_file(dataset: Dataset, renaming: Renaming, path: Path) -> list[Problem]:
+    """Read a replacement training file, in the dataset's published layout or any of LAYOUTS.
+
+    Texts in the standard columns are tokenised as the dataset's are, so that training and test
+    problems have the same words. Rows whose `split` is not `train` are left out.
+    """
+    published = dataset.train_layout
+    wanted = [published.columns] if published else []
+    rows = read_rows(path, *wanted, *(layout.columns for layout in LAYOUTS), renaming=renaming)
+    renaming.check_found(renaming.roles_in(rows), path)
+    splits = _splits_of(rows)
+    rows = [r for r, split in zip(rows, splits, strict=True) if split in (None, "train")]
+    if not rows:
+        raise MwpbenchError(f"{path}: no row's 'split' is train")
+    if published and not renaming and has_columns(rows[0].fields, wanted):
+        problems = published.read(rows)
+    else:
+        layout = choose_layout(rows)
+        rows = _with_ids(rows, [None] * len(rows), layout)
+        if layout.name == STANDARD:
+            conventions = published.convention if published else None, TYPED[dataset.typed]
+            problems = read_columns(rows, layout.columns[0], *conventions)
+        else:
+            problems = layout.read(rows)
+        problems = [replace(p, question=segmented(p.question)) for p in problems]
+        if language_of(problem.question.text for problem in problems) != dataset.language:
+            raise MwpbenchError(f"{path}: its problems are not in the language of {dataset.name}")
+    for row, problem in zip(rows, problems, strict=True):
+        check_size(problem.question, f"{path}, {row.place}")
+    return problems

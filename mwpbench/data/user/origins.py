@@ -1,4 +1,4 @@
-"""Which files a user's dataset consists of."""
+"""Finding the files of a user dataset, on disk or on the Hugging Face Hub."""
 
 import os
 import re
@@ -24,14 +24,15 @@ _SHARD = re.compile(r"-[0-9]+-of-[0-9]+")
 
 @dataclass(frozen=True)
 class Origin:
-    """`files` are in order, each with the split that its name or folder gives it."""
+    """The files of a user dataset."""
 
     name: str
-    files: tuple[tuple[Path, str | None], ...]
+    files: tuple[tuple[Path, str | None], ...]  # in order, each with the split that its path names
     renaming: Renaming = field(default_factory=Renaming)
 
 
 def locate(given: str, built_in: Collection[str]) -> Origin:
+    """Find the files that a path or Hub id names. The `built_in` names serve for a typo's hint."""
     path = Path(os.path.abspath(os.path.expanduser(given)))  # noqa: PTH100, PTH111
     if given and os.access(path, os.F_OK):
         name = path.name.encode(errors="replace").decode()
@@ -48,6 +49,7 @@ def locate(given: str, built_in: Collection[str]) -> Origin:
 
 
 def _files_in(folder: Path) -> tuple[tuple[Path, str | None], ...]:
+    """List a folder's data files with their splits, whether `datasets` saved it or not."""
     if (folder / "state.json").is_file():
         return tuple((file, None) for file in data_files(folder))
     if (folder / "dataset_dict.json").is_file():
@@ -62,7 +64,7 @@ def _files_in(folder: Path) -> tuple[tuple[Path, str | None], ...]:
 
 
 def _named_files(folder: Path) -> tuple[tuple[Path, str | None], ...]:
-    """Such as `train.csv`, `ape_test.json`, `validset.json` or `test-00000-of-00002.parquet`."""
+    """Find files named after splits: `train.csv`, `validset.json`, `test-0-of-2.parquet`."""
     by_split: dict[str, list[Path]] = {}
     for path in sorted(folder.glob("[!.~]*")):
         named = set(filter(None, map(split_name, re.split(r"[\W_]+", path.stem))))
@@ -83,7 +85,7 @@ def _named_files(folder: Path) -> tuple[tuple[Path, str | None], ...]:
 
 
 def _download(hub_id: re.Match[str]) -> Path:
-    """A saved `datasets` folder in the cache. It is fetched once, so runs never see it change."""
+    """Fetch a Hub dataset into the cache, once so that it never changes; return its folder."""
     repository, config, revision = hub_id.groups()
     folder = cache_folder() / "hub" / f"{repository.replace('/', '--')}-{digest(hub_id.groups())}"
 
@@ -94,7 +96,7 @@ def _download(hub_id: re.Match[str]) -> Path:
             with without_progress_bars():
                 dataset = datasets.load_dataset(repository, config, revision=revision)
                 dataset.save_to_disk(str(target))
-        except Exception as error:  # each of the Hub's libraries has errors of its own
+        except Exception as error:  # each of the Hub's libraries raises different errors
             raise FetchError(
                 f"{hub_id[0]} is no file here, and the Hugging Face Hub did not give it: {error}\n"
                 "A Hub id is written owner/name, or in full owner/name:config@revision."

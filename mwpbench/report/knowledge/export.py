@@ -14,7 +14,7 @@ _OPERATOR_NAMES = {"+": "add", "-": "subtract", "*": "multiply", "/": "divide", 
 
 
 def graph_files(graph: Graph, neighbours: int) -> dict[str, str]:
-    """Each word's most probable `neighbours`, and its edge to every operator."""
+    """Make CSV files of each word's most probable `neighbours`, and of its edges to operators."""
     files = {"word-pairs.csv": _csv(_PAIR_COLUMNS, _word_pairs(graph, neighbours))}
     if graph.operators:
         names = [_OPERATOR_NAMES.get(sign, escape_formula(sign)) for sign in graph.operators]

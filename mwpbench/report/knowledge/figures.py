@@ -19,6 +19,7 @@ _MAX_TOKENS = 120
 def precision_bars(
     learned: dict[str, float], baselines: dict[str, float], title: str, figure: "Figure"
 ) -> None:
+    """Draw Precision@50 as bars, for the learned graphs and their baselines."""
     values = {name: 100 * value for name, value in (learned | baselines).items()}
     figure.set_size_inches(4 + 0.07 * max(map(len, values)), 1 + 0.28 * len(values))
     axes = figure.subplots()
@@ -30,6 +31,7 @@ def precision_bars(
 
 
 def alpha_panels(curves: list[AlphaCurve], metric: str, title: str, figure: "Figure") -> None:
+    """Plot accuracy against α, the known share of the knowledge base, a panel per curve."""
     quantity = f"{metric.replace('_', ' ').capitalize()} (%)"
     for axes, curve in zip(panels(figure, len(curves), quantity), curves, strict=True):
         alphas = [100 * alpha for alpha in curve.points]

@@ -46,6 +46,7 @@ def sections(
 
 
 def _bases(cells: list[CellRuns]) -> Iterator[Block]:
+    """A table of each cell's knowledge base, and how much of the vocabulary it covers."""
     rows = []
     for cell in filter(lambda cell: cell.results, cells):
         made = cell.results[0].made_with
@@ -63,6 +64,7 @@ def _bases(cells: list[CellRuns]) -> Iterator[Block]:
 
 
 def _densities(learned: list[GraphCell]) -> Iterator[Block]:
+    """A table of how many edges the learned graphs have, in training and in testing."""
     columns = {"training": "Training", "threshold": "Test, above 0.5", "expected": "Test, expected"}
     rows, empty = [], []
     for entry in learned:
@@ -162,6 +164,7 @@ def _alpha(board: Board, curves: list[AlphaCurve]) -> Iterator[Block]:
 
 
 def _flips(board: Board, learned: list[GraphCell]) -> Iterator[Block]:
+    """A table of how many problems only a cell, or only its baseline, gets right."""
     metric, paired = board.info.metric, [entry for entry in learned if entry.paired_runs]
     if not paired:
         return

@@ -1,4 +1,4 @@
-"""A board's cells that learned a graph of words, set beside each other and their baselines."""
+"""The figures behind the knowledge analyses, for cells that learned a graph of words."""
 
 from dataclasses import dataclass
 from statistics import fmean
@@ -14,7 +14,7 @@ _ALPHA = "method.alpha="
 
 @dataclass(frozen=True)
 class GraphCell:
-    """A cell that learned a graph."""
+    """A cell whose runs learned a graph of words, with its baseline."""
 
     cell: CellRuns
     summaries: dict[tuple[int, int], GraphSummary]  # its runs', by (seed, fold)
@@ -37,13 +37,14 @@ class GraphCell:
         return [(self.cell.finished[run], others[run]) for run in self.summaries if run in others]
 
     def density(self, rule: str) -> dict[str, float]:
+        """The mean share of edges present, by kind, under one field of the runs' `density`."""
         return _means([getattr(summary.density, rule) for summary in self.summaries.values()])
 
     def precision(self) -> dict[str, float]:
         return _means([summary.precision_at_50 for summary in self.summaries.values()])
 
     def flips(self, metric: str) -> dict[str, int]:
-        """Count the problems of the paired runs, and those that it fixes and breaks."""
+        """Count the paired runs' problems, and those that only it, or only its baseline, solves."""
         counts = dict.fromkeys(["problems", "fixed", "broken"], 0)
         for record, other in self.paired_runs:
             right, baseline_right = record.outcomes[metric], other.outcomes[metric]
@@ -75,6 +76,7 @@ def graph_cells(board: Board) -> list[GraphCell]:
 
 
 def alpha_curves(board: Board, learned: list[GraphCell]) -> list[AlphaCurve]:
+    """Make a curve of each set of cells that differ only in `method.alpha`."""
     by_settings: dict[tuple[Any, ...], list[GraphCell]] = {}
     for entry in learned:
         info = entry.cell.info
