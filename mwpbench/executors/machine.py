@@ -10,11 +10,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from mwpbench.tasks.task import Task
-
+from mwpbench.tasks.task import Task
 
 _CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
@@ -35,7 +32,7 @@ class Capacity:
     def __post_init__(self) -> None:
         self._all_cores, self._has_gpus = self.cores, bool(self.gpus)
 
-    def claim(self, task: "Task") -> Claim | None:
+    def claim(self, task: Task) -> Claim | None:
         """Take what the task needs, or return None if it has to wait."""
         cores = min(task.threads, self._all_cores)
         wants_gpu = self._has_gpus and task.device != "cpu"
