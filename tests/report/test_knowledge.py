@@ -82,7 +82,7 @@ def test_runs_with_less_to_show(cli, runs, tmp_path):
     assert alone.summary["against_ori"] is None and "LP" not in alone.summary["precision_at_50"]
     for target, message in {
         runs["ori"]: "GTS + ORI, which has no knowledge base or graph",
-        tmp_path: "a sweep with 2 finished LeAp runs",
+        tmp_path: "a sweep with 2 finished runs that learned a graph",
         tmp_path / "nowhere": "does not exist",
     }.items():
         status, _, err = cli("knowledge", target)
