@@ -1,6 +1,7 @@
 """What a step needs and what it does: arithmetic, operator calls, and time outside torch."""
 
 import time
+import weakref
 from collections.abc import Callable
 from typing import Any
 
@@ -9,8 +10,10 @@ from torch import Tensor
 from torch.nn.utils.rnn import PackedSequence
 from torch.profiler import profile
 from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
 
 _SIDE = 1024
+_RESERVE = 16  # floats that cuDNN keeps for each output of two layers, at a generous guess
 _PRODUCTS = {"mm", "bmm", "mv", "addmm", "baddbmm", "addmv"}
 
 
@@ -27,6 +30,34 @@ class Counter(TorchDispatchMode):
         if operator.overloadpacket.__name__.rstrip("_") in _PRODUCTS:
             self.flop += 2 * result.numel() * args[-2].shape[-1]
         return result
+
+
+class PeakMemory(TorchDispatchMode):
+    """Follows the bytes of the tensors that are made on the meta device, while they live."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.peak = self._now = 0
+        self._live: set[int] = set()
+
+    def __torch_dispatch__(
+        self, operator: Any, types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        result = operator(*args, **(kwargs or {}))
+        inputs = {id(x.untyped_storage()) for x in tree_leaves(args) if isinstance(x, Tensor)}
+        for tensor in tree_leaves(result):
+            if isinstance(tensor, Tensor) and tensor.is_meta:
+                storage = tensor.untyped_storage()
+                if id(storage) not in self._live and id(storage) not in inputs:
+                    self._live.add(id(storage))
+                    self._now += storage.nbytes()
+                    weakref.finalize(storage, self._free, id(storage), storage.nbytes())
+        self.peak = max(self.peak, self._now)
+        return result
+
+    def _free(self, key: int, size: int) -> None:
+        self._live.remove(key)
+        self._now -= size
 
 
 def matmul() -> float:
@@ -58,6 +89,7 @@ class _OneCall(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor, *shapes: tuple[int, ...]) -> tuple[Tensor, ...]:
         ctx.shape = x.shape
+        ctx.save_for_backward(x, x.new_empty(_RESERVE, *shapes[0]))
         return tuple(map(x.new_empty, shapes))
 
     @staticmethod
@@ -66,12 +98,12 @@ class _OneCall(torch.autograd.Function):
 
 
 def as_on_cudnn(rnn: Any) -> None:
-    """Make a bidirectional GRU on the meta device one call each way, as it is on a GPU."""
+    """Make a bidirectional GRU or LSTM on the meta device one call each way, as it is on a GPU."""
 
-    def forward(x: PackedSequence) -> tuple[PackedSequence, Tensor]:
+    def forward(x: PackedSequence) -> tuple[PackedSequence, Any]:
         outputs = len(x.data), 2 * rnn.hidden_size
         finals = 2 * rnn.num_layers, int(x.batch_sizes[0]), rnn.hidden_size
         data, final = _OneCall.apply(x.data, outputs, finals)
-        return PackedSequence(data, x.batch_sizes), final
+        return PackedSequence(data, x.batch_sizes), final if rnn.mode == "GRU" else (final, final)
 
     rnn.forward = forward

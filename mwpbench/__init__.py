@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from mwpbench.api.compare import compare
     from mwpbench.api.datasets import export_dataset, fetch_dataset, list_datasets
     from mwpbench.api.doctor import check_machine
+    from mwpbench.api.estimate import estimate_sweep
     from mwpbench.api.knowledge import analyse_knowledge
     from mwpbench.api.label import label_dataset
     from mwpbench.api.names import list_names
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
     from mwpbench.api.submit import submit_sweep
     from mwpbench.api.sweep import plan_sweep, run_one, run_sweep
     from mwpbench.data.splits import load_problems
+    from mwpbench.executors.activity import sweep_activity
     from mwpbench.executors.status import sweep_status
     from mwpbench.scoring.predictions_file import score_file
 
@@ -69,6 +71,7 @@ __all__ = [
     "check",
     "check_machine",
     "compare",
+    "estimate_sweep",
     "export_dataset",
     "fetch_dataset",
     "label_dataset",
@@ -85,6 +88,7 @@ __all__ = [
     "score_file",
     "solve",
     "submit_sweep",
+    "sweep_activity",
     "sweep_status",
     "write_report",
 ]
@@ -98,6 +102,7 @@ _LAZY = {
     "api.compare": "compare",
     "api.datasets": "export_dataset fetch_dataset list_datasets",
     "api.doctor": "check_machine",
+    "api.estimate": "estimate_sweep",
     "api.knowledge": "analyse_knowledge",
     "api.label": "label_dataset",
     "api.names": "list_names",
@@ -107,6 +112,7 @@ _LAZY = {
     "api.submit": "submit_sweep",
     "api.sweep": "plan_sweep run_one run_sweep",
     "data.splits": "load_problems",
+    "executors.activity": "sweep_activity",
     "executors.status": "sweep_status",
     "scoring.predictions_file": "score_file",
 }

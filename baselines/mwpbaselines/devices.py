@@ -70,9 +70,12 @@ def _has_kernels_for(capability: tuple[int, int]) -> bool:
 
 
 def _try_kernels() -> None:
-    """Run one kernel each of torch, cuBLAS and cuDNN, without drawing a random number."""
-    ones = torch.ones(1, 2, 2, device="cuda")
-    torch.nn.functional.conv1d(ones @ (ones + 1), ones).sum().item()
+    """Take a step forward and back through torch's, cuBLAS's and cuDNN's kernels, with no RNG."""
+    ones = torch.ones(2, 2, 2, device="cuda", requires_grad=True)
+    with torch.enable_grad():
+        outer = torch.bmm(ones[..., :1], ones[:, :1])  # torch may compile a kernel for this shape
+        torch.nn.functional.conv1d(outer @ (ones + 1), ones).sum().backward()
+    torch.cuda.synchronize()
 
 
 def _wrong_build(trouble: str) -> MwpbenchError:

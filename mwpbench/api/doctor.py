@@ -4,9 +4,10 @@ import os
 import platform
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from importlib import metadata
 from pathlib import Path
+from typing import Any
 
 from mwpbench._version import __version__
 from mwpbench.data.parses import require_parser
@@ -22,15 +23,32 @@ _ENTRY_POINTS = "mwpbench.doctor"
 _OK, _NOTE, _PROBLEM = "ok", "note", "problem"
 
 
-def check_machine(cluster: str | Path | None = None) -> list[dict[str, str]]:
-    """Findings, each with a `subject`, a `detail` and a `verdict`: `ok`, `note` or `problem`."""
-    keys = "verdict", "subject", "detail"
-    return [
-        dict(zip(keys, found, strict=True)) for found in _findings(cluster or default_cluster())
-    ]
+def check_machine(
+    cluster: str | Path | None = None,
+    *,
+    options: Mapping[str, Any] | None = None,
+    train: bool = False,
+    quiet: bool = False,
+) -> list[dict[str, str]]:
+    """Check that sweeps can run here.
+
+    Each finding has a `subject`, a `detail`, and a `verdict`: `ok`, `note` or `problem`.
+
+    Args:
+        options: Changes to the cluster's profile.
+        train: Also have one short job train every backbone with every method, and wait for it.
+        quiet: Print nothing while waiting.
+    """
+    cluster, options = cluster or default_cluster(), options or {}
+    findings = list(_findings(cluster, options))
+    if train:
+        from mwpbench.api.checkup import training_findings
+
+        findings += training_findings(cluster, options, quiet)
+    return [dict(zip(("verdict", "subject", "detail"), row, strict=True)) for row in findings]
 
 
-def _findings(cluster: str | Path) -> Iterator[tuple[str, str, str]]:
+def _findings(cluster: str | Path, options: Mapping[str, Any]) -> Iterator[tuple[str, str, str]]:
     gpus, wanted = list(gpu_models().values()), ""
     hardware = f"{usable_cores()} cores, {', '.join(gpus) or 'no GPU'}"
     yield _OK, "machine", f"mwpbench {__version__}, Python {platform.python_version()}, {hardware}"
@@ -44,7 +62,7 @@ def _findings(cluster: str | Path) -> Iterator[tuple[str, str, str]]:
         yield _OK, "cluster", "local: sweeps run on this machine"
     else:
         # As for a GPU, so that a torch which cannot use the cluster's is found out.
-        profile, _ = choose_profile(cluster, {}, devices={"cuda"}, must_ask=False)
+        profile, _ = choose_profile(cluster, options, devices={"cuda"}, must_ask=False)
         verdict, detail = _slurm()
         wanted = "" if verdict == _PROBLEM and cluster == FITTED else profile.gpu
         yield verdict, "cluster", f"{detail}; jobs would ask for {wanted or 'no GPU'}"

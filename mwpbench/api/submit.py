@@ -5,7 +5,7 @@ import shlex
 import time
 import uuid
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,19 +15,22 @@ from rich.console import Console
 from mwpbench.api.sweep import check_jobs, report_sweep, tasks_left
 from mwpbench.config.discovery import plugin_folders
 from mwpbench.data.sources import cache_folder
+from mwpbench.errors import MwpbenchError
 from mwpbench.executors.machine import torch_is_cpu_only
 from mwpbench.executors.progress import new_console
 from mwpbench.executors.slurm import scheduler
 from mwpbench.executors.slurm.arrays import ArrayPlanner
+from mwpbench.executors.slurm.limits import explain_stuck, fit_to_limits
 from mwpbench.executors.slurm.profile import Profile
 from mwpbench.executors.slurm.sbatch import batch_script
 from mwpbench.executors.slurm.site import choose_profile
-from mwpbench.executors.slurm.submissions import RUNS, STAGES, Jobs, submissions_folder
+from mwpbench.executors.slurm.submissions import REPORT, RUNS, STAGES, Jobs, submissions_folder
 from mwpbench.executors.slurm.submit import Request, Submitted, submit
 from mwpbench.executors.status import STATES, Status, status_of
+from mwpbench.tasks.cost import Estimator
 from mwpbench.tasks.plan import plan
 from mwpbench.tasks.preparing import prepare_data
-from mwpbench.tasks.task import Task, task_graph
+from mwpbench.tasks.task import Task
 from mwpbench.tasks.train import Train
 
 if TYPE_CHECKING:
@@ -67,32 +70,63 @@ def submit_sweep(
     """
     out, console = Path(out), new_console(quiet)
     runs: list[Task] = [*map(Train, plan(grid, overrides or {}))]
-    profile, choice = _profile(cluster, options or {}, runs, jobs, must_ask=True)
-    done = Submitted()
+    chosen, done = choose(cluster, options or {}, runs, jobs, must_ask=True), Submitted()
     if tasks := tasks_left(runs, out, records, console):
-        console.print(f"Submitting to SLURM {choice}.")
-        prepare_data(tasks, console.print)
-        done = submit(
-            Request(uuid.uuid4().hex, tasks, out.absolute(), profile, _environment(), report_sweep)
-        )
+        done = submit_tasks(tasks, out, *chosen, console, write_report=report_sweep)
         console.print(_news(done, out))
     ids = [run.id for run in runs]
-    status = _follow(out, ids, console) if wait else status_of(out, ids)
+    status = follow(out, ids, console) if wait else status_of(out, ids)
     report = report_sweep(out) if wait or not done.report_job else None
     return SubmitResult(status=status, submitted=done.runs, jobs=tuple(done.arrays), report=report)
 
 
-def preview(
-    runs: list[Task], cluster: str, options: Mapping[str, Any], out: Path, jobs: int | None
-) -> str:
+def submit_tasks(
+    tasks: list[Task],
+    out: Path,
+    profile: Profile,
+    choice: str,
+    console: Console,
+    *,
+    write_report: Callable[[Path], object] | None,
+) -> Submitted:
+    """Fit the profile to the site's limits, prepare the tasks' data, and submit them."""
+    console.print(f"Submitting to SLURM {choice}.")
+    profile = fit_to_limits(profile, max(task.threads for task in tasks), console.print)
+    if warning := overrun_warning(tasks, Estimator((), out, gpus=bool(profile.gpu)), profile):
+        console.print(warning)
+    prepare_data(tasks, console.print)
+    environment = _environment()
+    return submit(
+        Request(uuid.uuid4().hex, tasks, out.absolute(), profile, environment, write_report)
+    )
+
+
+def overrun_warning(tasks: list[Task], estimator: Estimator, profile: Profile) -> str | None:
+    """A warning if some tasks are estimated to outlast the time limit and all its requeues."""
+    limit = 60 * profile.options["time"] - profile.options["signal_delay_s"]
+    allowed = limit * (1 + profile.max_requeues)
+    estimates = ((estimator.of(task), task) for task in tasks)
+    late = {
+        task.label: found.seconds for found, task in estimates if found and found.seconds > allowed
+    }
+    if not late:
+        return None
+    longest = max(late, key=late.__getitem__)
+    return (
+        f"Warning: the time limit and its {profile.max_requeues} requeues allow "
+        f"{allowed / 3600:,.2f} hours, and {len(late):,} tasks may need more, up to "
+        f"{late[longest] / 3600:,.2f} ({longest}). Raise cluster.time or cluster.max_requeues."
+    )
+
+
+def preview(tasks: list[Task], profile: Profile, choice: str, out: Path) -> str:
     """Describe the job arrays that would be submitted, with the first batch script for runs."""
-    profile, choice = _profile(cluster, options, runs, jobs, must_ask=False)
     try:
         size = profile.max_array_size or scheduler.largest_array()
     except scheduler.SchedulerError:
         size = scheduler.DEFAULT_ARRAY_SIZE
     planner, lines, script = ArrayPlanner(profile, size), [f"On SLURM {choice}:"], ""
-    arrays = planner.arrays(task_graph(runs, out))
+    arrays = planner.arrays(tasks)
     for number, array in enumerate(arrays, start=1):
         asked, count = planner.options(array), len(array.jobs)
         kinds = Counter(RUNS if task.is_run else STAGES for task in array.tasks)
@@ -111,7 +145,7 @@ def preview(
     return "\n".join([*lines, "", script]) if arrays else "Nothing is left to submit."
 
 
-def _profile(
+def choose(
     cluster: str | Path,
     options: Mapping[str, Any],
     runs: list[Task],
@@ -152,16 +186,25 @@ def _news(done: Submitted, out: Path) -> str:
     return "\n".join(lines)
 
 
-def _follow(out: Path, ids: list[str], console: Console) -> Status:
+def follow(out: Path, ids: list[str], console: Console) -> Status:
     """Print changes of status until the last report job has ended, even while SLURM is down."""
     pause, said, wanted = _FIRST_PAUSE, "", set(ids)
     while True:
         jobs = Jobs(out, wanted, must_ask=False)
         status = status_of(out, ids, jobs)
         counts = ", ".join(f"{n} {state}" for state in STATES if (n := getattr(status, state)))
-        if (news := status.warning or counts) != said:
+        live = jobs.live_for(wanted)
+        pending = (job for job in live if job.state.name == "PENDING")
+        reasons = {job.state.reason for job in pending if job.submission.kind != REPORT}
+        why = f" (pending: {', '.join(sorted(reasons))})" if reasons - {"None", ""} else ""
+        if (news := status.warning or counts + why) != said:
             console.print(f"{time.strftime('%H:%M:%S')}  {(said := news)}")
-        if not jobs.is_busy_with(wanted):
+        for job in (job for job in jobs.all if job.live and job.state.stuck):
+            if job.submission.kind != REPORT:
+                raise MwpbenchError(f"{explain_stuck(job.state.reason)} Then repeat the command.")
+            console.print(f"The report job is cancelled. {explain_stuck(job.state.reason)}")
+            job.submission.cancel()
+        if not live:
             return status
         time.sleep(pause)
         pause = min(1.03 * pause, _LONGEST_PAUSE)

@@ -11,9 +11,10 @@ from rich.console import Console
 
 from mwpbench.errors import MwpbenchError
 from mwpbench.executors.machine import Capacity, usable_cores, usable_gpus
-from mwpbench.executors.progress import SweepProgress, new_console, size_warning
+from mwpbench.executors.progress import SweepProgress, new_console
 from mwpbench.executors.status import Status, status_of
 from mwpbench.store.folders import RunFolder
+from mwpbench.tasks.cost import Estimator
 from mwpbench.tasks.plan import plan, plan_one
 from mwpbench.tasks.preparing import prepare_data
 from mwpbench.tasks.spec import RunSpec
@@ -70,7 +71,7 @@ def run_sweep(
     out, console = Path(out), new_console(quiet)
     runs: list[Task] = [*map(Train, plan(grid, overrides or {}))]
     if tasks := tasks_left(runs, out, records, console):
-        _run_here(tasks, out, jobs or len(tasks), console)
+        run_here(tasks, out, jobs or len(tasks), console)
     return SweepResult(
         status=status_of(out, [run.id for run in runs]),
         ran=sum(task.is_run for task in tasks),
@@ -127,18 +128,20 @@ def report_sweep(out: Path) -> "Report":
     return write_report(out, out=out / "report")
 
 
-def _run_here(tasks: list[Task], out: Path, jobs: int, console: Console) -> None:
+def run_here(tasks: list[Task], out: Path, jobs: int, console: Console) -> None:
+    """Prepare the tasks' data, and run them on this machine, up to `jobs` at once."""
     from mwpbench.executors.local import run_locally
 
     devices = {task.device for task in tasks}
     capacity = Capacity(usable_cores(), [] if devices == {"cpu"} else usable_gpus())
     if "cuda" in devices and not capacity.gpus:
         raise MwpbenchError("device=cuda: this machine has no GPU that the installed torch can use")
-    if warning := size_warning(tasks, capacity, min(jobs, len(tasks))):
-        console.print(warning)
+    estimator = Estimator((), out, gpus=bool(capacity.gpus))
+    progress = SweepProgress(tasks, estimator, out, console)
+    progress.warn_if_long(min(jobs, len(capacity.gpus) or capacity.cores))
     prepare_data(tasks, console.print)
     for task in tasks:
         task.enlist(out)
     console.print(f"Running on this machine (cores: {capacity.cores}, GPUs: {len(capacity.gpus)}).")
-    with SweepProgress(tasks, out, console) as progress:
+    with progress:
         run_locally(tasks, out, capacity, jobs, progress)

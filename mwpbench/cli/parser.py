@@ -70,7 +70,7 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
         if "overrides" not in arguments:
             arguments.parser.error(f"unexpected argument '{word}'")
         arguments.overrides.append(word)
-    if "overrides" in arguments and arguments.columns:
+    if "overrides" in arguments and getattr(arguments, "columns", None):
         arguments.overrides.append(f"dataset.columns={arguments.columns}")
     return arguments
 
@@ -95,7 +95,7 @@ def _add_run_commands(commands: _Commands) -> None:
     sweep.flag(
         "--jobs", "at most N runs at once (default: by cores and GPUs)", type=int, metavar="N"
     )
-    sweep.switch("--dry-run", "list the runs, show the batch script, and stop")
+    sweep.switch("--dry-run", "list the runs, estimate their time and disk, and start nothing")
     _add_columns(sweep)
     _add_json(sweep)
 
@@ -110,7 +110,9 @@ def _add_run_commands(commands: _Commands) -> None:
     solve.add_argument("text", metavar="TEXT", nargs="+")
     _add_json(solve)
 
-    status = commands.add("status", "Count a sweep's runs by state.", sweeps.status)
+    status = commands.add(
+        "status", "Count a sweep's runs by state, and show what its jobs are doing.", sweeps.status
+    )
     cancel = commands.add("cancel", "Stop a sweep's jobs, and no others.", sweeps.cancel)
     for parser in status, cancel:
         parser.add_argument("folder", metavar="DIR", nargs="?", default="results", help=_OUT_HELP)
@@ -119,6 +121,8 @@ def _add_run_commands(commands: _Commands) -> None:
     _add_json(commands.add("list", "Show what can be run.", runs.list_names))
     doctor = commands.add("doctor", "Check that this machine can run it.", runs.doctor)
     doctor.flag("--cluster", _CLUSTER_HELP, metavar="NAME|FILE")
+    doctor.add_argument("overrides", nargs="*", metavar="cluster.key=value")
+    doctor.switch("--train", "also have one short job train every backbone and method")
     _add_json(doctor)
 
 

@@ -5,6 +5,7 @@ from dataclasses import asdict
 
 import mwpbench
 from mwpbench.cli.output import print_figures, print_json, showing_progress
+from mwpbench.cli.sweeps import chosen_cluster
 from mwpbench.config.overrides import parse_overrides
 
 
@@ -43,7 +44,10 @@ def list_names(arguments: Namespace) -> int:
 
 
 def doctor(arguments: Namespace) -> int:
-    findings = mwpbench.check_machine(arguments.cluster)
+    cluster, options, others = chosen_cluster(arguments)
+    if others:
+        arguments.parser.error(f"unexpected argument '{others[0]}'")
+    findings = mwpbench.check_machine(cluster, options=options, train=arguments.train)
     if arguments.json:
         print_json(findings)
     else:

@@ -2,7 +2,9 @@
 
 import sys
 from argparse import Namespace
+from collections.abc import Sequence
 from dataclasses import asdict
+from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,23 +14,24 @@ from mwpbench.config.overrides import parse_cluster_options, parse_overrides
 from mwpbench.errors import MwpbenchError
 
 if TYPE_CHECKING:
+    from mwpbench.api.estimate import SweepEstimate
     from mwpbench.api.report import Report
+    from mwpbench.executors.activity import RunningTask
     from mwpbench.executors.status import Status
 
 _RUNS_FAILED = 1
 
 
 def sweep(arguments: Namespace) -> int:
-    from mwpbench.executors.slurm.site import LOCAL, default_cluster
+    from mwpbench.executors.slurm.site import LOCAL
 
-    options, others = parse_cluster_options(arguments.overrides)
-    overrides, cluster = parse_overrides(others), arguments.cluster or default_cluster()
-    if options and cluster == LOCAL:
-        raise MwpbenchError(f"cluster.{next(iter(options))} is for SLURM: name it with --cluster")
-    if arguments.dry_run:
-        _dry_run(arguments, overrides, None if cluster == LOCAL else cluster, options)
-        return 0
+    cluster, options, others = chosen_cluster(arguments)
+    overrides = parse_overrides(others)
     where = {"out": arguments.out, "records": arguments.records, "jobs": arguments.jobs}
+    if arguments.dry_run:
+        on: dict[str, Any] = {"cluster": cluster, "options": options}
+        _show_estimate(arguments, mwpbench.estimate_sweep(arguments.grid, overrides, **on, **where))
+        return 0
     if cluster == LOCAL:
         result = mwpbench.run_sweep(arguments.grid, overrides, **where)
         return _show(arguments, result.status, result.report, {"ran": result.ran})
@@ -47,14 +50,33 @@ def sweep(arguments: Namespace) -> int:
     return _show(arguments, sent.status, sent.report, {"ran": sent.submitted, "jobs": sent.jobs})
 
 
+def chosen_cluster(arguments: Namespace) -> tuple[str, dict[str, Any], list[str]]:
+    """The cluster, the `cluster.` options for its profile, and the other `key=value` arguments."""
+    from mwpbench.executors.slurm.site import LOCAL, default_cluster
+
+    options, others = parse_cluster_options(arguments.overrides)
+    cluster = arguments.cluster or default_cluster()
+    if options and cluster == LOCAL:
+        raise MwpbenchError(f"cluster.{next(iter(options))} is for SLURM: name it with --cluster")
+    return cluster, options, others
+
+
 def status(arguments: Namespace) -> int:
     found = mwpbench.sweep_status(arguments.folder)
+    # If SLURM has not answered, asking again would only double the wait.
+    now = None if found.warning else mwpbench.sweep_activity(arguments.folder)
     if arguments.json:
-        print_json(asdict(found))
-    else:
-        print_figures(asdict(found) | {"failures": None})
-        if found.failed:
-            print(f"\n{_failures(found)}")
+        activity = {"activity": asdict(now)} if now and (now.running or now.pending) else {}
+        print_json(asdict(found) | activity)
+        return 0
+    print_figures(asdict(found) | {"failures": None})
+    if now and now.running:
+        print(f"\n{_running(now.running)}")
+    for jobs in now.pending if now else ():
+        advice = f"\n  {jobs.advice}" if jobs.advice else ""
+        print(f"\nPending jobs ({jobs.kind}): {jobs.jobs:,}, reason: {jobs.reason}{advice}")
+    if found.failed:
+        print(f"\n{_failures(found)}")
     return 0
 
 
@@ -67,25 +89,35 @@ def cancel(arguments: Namespace) -> int:
     return 0
 
 
-def _dry_run(
-    arguments: Namespace, overrides: dict[str, Any], cluster: str | None, options: dict[str, Any]
-) -> None:
-    from mwpbench.api.sweep import listed
-    from mwpbench.tasks.plan import plan
-    from mwpbench.tasks.train import Train
-
-    specs, jobs = plan(arguments.grid, overrides), None
-    if cluster:
-        from mwpbench.api.submit import preview
-
-        jobs = preview([*map(Train, specs)], cluster, options, Path(arguments.out), arguments.jobs)
+def _show_estimate(arguments: Namespace, estimate: "SweepEstimate") -> None:
     if arguments.json:
-        print_json(listed(specs))
+        print_json(estimate.runs)
     else:
-        print(*(f"{spec.id}  {spec.variant}".strip() for spec in specs), sep="\n", flush=True)
-        print(f"Runs: {len(specs)}.", file=sys.stderr)
-    if jobs:  # unless it was asked for, standard output stays a plain list
-        print(jobs, file=sys.stdout if arguments.cluster and not arguments.json else sys.stderr)
+        print(*(f"{run['id']}  {run['variant']}".strip() for run in estimate.runs), sep="\n")
+    sys.stdout.flush()
+    if estimate.slurm:  # unless it was asked for, standard output stays a plain list
+        asked = arguments.cluster and not arguments.json
+        print(estimate.slurm, file=sys.stdout if asked else sys.stderr, flush=True)
+    print(f"Runs: {len(estimate.runs)}. Still needed:\n\n{estimate.text}", file=sys.stderr)
+
+
+def _running(tasks: "Sequence[RunningTask]") -> str:
+    from tabulate import tabulate
+
+    rows = [
+        {
+            "Running": task.id,
+            "Epoch": task.epoch,
+            "Validation": None
+            if task.validation_accuracy is None
+            else f"{task.validation_accuracy:.1%}",
+            "Time left": None
+            if task.seconds_left is None
+            else timedelta(seconds=task.seconds_left),
+        }
+        for task in tasks
+    ]
+    return tabulate(rows, "keys", missingval="–")
 
 
 def _show(

@@ -26,6 +26,7 @@ class StageConfig:
     settings: list[str]  # the prefixes of the settings that it may read
     when: dict[str, list[Any]] = field(default_factory=dict)  # it is shared only at these values
     target: str | None = None  # `module:function`; without one, the first run that needs it does it
+    cost: str | None = None  # as for a method
     gpu: bool = True  # false keeps it on the CPU, whatever the run's device
 
 
@@ -40,6 +41,7 @@ class Component:
     solver: str | None = None
     supervision: str | None = None
     standalone: bool = False
+    cost: str | None = None
     baseline: str | None = None
     order: int | None = None
     notes: dict[str, str] = field(default_factory=dict)

@@ -59,6 +59,8 @@ class Dataset:
     percent: float = 0.01  # how its answers write 1%: as 0.01, or as 1
     settings_of: str | None = None  # the dataset whose `when` settings it borrows, if any
     metric: str = "answer_accuracy"  # the headline one, for validation and the terminal
+    mean_tokens: float = 31  # of a training problem, for estimates of cost
+    mean_symbols: float = 3.8  # likewise, of its equation
     version: int = 1  # part of every run id: raise it when reading changes what a solver sees
     contents: Contents | None = None  # only for a user dataset
 

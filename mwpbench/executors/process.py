@@ -18,6 +18,7 @@ _GC_THRESHOLD = 20_000  # at the default, collecting takes a good part of import
 def run_logged(task: Task, out: Path, device: str | None, must_stop: Callable[[], bool]) -> None:
     """Execute a task, and send all that this process prints from now on to the task's log."""
     os.environ.update(dict.fromkeys(_THREAD_VARIABLES, str(task.threads)))
+    os.environ.setdefault("TORCH_DISABLE_NATIVE_JIT", "1")  # it would need a C compiler here
     gc.set_threshold(_GC_THRESHOLD)
     folder = task.folder(out)
     folder.path.mkdir(parents=True, exist_ok=True)

@@ -8,14 +8,14 @@ from typing import Self
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextColumn
 
-from mwpbench.executors.machine import Capacity
-from mwpbench.store.folders import RunFolder
+from mwpbench.tasks.cost import Estimator
 from mwpbench.tasks.task import Task
+from mwpbench.tasks.train import Train
 
 _SECONDS_BETWEEN_LOOKS = 0.5
 _SECONDS_BETWEEN_LINES = 60
-_LARGE_WORK = 10**6  # problems for each core or GPU
-_RATE = 100
+_LONG_HOURS = 3
+_WITHOUT_ESTIMATE = 60.0  # seconds
 
 
 def new_console(quiet: bool) -> Console:
@@ -26,9 +26,13 @@ def new_console(quiet: bool) -> Console:
 
 
 class SweepProgress:
-    def __init__(self, tasks: list[Task], out: Path, console: Console) -> None:
+    def __init__(
+        self, tasks: list[Task], estimator: Estimator, out: Path, console: Console
+    ) -> None:
         self._out, self._console = out, console
-        self._runs, self._work = sum(task.is_run for task in tasks), sum(map(_work, tasks))
+        estimates = {task.id: estimator.of(task) for task in tasks}
+        self._work_of = {key: e.seconds if e else _WITHOUT_ESTIMATE for key, e in estimates.items()}
+        self._runs, self._work = sum(task.is_run for task in tasks), sum(self._work_of.values())
         self._finished_runs, self._finished_work = 0, 0.0
         self._partial_work: dict[str, float] = {}
         self._started = self._looked = self._spoke = time.monotonic()
@@ -53,6 +57,14 @@ class SweepProgress:
         if not self._bars.disable:
             self._bars.stop()
 
+    def warn_if_long(self, at_once: int) -> None:
+        if (hours := self._work / at_once / 3600) > _LONG_HOURS:
+            self._console.print(
+                f"This is a large sweep for one machine: {self._runs:,} runs, up to {at_once} at "
+                f"once, take about {hours:,.0f} hours. Ctrl-C loses little, and --cluster uses "
+                "SLURM."
+            )
+
     def update(self, running: list[Task]) -> None:
         now = time.monotonic()
         if now - self._looked < _SECONDS_BETWEEN_LOOKS:
@@ -62,7 +74,7 @@ class SweepProgress:
             if task.id not in self._bar_of:
                 self._bar_of[task.id] = self._bars.add_task(f"  {task.label}", total=1, note="")
             share = task.folder(self._out).progress()
-            self._partial_work[task.id] = share * _work(task)
+            self._partial_work[task.id] = share * self._work_of[task.id]
             self._bars.update(self._bar_of[task.id], completed=share)
         count = f"{self._finished_runs}/{self._runs} runs"
         self._bars.update(
@@ -83,12 +95,12 @@ class SweepProgress:
             self._bars.remove_task(self._bar_of.pop(task.id))
         folder, news = task.folder(self._out), "done"
         if not folder.done:
-            self._work -= _work(task)  # a quick failure says nothing of the pace
+            self._work -= self._work_of[task.id]  # a quick failure says nothing of the pace
             news = "failed"
         else:
-            self._finished_work += _work(task)
-            if isinstance(folder, RunFolder):
-                result = folder.read_result()
+            self._finished_work += self._work_of[task.id]
+            if isinstance(task, Train):
+                result = task.folder(self._out).read_result()
                 news = f"{result.metrics[result.run.metric]:.1%} in {_clock(result.seconds.total)}"
         self._say(f"{task.label}: {news}")
 
@@ -106,26 +118,6 @@ class SweepProgress:
         self._spoke = time.monotonic()
         left = f" ({self._time_left()})" if self._time_left() else ""
         self._console.print(f"[{self._finished_runs}/{self._runs}] {news}{left}")
-
-
-def size_warning(tasks: list[Task], capacity: Capacity, jobs: int) -> str | None:
-    """A warning if the tasks are too many for one machine."""
-    runs = [task for task in tasks if task.is_run]
-    work, slots = sum(map(_work, runs)), min(jobs, len(capacity.gpus) or capacity.cores)
-    if work / slots < _LARGE_WORK:
-        return None
-    hours = work / slots / _RATE / 3600
-    return (
-        f"This is a large sweep for one machine: {len(runs):,} runs, up to {slots} at once, go "
-        f"through about {work / 1e6:,.1f} million problems. At {_RATE} problems a second each, "
-        f"that is {hours:,.0f} hours. Ctrl-C loses little, and --cluster uses SLURM."
-    )
-
-
-def _work(task: Task) -> float:
-    """A rough measure of a task's length: the problems that its run goes through."""
-    problems = max(part.size for part in task.spec.corpus.dataset.parts.values())
-    return problems * max(1, task.spec.settings.get("train.epochs", 1))
 
 
 def _clock(seconds: float) -> str:

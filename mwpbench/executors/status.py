@@ -72,7 +72,7 @@ def _state(out: Path, run: str, jobs: Jobs, waiting: set[str]) -> str | Failure:
     if (cause := folder.read_failure()) is not None:
         return Failure(run, cause, folder.log)
     if job and job.live:
-        return "running" if job.state == "RUNNING" else "queued"
+        return "running" if job.state.name == "RUNNING" else "queued"
     if run in waiting or jobs.will_submit(run):
         return "queued"
     return Failure(run, cause, job.log) if job and (cause := job.cause_of_death()) else "missing"

@@ -4,9 +4,11 @@ import hashlib
 import json
 import logging
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from mwpbench.errors import MwpbenchError
 from mwpbench.files import staged
 from mwpbench.store.documents import Document, checked
 
@@ -45,6 +47,14 @@ def read_checkpoint(path: Path) -> Checkpoint | None:
         _logger.warning("%s is damaged, so its work is done again.", path)
         return None
     return Checkpoint(content, checked(path, json.loads(header), Progress))
+
+
+def read_progress(path: Path) -> Progress:
+    """Read only a checkpoint's line of JSON, which is quick; an empty Progress if it is damaged."""
+    with path.open("rb") as file, suppress(MwpbenchError, ValueError):
+        file.readline()
+        return checked(path, json.loads(file.readline()), Progress)
+    return Progress(seconds=0, history=[])
 
 
 def _checksum(header: bytes, content: bytes) -> bytes:

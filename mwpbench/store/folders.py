@@ -3,6 +3,7 @@
 import json
 import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -12,6 +13,7 @@ import msgspec
 from mwpbench.errors import MwpbenchError, naming_full_disk
 from mwpbench.files import digest, json_line, json_text, write_once, write_text
 from mwpbench.scoring.outcome import Outcome
+from mwpbench.store.checkpoints import read_progress
 from mwpbench.store.documents import checked, damaged, read_document
 from mwpbench.store.records import RunConfig, RunResult
 
@@ -43,7 +45,12 @@ class TaskFolder:
 
     @property
     def done(self) -> bool:
-        return self.result.exists()
+        if self.result.exists():
+            return True
+        # NFS remembers for a minute that a file was missing, unless its folder is listed.
+        with suppress(FileNotFoundError, NotADirectoryError):
+            return self.result in self.path.iterdir()
+        return False
 
     def private_stage(self, name: str) -> "StageFolder":
         """The folder of a stage that this task shares with no other."""
@@ -78,6 +85,10 @@ class TaskFolder:
 class StageFolder(TaskFolder):
     parent_name = "stages"
     result = _file("result.bin")
+
+    def seconds(self) -> float:
+        """How long the stage took; 0 if it is not done."""
+        return read_progress(self.result).seconds if self.done else 0
 
 
 class RunFolder(TaskFolder):

@@ -14,6 +14,7 @@ from mwpbench.files import json_line, remove_leftovers
 from mwpbench.locks import holding
 from mwpbench.solver import Workspace
 from mwpbench.store.checkpoints import Checkpoint, Progress, read_checkpoint, write_checkpoint
+from mwpbench.store.curves import Curves
 from mwpbench.store.folders import StageFolder, TaskFolder
 
 _logger = logging.getLogger(__name__)
@@ -57,7 +58,7 @@ class DiskWorkspace(Workspace):
         self._history: list[str] = []
         self._origin = self._saved = time.perf_counter()
         remove_leftovers(folder.path)
-        folder.history.write_bytes(b"")
+        self._write_history()
 
     @property
     def seconds(self) -> float:
@@ -69,6 +70,7 @@ class DiskWorkspace(Workspace):
         self._history.append(json_line(json.loads(text, parse_constant=lambda _: None)))
         with self._folder.history.open("a", encoding="utf-8") as file:
             file.write(self._history[-1])
+        self._curves.add(json.loads(self._history[-1]))
         _logger.info("  ".join(f"{key} {_brief(value)}" for key, value in line.items()))
 
     def checkpoint(self, state: Callable[[], bytes]) -> None:
@@ -116,8 +118,15 @@ class DiskWorkspace(Workspace):
         """Set the clock and the history to a checkpoint's, and return its content."""
         self._origin = time.perf_counter() - self._scope.seconds - checkpoint.progress.seconds
         self._history[self._scope.lines :] = checkpoint.progress.history
-        self._folder.history.write_text("".join(self._history), encoding="utf-8")
+        self._write_history()
         return checkpoint.content
+
+    def _write_history(self) -> None:
+        """Write the history and the curves anew, without what an interruption has undone."""
+        self._folder.history.write_text("".join(self._history), encoding="utf-8")
+        self._curves = Curves(self._folder.path / "tensorboard")
+        for line in self._history:
+            self._curves.add(json.loads(line))
 
 
 def _brief(value: object) -> str:

@@ -44,7 +44,7 @@ class Train(Task):
         return shared_stages(self.spec)
 
     @property
-    def needs(self) -> Sequence[Task]:
+    def needs(self) -> Sequence[Stage]:
         return [stage for stage in self.stages.values() if stage.config.target]
 
     def folder(self, out: Path) -> RunFolder:

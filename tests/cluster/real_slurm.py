@@ -60,11 +60,12 @@ class Sweep:
 
     def __init__(self, out, faults):
         self.out, self.faults, self.words = out, faults, []
+        self.method = "stepping"
 
     def arguments(self, *words):
         """The last ones that were given make "the same command"."""
         self.words = words or self.words
-        return ["sweep", "method=stepping", *self.words, "--out", self.out]
+        return ["sweep", f"method={self.method}", *self.words, "--out", self.out]
 
     def submit(self, *words):
         done = mwpbench(*self.arguments(*words), "--json")

@@ -60,18 +60,22 @@ def test_a_requeue_and_a_suspension(sweep, slurm):
 
 def test_preemption_by_another_partitions_job(sweep, slurm):
     sweep.hold("seed=0")
-    shell("sbatch", "-p", "urgent", "-c", "32", "-o", "/dev/null", "--wrap", "sleep 1")
+    shell("sbatch", "-p", "urgent", "-N", "3", "-c", "16", "-o", "/dev/null", "--wrap", "sleep 1")
     wait_until(lambda: sweep.events("steps from 3"))
     left_alone(sweep, slurm, 1)
 
 
-def test_a_node_that_goes_down(sweep, slurm):
-    sweep.hold("seed=0")
-    shell("scontrol", "update", "NodeName=node", "State=DOWN", "Reason=test")
-    assert sweep.submit()["ran"] == 0
-    # It may have come back by itself.
-    subprocess.run(["scontrol", "update", "NodeName=node", "State=RESUME"], check=False)
-    wait_until(lambda: len(sweep.events("steps from 0") + sweep.events("steps from 3")) == 2)
+def test_a_node_that_is_lost_in_mid_run(sweep, slurm):
+    """Nothing on it gets a warning, and SLURM notices only when it no longer answers."""
+    (started,) = sweep.hold("seed=0", "checkpoint_minutes=0")
+    node = shell("squeue", "-h", "-j", started["job"], "-o", "%N").strip()
+    slurm.script("node", "down", node)
+    try:
+        assert sweep.submit()["ran"] == 0
+        (again,) = wait_until(lambda: sweep.events("steps from 3"))
+        assert shell("squeue", "-h", "-j", again["job"], "-o", "%N").strip() != node
+    finally:
+        slurm.script("node", "up", node)
     left_alone(sweep, slurm, 1)
 
 
@@ -153,7 +157,8 @@ def test_a_full_disk(sweep, slurm):
         wait_until(lambda: not slurm.jobs())
         assert "done" not in sweep.counts()
         refused = mwpbench(*sweep.arguments())
-        assert refused.returncode == 2 and "No space left" in refused.stderr
+        assert refused.returncode == 2 and f"error: {sweep.out}" in refused.stderr
+        assert "is full" in refused.stderr
         (sweep.out / "ballast").unlink()
         sweep.finish(runs=2)
 

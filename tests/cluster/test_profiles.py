@@ -47,7 +47,9 @@ def test_the_full_grid_is_planned_without_data_or_slurm(cli, tmp_path):
     assert status == 0 and len({run["id"] for run in json.loads(out)}) == 1680
     assert "array 1: 40 stages in 40 jobs without a GPU, 40 at once\n" in err
     assert "array 2: 40 stages and 961 runs in 1,001 jobs, 64 at once\n" in err
-    assert "array 4: 360 runs in 360 jobs, 64 at once, afterany:1:2:3" in err
+    assert "array 4: 120 runs in 120 jobs, 64 at once, afterany:2:3\n" in err
+    assert "array 5: 240 runs in 240 jobs, 64 at once, afterany:1:4\n" in err
+    assert "#SBATCH --ntasks-per-node=1" in err and "GPU-hours are unmeasured" in err
     assert "#SBATCH --gres=gpu:v100:1" in err and "#SBATCH --array=0-1000%64" in err
     assert not (tmp_path / "out").exists()
 

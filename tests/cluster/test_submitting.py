@@ -77,7 +77,8 @@ def test_runs_are_packed_onto_gpus_even_from_within_another_job(sweep, monkeypat
     profile = sweep.faults / "my site.yaml"
     profile.write_text("base: v100\nruns_per_job: 2\ntime: 1:00:00\nsetup: echo 'set up'\n")
     started = sweep.hold("seed=range(5)", "--cluster", profile, runs=4)
-    assert sorted(event["gpu"] for event in started) == ["cuda:0"] * 2 + ["cuda:1"] * 2
+    assert sorted(event["gpu"] for event in started) == ["cuda:0"] * 4
+    assert len({event["job"] for event in started}) == 2
     assert sweep.counts() == {"running": 4, "queued": 1}
     sweep.finish(runs=5)
     assert all("set up" in log.read_text() for log in sweep.out.glob("slurm/*/*.out"))

@@ -35,3 +35,8 @@ def test_the_smoke_grid_with_faults_equals_an_undisturbed_local_one(slurm, tmp_p
     assert len(resumed) >= len(hit)
     assert outcomes(out) == outcomes(local) and not slurm.jobs()
     assert "Multi-E/D + LBF" in (out / "report" / "README.md").read_text()
+
+
+def test_doctor_trains_every_cell_on_a_node(slurm):
+    done = mwpbench("doctor", "--train", "--cluster", "cpu")
+    assert done.returncode == 0 and "48 solvers train and resume on cpu" in done.stdout, done.stdout

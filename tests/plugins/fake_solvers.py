@@ -111,7 +111,7 @@ class Stepping:
 def common_stage(examples, context):
     """Stepping's stage as a task of its own. The file `raise-stage` or `die-stage` ends it."""
     solver = Stepping(context)
-    seen = {"settings": context.settings, "example": repr(examples[0])}
+    seen = {"settings": context.settings, "example": repr(examples[0]), "pid": os.getpid()}
     (solver.faults / "seen.json").write_text(json.dumps(seen))
     while (solver.faults / "hold-stage").exists():
         context.workspace.checkpoint(bytes)
@@ -133,13 +133,19 @@ class Forgetful:
     """Its checkpoints lack the sum of its steps, but for the last checkpoint."""
 
     def __init__(self, context):
-        self.workspace = context.workspace
+        self.workspace, self.log = context.workspace, context.log
 
     def fit(self, train, validation):
         done, self.total = json.loads(self.workspace.resume() or "[0, 0]")
         for step in range(done + 1, 20):
             self.total += step
             self.workspace.checkpoint(json.dumps([step, self.total * (step == 19)]).encode)
+        self.log({"loss": self.total})
 
     def predict(self, questions):
         return [Prediction(answer=self.total)] * len(questions)
+
+
+class Uncompiled(Spy):
+    def fit(self, train, validation):
+        raise RuntimeError("Failed to find C compiler.")

@@ -13,9 +13,12 @@ from torch import Tensor, nn
 from mwpbaselines.backbones.beam import Decoded, beam_search
 from mwpbaselines.backbones.heads.base import Head
 from mwpbaselines.backbones.interface import Enhancer, Forced, Memory, OperatorHook
+from mwpbaselines.backbones.pieces import in_pieces
 from mwpbaselines.inputs import Batch, Features, Symbols, Targets, WordEmbedder, on_device
 from mwpbaselines.settings import DecodeSettings, ModelSettings
 from mwpbench import Question
+
+_FINEST_DIVISION = 64
 
 
 class Backbone(nn.Module, ABC):
@@ -31,7 +34,7 @@ class Backbone(nn.Module, ABC):
         self.symbols = symbols
         self.enhancer: Enhancer | None = None  # what the method adds, if anything
         self.word2vec = False  # whether to start the word table from word2vec of the training texts
-        self._fp16 = settings.fp16
+        self._fp16, self._division = settings.fp16, 1
         self.embedding = WordEmbedder(words, settings)
 
     @staticmethod
@@ -65,7 +68,24 @@ class Backbone(nn.Module, ABC):
         """Finish encoding, after an enhancer has had its turn to change `memory.states`."""
         return memory
 
+    def use_less_memory(self) -> bool:
+        """Divide every step into twice as many pieces from now on; False if that cannot help."""
+        self._division *= 2
+        for head in self.heads:
+            head.division = self._division
+        return self._division <= _FINEST_DIVISION
+
     def forward(self, batch: Batch) -> Memory:
+        if self._division == 1:
+            return self._encode_fully(batch)
+        return in_pieces(
+            lambda rows: self._encode_fully(batch.select(rows)),
+            batch.lengths,
+            self._division,
+            self.device,
+        )
+
+    def _encode_fully(self, batch: Batch) -> Memory:
         memory = self.encode(batch)
         if self.enhancer:
             operators = self.heads[0].operator_table
@@ -96,7 +116,7 @@ class Backbone(nn.Module, ABC):
     def force(self, memory: Memory, targets: Targets, head: Head[Any]) -> Forced:
         """Run one head along the targets by teacher forcing."""
         ordered = self.settle(memory, targets, head)
-        return head.force(memory, ordered, self.operator_hook(memory, head))
+        return head.force_in_pieces(memory, ordered, self.operator_hook(memory, head))
 
     def score(self, memory: Memory, targets: Targets) -> Tensor:
         """Return the first head's log-probability of each target symbol: [R, T], 0 on padding."""
@@ -131,7 +151,7 @@ class Backbone(nn.Module, ABC):
         self.train(False)
         hook = self.operator_hook(memory, head)
         for _ in range(ambiguous.open_choices.max()):
-            logp = head.force(memory, ambiguous, hook).logp[:, :width]
+            logp = head.force_in_pieces(memory, ambiguous, hook).logp[:, :width]
             scores = logp.gather(-1, ambiguous.choices)
             best = ambiguous.choices.gather(-1, scores.argmax(-1, keepdim=True))
             ambiguous = replace(ambiguous, symbols=best[..., 0])

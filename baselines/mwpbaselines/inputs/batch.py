@@ -4,7 +4,7 @@ Whatever decides a tensor's shape stays in NumPy, so that a training step never 
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any, TypeAlias
 
@@ -48,6 +48,14 @@ class Batch:
     def real(self) -> Array:
         """`mask` as a NumPy array, which can be read without waiting for a GPU."""
         return length_mask(self.lengths, self.tokens.shape[1])
+
+    def select(self, rows: Array) -> "Batch":
+        """Take some of its problems, padded as they are here."""
+        features, index = {name: x[rows] for name, x in self.features.items()}, self.put(rows)
+        tensors: Any = {name: x[index] for name, x in vars(self).items() if isinstance(x, Tensor)}
+        return replace(
+            self, ids=self.ids[rows], lengths=self.lengths[rows], features=features, **tensors
+        )
 
     def put(self, array: Array) -> Tensor:
         """Copy an array to the batch's device."""

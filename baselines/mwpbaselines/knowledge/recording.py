@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from safetensors.numpy import save_file
+from safetensors.numpy import save
 from torch import Tensor
 
 from mwpbaselines.backbones import Backbone, Decoded
@@ -64,7 +64,10 @@ class Recorder:
         arrays |= {"words": ids, "base": self.base.ids, "known": self.known.ids}
         names = {"vocabulary": self.vocabulary.words, "operators": self.model.symbols.operators}
         metadata = json.dumps({"format": _FORMAT, **names})
-        save_file(arrays, self.context.folder / "graph.safetensors", {"mwpbench": metadata})
+        # `save_file` would ignore the umask, and make a file that only its owner can read.
+        (self.context.folder / "graph.safetensors").write_bytes(
+            save(arrays, {"mwpbench": metadata})
+        )
 
     def record_test(self, work: Iterable[tuple[Batch, Decoded]]) -> None:
         """Measure the graph's density on the test problems, trace each answer, and save both."""

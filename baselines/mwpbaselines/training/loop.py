@@ -1,5 +1,6 @@
 """The training loop that every backbone and method shares, and its optimiser steps."""
 
+import logging
 import math
 from collections.abc import Iterator
 from typing import Any
@@ -16,6 +17,7 @@ from mwpbaselines.settings import TrainSettings, section
 from mwpbaselines.training.method import Method
 from mwpbench import MwpbenchError, RunContext
 
+_logger = logging.getLogger(__name__)
 _WARM_UP = 0.15  # the share of training over which the one-cycle schedule's rate rises
 
 
@@ -34,30 +36,47 @@ def train_epochs(
     optimizer, kept = new_optimizer(model, settings), {} if kept is None else kept
     epoch = done = steps = 0  # the last two count this epoch's batches and losses
     total = torch.zeros((), device=model.device)
-    if saved := context.workspace.resume():
-        state = unpack(saved)
-        restore_training(model, optimizer, state)
-        method.restore(state["method"])
-        kept |= state["kept"]
-        (epoch, done, steps), total = state["place"], state["total"].to(model.device)
 
     def packed() -> bytes:
         loop = {"place": (epoch, done, steps), "total": total, "kept": kept}
         return pack(training_state(model, optimizer) | loop | {"method": method.state()})
 
+    def restore(saved: bytes) -> None:
+        nonlocal epoch, done, steps, total
+        state = unpack(saved)
+        restore_training(model, optimizer, state)
+        method.restore(state["method"])
+        kept.update(state["kept"])
+        (epoch, done, steps), total = state["place"], state["total"].to(model.device)
+
+    if saved := context.workspace.resume():
+        restore(saved)
     while epoch < settings.epochs:
         model.train()
         rng = np.random.default_rng([context.seed, epoch])
         batches = draw_batches(method.usable, problems.lengths, settings, rng)
-        for ids in batches[done:]:
-            context.workspace.checkpoint(packed)
-            elapsed = epoch + (done + 0.5) / len(batches)
-            optimizer.param_groups[0]["lr"] = learning_rate(settings, elapsed)
-            for loss in method.losses(model, problems, ids, elapsed / settings.epochs):
-                take_step(model, optimizer, loss, settings.clip_norm)
-                total += loss.detach()
-                steps += 1
-            done += 1
+        # A step that runs out of memory may have changed the method's state or even the weights,
+        # so the epoch is taken again from here.
+        before = packed()
+        try:
+            for ids in batches[done:]:
+                context.workspace.checkpoint(packed)
+                elapsed = epoch + (done + 0.5) / len(batches)
+                optimizer.param_groups[0]["lr"] = learning_rate(settings, elapsed)
+                for loss in method.losses(model, problems, ids, elapsed / settings.epochs):
+                    take_step(model, optimizer, loss, settings.clip_norm)
+                    total += loss.detach()
+                    steps += 1
+                done += 1
+        except torch.cuda.OutOfMemoryError:
+            if not model.use_less_memory():
+                raise
+            _logger.warning(
+                "Out of memory in epoch %d: it is repeated in smaller pieces.", epoch + 1
+            )
+            loss = total  # in place of the failed step's, which holds its activations
+            restore(before)
+            continue
         mean = float(total) / max(1, steps)
         epoch, done, steps, total = epoch + 1, 0, 0, torch.zeros_like(total)
         check_finite(mean, f"epoch {epoch}", "train.learning_rate")

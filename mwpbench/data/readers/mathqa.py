@@ -1,11 +1,12 @@
 """MathQA: multiple-choice problems with step-by-step formulas."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 
 from mwpbench.data.readers.common import gold_equation
 from mwpbench.data.text import MATHQA, read_question
-from mwpbench.errors import excerpt
+from mwpbench.errors import MwpbenchError, excerpt
 from mwpbench.expr.options import LETTERS, option_value, split_options
 from mwpbench.expr.program import parse_program
 from mwpbench.files import digest
@@ -14,10 +15,24 @@ from mwpbench.tabular.reading import read_rows
 from mwpbench.tabular.rows import Row
 
 COLUMNS = ("Problem", "options", "correct")
+_logger = logging.getLogger(__name__)
 
 
 def read(path: Path, *, part: str) -> list[Problem]:
-    return read_problems(read_rows(path, COLUMNS), part)
+    """Read a published file. Its users cannot mend it, so a flawed training row is only named."""
+    rows = read_rows(path, COLUMNS)
+    if part != "train":
+        return read_problems(rows, part)
+    return [_training_problem(row, f"train-{n}") for n, row in enumerate(rows, start=1)]
+
+
+def _training_problem(row: Row, problem_id: str) -> Problem:
+    try:
+        return _problem(row, problem_id)
+    except MwpbenchError as error:
+        _logger.warning("%s has no answer or equation to learn from. %s", problem_id, error)
+        question = read_question(problem_id, str(row.get("Problem") or ""), MATHQA)
+        return Problem(question, None, flaw=str(error).removeprefix(str(row.path)).lstrip(",: "))
 
 
 def read_problems(rows: Sequence[Row], part: str | None = "train") -> list[Problem]:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
+from statistics import fmean
 
 from mwpbench.data.arrow import as_row
 from mwpbench.data.chinese import language_of, segmented
@@ -92,9 +93,20 @@ def _read(origin: Origin, files: tuple[UserFile, ...]) -> tuple[Dataset, _Parts]
         typed=typed,
         percent=percent,
         metric=layout.metric,
+        mean_tokens=fmean(len(problem.question.tokens) for problem in problems),
+        mean_symbols=fmean(map(_symbols, problems)),
         contents=contents,
     )
     return dataset, parts
+
+
+def _symbols(problem: Problem) -> int:
+    """The length of a problem's equation; without one, that of a formula with all its numbers."""
+    return (
+        len(problem.equation.prefix)
+        if problem.equation
+        else abs(2 * len(problem.question.numbers) - 1)
+    )
 
 
 def _split(

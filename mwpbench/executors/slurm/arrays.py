@@ -39,16 +39,20 @@ class ArrayPlanner:
 
     def arrays(self, tasks: Iterable[Task]) -> list[Array]:
         """Group tasks that are in dependency order. Each comes in a later array than its needs."""
+        can_drop_gpu = bool(self._profile.gpu) and not self._profile.always_gpu
         depth = dict.fromkeys(self._job_of, 0)
-        groups: dict[tuple[int, bool], list[Task]] = defaultdict(list)
+        groups: dict[tuple[int, bool, bool], list[Task]] = defaultdict(list)
         for task in tasks:
-            depth[task.id] = 1 + max((depth.get(need.id, -1) for need in task.needs), default=-1)
-            groups[depth[task.id], task.cpu_only and bool(self._profile.gpu)].append(task)
+            needs = [need for need in task.needs if need.id in depth]
+            depth[task.id] = max((1 + depth[need.id] for need in needs), default=0)
+            # Work without a GPU may take days, so only the tasks that need it should wait for it.
+            waits_long = can_drop_gpu and any(need.cpu_only for need in needs)
+            groups[depth[task.id], waits_long, not (can_drop_gpu and task.cpu_only)].append(task)
         arrays = []
-        for level, drops_gpu in sorted(groups, key=lambda key: (key[0], not key[1])):
-            stages_first = sorted(groups[level, drops_gpu], key=lambda task: task.is_run)
+        for (_, _, keeps_gpu), group in sorted(groups.items()):
+            stages_first = sorted(group, key=lambda task: task.is_run)
             jobs = _split(stages_first, self._profile.runs_per_job)
-            arrays += [Array(part, drops_gpu) for part in _split(jobs, self._size)]
+            arrays += [Array(part, not keeps_gpu) for part in _split(jobs, self._size)]
         return arrays
 
     def options(self, array: Array) -> dict[str, Any]:

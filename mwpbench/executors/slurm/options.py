@@ -22,6 +22,8 @@ _SWITCHES = ("use_srun", "stderr_to_stdout")
 # Flags of sbatch that the harness sets, with the option to use in their place, if there is one.
 _TAKEN = {"job-name": "job_name", "time": "time", "signal": "signal_delay_s"}
 _TAKEN |= {"dependency": "dependency", "array": "array_parallelism", "output": "", "error": ""}
+# Every command of SLURM's must reach the same cluster, which only this variable ensures.
+_TAKEN["clusters"] = "the variable SLURM_CLUSTERS"
 _TIME = re.compile(r"(?:(\d{1,5})-)?(\d{1,7})(?::(\d\d?))?(?::(\d\d?))?")
 
 

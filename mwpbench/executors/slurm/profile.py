@@ -37,6 +37,7 @@ class Profile:
     max_submit: int = 0  # 0 finds it by trial
     max_tries: int = 3
     max_requeues: int = 20
+    always_gpu: bool = False  # for a site that runs no job without one
 
     @property
     def interpreter(self) -> str:
@@ -70,10 +71,13 @@ class Profile:
         """The options of the report job: a short one on one core, without a GPU."""
         options = _without(self._cpu_options(), (*_MEMORY_OPTIONS, "dependency"))
         options["time"] = min(options["time"], _REPORT_MINUTES)
+        options.pop("cpus_per_gpu", None)
         size = _without(_REPORT, ("mem",) if self.report.keys() & _MEMORY_OPTIONS else ())
         return _merged(options | size, self.report)
 
     def _cpu_options(self) -> dict[str, Any]:
+        if self.always_gpu:
+            return dict(self.options)
         return _merged(_without(self.options, _ONLY_WITH_GPU), self.without_gpu)
 
 

@@ -3,6 +3,8 @@
 import io
 import os
 import re
+import shlex
+import subprocess
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stderr, suppress
 from pathlib import Path
@@ -19,7 +21,7 @@ from mwpbench.files import digest
 
 # Submitit and SLURM read % and \ in a path as patterns, and sbatch has its own idea of quotes.
 _TROUBLESOME = re.compile(r"""[%\\'"\x00-\x1f]""")
-_LEAD_TO_THE_CLUSTER = ("SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_JWT")
+_LEAD_TO_THE_CLUSTER = ("SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_JWT", "SLURM_CLUSTERS")
 _USERS_DEFAULTS = ("account", "partition", "qos", "reservation")
 
 
@@ -62,9 +64,23 @@ def sbatch(
         script = next(submission.path.glob(".submission_file_*.sh")).rename(
             submission.path / "refused.sh"
         )
-        kind = next(kind for words, kind in _FAILURES.items() if re.search(words, str(error)))
-        raise kind(f"sbatch failed:\n{error}\nThe script was {script}") from None
+        raise _failure(f"sbatch failed:\n{error}\nThe script was {script}") from None
     return submission.accepted(first.job_id.partition("_")[0])
+
+
+def submit_empty_job(name: str, options: Mapping[str, Any]) -> None:
+    """Submit a job that asks for these resources and does nothing."""
+    script = _executor(Path(name), "", {**options, "dependency": None}).script(1)
+    flags = (shlex.split(line)[1] for line in script.splitlines() if line.startswith("#SBATCH"))
+    with _clean_environment(options):
+        command = ["sbatch", *flags, "--output=/dev/null", "--error=/dev/null", "--wrap=true"]
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    if done.returncode:
+        raise _failure(f"sbatch failed:\n{done.stderr.strip()}")
+
+
+def _failure(message: str) -> MwpbenchError:
+    return next(kind for words, kind in _FAILURES.items() if re.search(words, message))(message)
 
 
 def batch_script(folder: Path, python: str, options: Mapping[str, Any], jobs: int) -> str:
@@ -74,9 +90,10 @@ def batch_script(folder: Path, python: str, options: Mapping[str, Any], jobs: in
 def _executor(folder: Path, python: str, options: Mapping[str, Any]) -> _Executor:
     executor = _Executor(folder, python=python)
     # Submitit's own wckey is refused where those are enforced.
-    executor.update_parameters(
-        **{"wckey": None, "stderr_to_stdout": True, **options, "job_name": folder.name}
-    )
+    defaults = {"wckey": None, "stderr_to_stdout": True}
+    # Unless told, srun starts as many copies of a job as its CPUs have room for.
+    one_copy = {"ntasks_per_node": 1, "srun_args": [*options.get("srun_args", ()), "--ntasks=1"]}
+    executor.update_parameters(**{**defaults, **options, **one_copy, "job_name": folder.name})
     return executor
 
 

@@ -5,16 +5,33 @@ import re
 import subprocess
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from mwpbench.errors import MwpbenchError
-
-States: TypeAlias = dict[tuple[str, int], str]  # by a job's name and its index in its array
 
 _SECONDS_TO_ANSWER = 60
 DEFAULT_ARRAY_SIZE = 1001
 # These would filter or reformat the answers, or make scancel ask questions.
 _USERS_HABITS = ("SQUEUE_", "SACCT_", "SCANCEL_", "SINFO_", "SCONTROL_")
+
+# The reasons for pending that no waiting ends. Without DenyOnLimit, SLURM accepts such a job.
+_PERMANENT = re.compile(
+    r"Partition(Time|Node)Limit|(QOS|Assoc)(Min|Max\w*Per(Job|Node)|NotAllowed)"
+    r"|Invalid(QOS|Account)|AccountNotAllowed|BadConstraints|DependencyNeverSatisfied"
+)
+
+
+class State(NamedTuple):
+    name: str  # such as RUNNING
+    reason: str = ""  # why it is pending
+
+    @property
+    def stuck(self) -> bool:
+        """Whether the job breaks a limit of the site, and so would pend for ever."""
+        return self.name == "PENDING" and bool(_PERMANENT.match(self.reason))
+
+
+States: TypeAlias = dict[tuple[str, int], State]  # by a job's name and its index in its array
 
 
 class SchedulerError(MwpbenchError):
@@ -52,8 +69,9 @@ def queue_states(names: Collection[str]) -> States:
     """The states of the jobs of these names that are in the queue, or have only just left it."""
     if not names:
         return {}
-    listing = ask("squeue", "-har", "--states=all", f"--name={','.join(names)}", "-o", "%j|%K|%T")
-    return {(name, index): state for name, at, state in _rows(listing) for index in _indices(at)}
+    chosen = "--states=all", f"--name={','.join(names)}"
+    rows = _rows(ask("squeue", "-har", *chosen, "-o", "%j|%K|%T|%r"))
+    return {(name, index): State(*state[:2]) for name, at, *state in rows for index in _indices(at)}
 
 
 def past_states(jobs: Collection[str]) -> States:
@@ -62,8 +80,8 @@ def past_states(jobs: Collection[str]) -> States:
         fields = "JobName%200,JobID%200,State"
         listing = ask("sacct", "-nXP", f"--jobs={','.join(jobs)}", "-o", fields, seconds=10)
         return {
-            (name, index): state.partition(" ")[0]
-            for name, job, state in _rows(listing)
+            (name, index): State(state.partition(" ")[0])
+            for name, job, state, *_ in _rows(listing)
             for index in _indices(job.partition("_")[2])
         }
     return {}
@@ -71,7 +89,8 @@ def past_states(jobs: Collection[str]) -> States:
 
 def jobs_in_queue() -> int:
     """Count this user's jobs as submit limits do, with each element of an array."""
-    return len(ask("squeue", "-har", f"--user={os.getuid()}", "-o", "%i").splitlines())
+    lines = ask("squeue", "-har", f"--user={os.getuid()}", "-o", "%i").splitlines()
+    return sum(line[:1].isdigit() for line in lines)  # under SLURM_CLUSTERS there is a heading
 
 
 def largest_array() -> int:
@@ -95,7 +114,7 @@ def requeue_this_job() -> None:
 
 
 def _rows(listing: str) -> Iterator[list[str]]:
-    return (row for line in listing.splitlines() if len(row := line.strip().split("|")) == 3)
+    return (row for line in listing.splitlines() if len(row := line.strip().split("|")) >= 3)
 
 
 def _indices(text: str) -> list[int]:

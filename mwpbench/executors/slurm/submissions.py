@@ -14,13 +14,14 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from mwpbench.executors.slurm import scheduler
+from mwpbench.executors.slurm.scheduler import State
 from mwpbench.store.documents import Document, read_document, write_document
 
 # The kinds of submission. `stages` is for those that go without the profile's GPU.
 RUNS, STAGES, REPORT = "runs", "stages", "report"
 # The events in a job's journal: it started, saved and stopped, or found a dependency unfinished.
 START, STOP, TOO_EARLY = "start", "stop", "too-early"
-UNKNOWN = "UNKNOWN"
+_UNKNOWN, _FORGOTTEN = State("UNKNOWN"), State("")
 _RECORD = "submission.json"
 _ENDED = {"COMPLETED", "CANCELLED", "FAILED", "TIMEOUT", "NODE_FAIL", "PREEMPTED", "DEADLINE"}
 _ENDED |= {"OUT_OF_MEMORY", "BOOT_FAIL"}
@@ -89,7 +90,7 @@ class Job:
 
     submission: Submission
     index: int
-    state: str | None = None  # None if SLURM has forgotten it
+    state: State = _FORGOTTEN
 
     @property
     def task_ids(self) -> list[str]:
@@ -97,7 +98,7 @@ class Job:
 
     @property
     def in_queue(self) -> bool:
-        return self.state is not None and self.state not in _ENDED
+        return self.state != _FORGOTTEN and self.state.name not in _ENDED
 
     @property
     def live(self) -> bool:
@@ -111,7 +112,7 @@ class Job:
     @property
     def cancelled(self) -> bool:
         """Whether `scancel` or `mwpbench cancel` has ended it."""
-        return self.state == "CANCELLED" or self.submission.cancelled
+        return self.state.name == "CANCELLED" or self.submission.cancelled
 
     @property
     def _journal(self) -> Path:
@@ -132,14 +133,15 @@ class Job:
 
     def cause_of_death(self) -> str | None:
         """Why a job that has ended left a task unfinished; None if it was meant to."""
-        if self.cancelled or self.ended_in_order or not (self.state or self.log.exists()):
+        state = self.state.name
+        if self.cancelled or self.ended_in_order or not (state or self.log.exists()):
             return None
         said = "it left no log: can the nodes write to this folder?"
         with suppress(OSError), self.log.open("rb") as file:
             file.seek(max(0, self.log.stat().st_size - _LOG_BYTES))
             lines = file.read().decode(errors="replace").splitlines()
             said = "; ".join(filter(None, lines[-2:]))[-_CAUSE_LETTERS:] or "its log is empty"
-        return f"its job ended{f' as {self.state}' if self.state else ''} without a result ({said})"
+        return f"its job ended{f' as {state}' if state else ''} without a result ({said})"
 
 
 class Jobs:
@@ -160,7 +162,7 @@ class Jobs:
             if must_ask:
                 raise
             self.trouble = str(error)
-            states = {(s.name, at): UNKNOWN for s in submissions for at in range(len(s.tasks))}
+            states = {(s.name, at): _UNKNOWN for s in submissions for at in range(len(s.tasks))}
         forgotten = {
             submission.job
             for submission in submissions
@@ -169,9 +171,9 @@ class Jobs:
             if (submission.name, index) not in states and any(task in unfinished for task in ids)
         }
         past = scheduler.past_states(forgotten) if forgotten else {}
-        states = {key: state for key, state in past.items() if state in _ENDED} | states
+        states = {key: state for key, state in past.items() if state.name in _ENDED} | states
         self.all = [
-            Job(submission, index, states.get((submission.name, index)))
+            Job(submission, index, states.get((submission.name, index), _FORGOTTEN))
             for submission in submissions
             for index in range(len(submission.tasks))
         ]
@@ -197,9 +199,10 @@ class Jobs:
             return bool(report_job)
         return job.submission.request != report_job.submission.request
 
-    def is_busy_with(self, task_ids: set[str]) -> bool:
+    def live_for(self, task_ids: Collection[str]) -> list[Job]:
+        """The live jobs that have any of these tasks, report jobs included."""
         live = (job for job in self.all if job.submission.job and job.live)
-        return any(task_ids.intersection(job.task_ids) for job in live)
+        return [job for job in live if any(task in task_ids for task in job.task_ids)]
 
     def in_queue(self) -> list[Submission]:
         return list({j.submission.name: j.submission for j in self.all if j.in_queue}.values())

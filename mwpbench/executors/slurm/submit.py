@@ -15,7 +15,7 @@ from mwpbench.errors import MwpbenchError, naming_full_disk
 from mwpbench.executors.slurm import scheduler
 from mwpbench.executors.slurm.arrays import Array, ArrayPlanner, after_any
 from mwpbench.executors.slurm.profile import Profile
-from mwpbench.executors.slurm.sbatch import Refused, sbatch
+from mwpbench.executors.slurm.sbatch import sbatch
 from mwpbench.executors.slurm.submissions import (
     REPORT,
     RUNS,
@@ -47,7 +47,7 @@ class Request:
     out: Path
     profile: Profile
     environment: Mapping[str, str]  # set in every job
-    write_report: Callable[[Path], object]  # what each report job ends with
+    write_report: Callable[[Path], object] | None  # what each report job ends with
 
 
 @dataclass
@@ -80,7 +80,8 @@ def conclude(arguments: tuple[Request, Submission]) -> None:
     try:
         _submit_patiently(request, report_job)
     finally:
-        request.write_report(request.out)
+        if request.write_report:
+            request.write_report(request.out)
 
 
 def _submit_patiently(request: Request, report_job: Submission) -> None:
@@ -105,6 +106,9 @@ class _Round:
         self._request, self._by_user = request, by_user
         self._out, self._profile = request.out, request.profile
         self._jobs = Jobs(self._out, {task.id for task in request.tasks})
+        for old in self._jobs.live_for({task.id for task in request.tasks}):
+            if old.live and old.state.stuck and old.submission.request != request.id:
+                old.submission.cancel()  # this request's options may do better
         self._unfinished = task_graph((task for task in request.tasks if task.is_run), self._out)
         self._live: dict[str, list[Task]] = {}  # by job id
         self._waiting: list[Task] = []
@@ -182,20 +186,13 @@ class _Round:
         wanted = {task.id for task in self._unfinished}
         for job in self._jobs.all:
             old = job.submission
-            if old.kind == REPORT and old.job and job.live and job.state == "PENDING":
+            if old.kind == REPORT and old.job and job.live and job.state.name == "PENDING":
                 covered = {task for task in job.task_ids if not self._is_done(task)}
                 if covered == wanted and not self._waiting:
                     return old
                 if covered <= wanted:
                     old.cancel()
-        try:
-            return self._submit_report_job(self._profile.for_report())
-        except Refused:
-            if self._profile.report:
-                raise
-            return self._submit_report_job(self._profile.for_tasks(1))  # some sites demand a GPU
-
-    def _submit_report_job(self, options: dict[str, Any]) -> Submission:
+        options = self._profile.for_report()
         flags = {**options.get("additional_parameters", {}), "begin": _REPORT_DELAY}
         submission = self._record(REPORT, [self._unfinished])
         return sbatch(

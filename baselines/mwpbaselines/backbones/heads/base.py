@@ -1,5 +1,6 @@
 """The interface of a decoder: everything that training, decoding and searching ask of one."""
 
+import math
 from abc import abstractmethod
 from typing import ClassVar
 
@@ -8,8 +9,12 @@ from torch import Tensor, nn
 
 from mwpbaselines.backbones.exploring import Explored, TreeRequest, write_trees
 from mwpbaselines.backbones.interface import Forced, Memory, OperatorHook, StateT, Stepper
+from mwpbaselines.backbones.pieces import in_pieces
 from mwpbaselines.backbones.replaying import sum_over_prefixes, trace_attention
 from mwpbaselines.inputs import Array, Targets
+
+# In symbols × tokens × hidden size. A piece holds several floats for each, or 2 to 5 GiB.
+_LARGEST_PIECE = 2**27
 
 
 class Head(nn.Module, Stepper[StateT]):
@@ -23,6 +28,8 @@ class Head(nn.Module, Stepper[StateT]):
     closing_symbols: ClassVar[int] = 0
     # Whether a method should give it an operator hook.
     takes_hook: ClassVar[bool] = True
+    # How many times finer than usual to divide its work. See `Backbone.use_less_memory`.
+    division = 1
 
     @property
     @abstractmethod
@@ -32,6 +39,21 @@ class Head(nn.Module, Stepper[StateT]):
     @abstractmethod
     def force(self, memory: Memory, targets: Targets, hook: OperatorHook | None = None) -> Forced:
         """Score whole expressions at once by teacher forcing, in the order of `serialise`."""
+
+    def force_in_pieces(
+        self, memory: Memory, targets: Targets, hook: OperatorHook | None = None
+    ) -> Forced:
+        """Do as `force` does, but on a GPU with only so many targets' attention held at once."""
+        _, tokens, width = memory.states.shape
+        size = int(targets.lengths.sum()) * tokens * width
+        pieces = self.division * (1 if memory.states.is_cpu else math.ceil(size / _LARGEST_PIECE))
+        if pieces == 1:
+            return self.force(memory, targets, hook)
+
+        def work(picked: Array) -> Forced:
+            return self.force(memory, targets.select(picked, targets.rows[picked]), hook)
+
+        return in_pieces(work, targets.lengths, pieces, memory.states.device)
 
     def serialise(self, targets: Targets) -> Targets:
         """Convert trees from pre-order to the order that this head writes them in."""
@@ -52,7 +74,7 @@ class Head(nn.Module, Stepper[StateT]):
         weights: Tensor | None = None,
         hook: OperatorHook | None = None,
     ) -> Tensor:
-        return self.force(memory, targets, hook).cross_entropy(weights)
+        return self.force_in_pieces(memory, targets, hook).cross_entropy(weights)
 
     def explore_trees(self, memory: Memory, request: TreeRequest) -> Explored:
         """Write trees of set sizes, for a method that learns from answers alone."""

@@ -14,5 +14,6 @@ limits:
 stages:
   teacher:
     target: mwpbaselines.training.teacher:train_teacher
+    cost: mwpbaselines.cost:teacher
     settings: [model., train., decode.max_symbols]
     when: {method: [ori, leap, leap-ek]}

@@ -35,6 +35,7 @@ when:
 stages:
   enumeration:
     target: mwpbaselines.methods.enumerating:enumerate_formulas
+    cost: mwpbaselines.cost:enumeration
     gpu: false
     settings:
       - method.attempts

@@ -4,6 +4,7 @@ order: 30
 baseline: ori
 supervision: equations
 solver: mwpbaselines.solver:NeuralSolver
+cost: mwpbaselines.cost:training
 target: mwpbaselines.methods.leap_ek:LeapEk
 settings:
   method:

@@ -4,6 +4,7 @@ order: 20
 baseline: ori
 supervision: equations
 solver: mwpbaselines.solver:NeuralSolver
+cost: mwpbaselines.cost:training
 target: mwpbaselines.methods.leap:Leap
 settings:
   method:

@@ -3,4 +3,5 @@ version: 1
 order: 10
 supervision: equations
 solver: mwpbaselines.solver:NeuralSolver
+cost: mwpbaselines.cost:training
 target: mwpbaselines.methods.ori:Ori

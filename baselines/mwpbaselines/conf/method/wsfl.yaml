@@ -60,6 +60,7 @@ when:
 stages:
   search:
     target: mwpbaselines.methods.wsfl:search
+    cost: mwpbaselines.cost:search
     gpu: false
     settings: [method., model.min_word_count, model.typed_numbers, model.fp16, decode.max_symbols]
     when: {method.policy: [network]}

@@ -1,6 +1,7 @@
 # What the answer-only methods have in common: the symbols, the sizes and the budget.
 supervision: answers
 solver: mwpbaselines.solver:NeuralSolver
+cost: mwpbaselines.cost:training
 settings:
   method:
     attempts: 100_000_000

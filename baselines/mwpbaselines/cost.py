@@ -1,0 +1,67 @@
+"""Cost models: the seconds and bytes that a run or a stage takes. They need no torch.
+
+Each is given a run's settings, the names of its cell, and its data's size (`problems`, and their
+mean `tokens` and equation `symbols`). CPU seconds were fitted to runs at `small` and `paper` on one
+core of a virtual Intel Xeon. GPU seconds are a guess for a V100, and were never measured.
+"""
+
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+Workload: TypeAlias = Mapping[str, Any]
+
+# Each backbone's time and weights beside those of GTS, and what each method adds to that time.
+_BACKBONES = {
+    "seq2seq": (1.15, 1.0),
+    "graph2tree": (1.55, 1.1),
+    "hms": (1.8, 1.25),
+    "tsn-md": (1.6, 1.45),
+    "multi-ed": (2.2, 1.9),
+}
+_METHODS = {"leap": 1.9, "leap-ek": 0.75, "reinforce": 0.35, "mapo": 0.9, "lbf": 0.6}
+_START_SECONDS = 4  # to load torch and the data, and to predict
+_GPU_SPEED_UP, _GPU_SECONDS_A_STEP = 60, 0.03  # of the arithmetic; and to launch a step's kernels
+_SECONDS_AN_ATTEMPT = 4.7e-3  # of WSFL's search with the published policy
+
+
+def training(run: Workload, gpu: bool) -> tuple[float, float]:
+    """The cost of training a backbone with a method. A plug-in's counts as GTS with ORI."""
+    time, weights = _BACKBONES.get(run["backbone"], (1, 1))
+    time += _METHODS.get(run["method"], 0)
+    layers = 0.6 + 0.4 * run["model.layers"]
+    size = (run["model.hidden"] / 128) ** 2 * layers
+    length = (run["tokens"] + 3 * run["symbols"]) / 42
+    arithmetic, overhead = 0.62e-3 * size * length, 0.016 * (run["symbols"] / 3.7) ** 0.5
+    if gpu:
+        arithmetic, overhead = arithmetic / _GPU_SPEED_UP, _GPU_SECONDS_A_STEP
+    each = arithmetic + overhead / run["train.batch_size"]
+    words = min(4000, run["problems"])
+    graph = 2 * words**2 * (run["method"] == "leap") * min(1, run["problems"] / 20_000)
+    disk = 2.3e6 * size * weights + 4 * words * run["model.embedding"] + graph + 3e5
+    return _START_SECONDS + run["problems"] * run["train.epochs"] * each * time, disk
+
+
+def teacher(run: Workload, gpu: bool) -> tuple[float, float]:
+    return training({**run, "backbone": "gts", "method": "ori"}, gpu)
+
+
+def search(run: Workload, gpu: bool) -> tuple[float, float]:
+    """The cost of WSFL's search. With no limit on its tries, it spends all its attempts."""
+    policy = (run["method.policy_hidden"] / 512) ** 2
+    seconds = run["method.attempts"] * _SECONDS_AN_ATTEMPT * max(0.05, policy)
+    if tries := run["method.tries"]:
+        steps = run["problems"] * tries * run["method.iterations"]
+        seconds = min(seconds, 2.8e-4 * steps * _difficulty(run) * max(1, 8 * policy))
+    return _START_SECONDS + seconds, 3e8 * policy
+
+
+def enumeration(run: Workload, gpu: bool) -> tuple[float, float]:
+    reach = (run["method.attempts_a_problem"] / 2e6) ** 0.5
+    return _START_SECONDS + 1.5e-3 * run["problems"] * _difficulty(run) * reach, 1e3 * run[
+        "problems"
+    ]
+
+
+def _difficulty(run: Workload) -> float:
+    """How much longer a search takes than on one-step problems. Budgets cap it for long ones."""
+    return min(6, (run["symbols"] / 3.7) ** 3)

@@ -1,0 +1,116 @@
+"""What a sweep would still cost: the function behind `sweep --dry-run`."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from tabulate import tabulate
+
+from mwpbench.api.submit import choose, overrun_warning, preview
+from mwpbench.api.sweep import listed
+from mwpbench.executors.machine import usable_gpus
+from mwpbench.executors.slurm.site import LOCAL
+from mwpbench.tasks.cost import Estimator
+from mwpbench.tasks.plan import plan
+from mwpbench.tasks.task import Task, task_graph
+from mwpbench.tasks.train import Train
+
+_COLUMNS = ("Runs left", "Core-hours", "GPU-hours", "Disk (GB)")
+
+
+@dataclass(frozen=True, kw_only=True)
+class SweepEstimate:
+    """A sweep's runs, and what is still needed to finish them."""
+
+    # As from `plan_sweep`, with `done`, and the `estimated_seconds` of the run with its stages.
+    runs: list[dict[str, Any]] = field(repr=False)
+    core_hours: float
+    gpu_hours: float
+    disk_gb: float
+    text: str = field(repr=False)  # those three by dataset and method, with notes and warnings
+    slurm: str | None = field(repr=False)  # on a cluster: the job arrays, and a batch script
+
+
+def estimate_sweep(
+    grid: str | Path | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    *,
+    cluster: str | Path = LOCAL,
+    options: Mapping[str, Any] | None = None,
+    out: str | Path = "results",
+    records: str | Path | None = None,
+    jobs: int | None = None,
+) -> SweepEstimate:
+    """Estimate the time and disk that a sweep still needs, without starting or writing anything.
+
+    The arguments are those of `submit_sweep`; `cluster` may also be `local`.
+    """
+    out, specs = Path(out), plan(grid, overrides or {})
+    runs: list[Task] = [*map(Train, specs)]
+    recorded = _finished_ids(Path(records)) if records else set()
+    tasks = task_graph((run for run in runs if run.id not in recorded), out)
+    chosen = (
+        None if cluster == LOCAL else choose(cluster, options or {}, runs, jobs, must_ask=False)
+    )
+    estimator = Estimator(runs, out, gpus=bool(chosen[0].gpu if chosen else usable_gpus()))
+    totals, notes = _totals(tasks, estimator), _notes(tasks, estimator)
+    if chosen and (warning := overrun_warning(tasks, estimator, chosen[0])):
+        notes.append(warning)
+    left = {task.id for task in tasks}
+    rows = listed(specs)
+    for row, run in zip(rows, runs, strict=True):
+        alone, *stages = map(estimator.of, (run, *run.needs))
+        seconds = alone and round(sum(part.seconds for part in (alone, *stages) if part), 1)
+        row |= {"done": run.id not in left, "estimated_seconds": seconds}
+    table = [[*names, *figures] for names, figures in totals.items()]
+    formats = ["", "", ",.0f", ",.2f", ",.2f", ",.2f"]
+    text = tabulate(table, ["Dataset", "Method", *_COLUMNS], floatfmt=formats)
+    _, core_hours, gpu_hours, disk_gb = totals["All", ""]
+    return SweepEstimate(
+        runs=rows,
+        core_hours=core_hours,
+        gpu_hours=gpu_hours,
+        disk_gb=disk_gb,
+        text="\n".join([text, *notes]),
+        slurm=chosen and preview(tasks, *chosen, out),
+    )
+
+
+def _finished_ids(records: Path) -> set[str]:
+    from mwpbench.results.collect import collect
+
+    cells = (cell for board in collect([records]) for cell in board.cells.values())
+    return {record.run.id for cell in cells for record in cell.finished.values()}
+
+
+def _totals(tasks: list[Task], estimator: Estimator) -> dict[tuple[str, str], list[float]]:
+    """The figures of _COLUMNS by dataset and method, then for all. A stage counts once."""
+    totals: dict[tuple[str, str], list[float]] = defaultdict(lambda: [0.0] * len(_COLUMNS))
+    for task in tasks:
+        figures = totals[task.spec.corpus.dataset.name, task.spec.cell.method.title]
+        figures[0] += task.is_run
+        if estimate := estimator.of(task):
+            figures[1 + estimate.on_gpu] += estimate.seconds / 3600
+            figures[3] += estimate.disk_bytes / 1e9
+    overall = [sum(figures[at] for figures in totals.values()) for at in range(len(_COLUMNS))]
+    return {**totals, ("All", ""): overall}
+
+
+def _notes(tasks: list[Task], estimator: Estimator) -> list[str]:
+    """Say what the figures rest on."""
+    estimates = list(map(estimator.of, tasks))
+    sources = {
+        (False, False): "Core-hours are scaled by a short timing of this machine.",
+        (False, True): "Core-hours are calibrated by this sweep's finished runs.",
+        (
+            True,
+            False,
+        ): "GPU-hours are unmeasured: a guess for a V100, until some runs have finished.",
+        (True, True): "GPU-hours are calibrated by this sweep's finished runs.",
+    }
+    notes = [sources[key] for key in sorted({(e.on_gpu, e.measured) for e in estimates if e})]
+    if unknown := sum(estimate is None for estimate in estimates):
+        notes.append(f"Tasks without a cost model, which are left out: {unknown:,}.")
+    return notes

@@ -1,0 +1,95 @@
+"""Estimating the time and disk that tasks need, from their configs' cost models."""
+
+import os
+import subprocess
+import sys
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from mwpbench.config.discovery import import_target
+from mwpbench.tasks.spec import RunSpec
+from mwpbench.tasks.stage import Stage
+from mwpbench.tasks.task import Task
+from mwpbench.tasks.train import Train
+
+# Small matrix products and the Python around them, much as in a training step on a CPU.
+_PROBE = """
+import time, numpy
+x, w = numpy.ones((64, 128), "f"), numpy.ones((128, 384), "f")
+start = time.process_time()
+for _ in range(2000): numpy.tanh((x @ w)[:, :128] * 1e-3 + x).sum(0)
+print(time.process_time() - start)
+"""
+_PROBE_ON_REFERENCE = 0.175  # seconds, on the core that the built-in cost models describe
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """What a task needs, without the tasks that it depends on."""
+
+    seconds: float
+    disk_bytes: float
+    on_gpu: bool
+    measured: bool  # whether finished runs on this kind of device have set the scale
+
+
+class Estimator:
+    """Scales the cost models to the device.
+
+    A sweep's finished runs set the scale: those of the same cell, or else all of them. Until there
+    are any, a CPU's comes from a short timing of this machine, and a GPU's is the model's own.
+    """
+
+    def __init__(self, runs: Iterable[Task], out: Path, *, gpus: bool) -> None:
+        """`gpus` says whether a task whose device is `auto` gets one."""
+        self._gpus = gpus
+        # Seconds taken and modelled, by whether on a GPU and by cell; None stands for all cells.
+        self._times: dict[tuple[bool, str | None], list[tuple[float, float]]] = defaultdict(list)
+        for run in runs:
+            if isinstance(run, Train) and run.folder(out).done and _modelled(run, gpu=False):
+                result = run.folder(out).read_result()
+                gpu = result.made_with.device != "cpu"
+                stages = sum(stage.folder(out).seconds() for stage in run.needs)
+                times = max(0.1, result.seconds.total - stages), _modelled(run, gpu=gpu)[0]
+                self._times[gpu, run.spec.cell_key].append(times)
+                self._times[gpu, None].append(times)
+
+    def of(self, task: Task) -> Estimate | None:
+        """Estimate a task; None if its config has no cost model."""
+        gpu = task.device == "cuda" or (task.device == "auto" and self._gpus)
+        if not (modelled := _modelled(task, gpu=gpu)):
+            return None
+        same_cell = self._times.get((gpu, task.spec.cell_key)) if task.is_run else None
+        if times := same_cell or self._times.get((gpu, None)):
+            scale = sum(taken for taken, _ in times) / sum(expected for _, expected in times)
+        else:
+            scale = 1 if gpu else _slowness_of_this_machine()
+        return Estimate(modelled[0] * scale, modelled[1], gpu, measured=bool(times))
+
+
+def _modelled(task: Task, *, gpu: bool) -> tuple[float, ...]:
+    """A task's seconds and bytes by its config's cost model; empty if it has none."""
+    target = task.config.cost if isinstance(task, Stage) else task.spec.cell.method.cost
+    return tuple(import_target(target)(_workload(task.spec), gpu)) if target else ()
+
+
+def _workload(spec: RunSpec) -> dict[str, object]:
+    """What a cost model is given: the run's settings and names, and the size of its data."""
+    dataset = spec.corpus.dataset
+    problems = dataset.parts["train" if "train" in dataset.parts else "all"].size
+    problems -= dataset.fold_sizes[spec.fold] if dataset.fold_sizes else 0
+    size = {"problems": problems, "tokens": dataset.mean_tokens, "symbols": dataset.mean_symbols}
+    return {**spec.settings, **spec.cell.names, **size}
+
+
+@cache
+def _slowness_of_this_machine() -> float:
+    """Time one core against the reference, in a new process, where NumPy can be held to one."""
+    one_thread = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "MKL", "OPENBLAS")}
+    command = [sys.executable, "-P", "-c", _PROBE]
+    return (
+        float(subprocess.check_output(command, env=os.environ | one_thread)) / _PROBE_ON_REFERENCE
+    )

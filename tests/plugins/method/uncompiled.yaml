@@ -1,0 +1,2 @@
+defaults: [spy, _self_]
+solver: fake_solvers:Uncompiled
