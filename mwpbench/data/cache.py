@@ -17,29 +17,30 @@ def cached(entry: Path, write: Callable[[Path], None], *, trust_unchecked: bool 
     """Return `entry`, after having `write` make it unless it is there and intact.
 
     Args:
+        write: Makes the file or folder at a temporary path, which then becomes `entry`.
         trust_unchecked: Keep an entry that has no checksum yet, as one that is costly to make.
     """
-    stored = cache_folder() / "checksums" / entry.name
-    if _is_intact(entry, stored):
+    checksum_file = cache_folder() / "checksums" / entry.name
+    if _is_intact(entry, checksum_file):
         return entry
-    with holding(stored.with_name(f".{entry.name}.lock")):
-        if _is_intact(entry, stored):  # another process has just made it
+    with holding(checksum_file.with_name(f".{entry.name}.lock")):
+        if _is_intact(entry, checksum_file):  # another process has just made it
             return entry
-        if stored.exists() and entry.exists():
+        if checksum_file.exists() and entry.exists():
             _logger.warning("%s is damaged, so it is made again.", entry)
-        if not (trust_unchecked and entry.exists() and not stored.exists()):
+        if not (trust_unchecked and entry.exists() and not checksum_file.exists()):
             with staged(entry) as temporary:
                 write(temporary)
                 if entry.is_dir():
                     shutil.rmtree(entry)
                 entry.unlink(missing_ok=True)
-        write_text(stored, _checksum(entry))
+        write_text(checksum_file, _checksum(entry))
     return entry
 
 
-def _is_intact(entry: Path, stored: Path) -> bool:
+def _is_intact(entry: Path, checksum_file: Path) -> bool:
     try:
-        return entry.exists() and stored.read_bytes() == _checksum(entry).encode()
+        return entry.exists() and checksum_file.read_bytes() == _checksum(entry).encode()
     except FileNotFoundError:
         return False
 

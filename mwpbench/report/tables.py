@@ -142,7 +142,7 @@ def _row(row: Standing, published: PublishedColumn, p_column: str) -> dict[str, 
 def _behind_best(row: Standing) -> str:
     if row.rank in (None, 1):
         return NOTHING
-    return {True: "yes", False: "not shown", None: "untested"}[row.behind_best]
+    return {True: "yes", False: "not significantly", None: "untested"}[row.behind_best]
 
 
 def _folds(counted: int, total: int) -> str:

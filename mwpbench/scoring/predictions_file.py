@@ -97,15 +97,15 @@ def score_file(
     columns: ColumnNames = None,
     save: str | Path | None = None,
 ) -> dict[str, Any]:
-    """Score a table of `id`, any of `answer`, `expression` and `option`, and perhaps `seed`.
+    """Score a table of `id`, any of `answer`, `response`, `expression` and `option`, and `seed`.
 
     Accuracies are means over seeds, with every problem in the denominator. `missing` and `unparsed`
     are totals, and `unparsed_ids` lists the problems whose prediction could not be read.
     `without_answer` counts the problems that have no gold number, and so are always wrong by value.
 
     Args:
-        split: By default `test`. For a user dataset that names no split, it is `all` if the
-            predictions go beyond the seeded test part.
+        split: By default `test`. It is `all` where a user dataset names no split, and the file
+            also answers problems outside the fifth that was set aside for testing.
         fold: Without it, a cross-validated dataset is scored on all its folds.
         columns: Other names for the columns of this file or the dataset's: `response=completion`.
         save: A new JSON Lines file, for each response with the value read from it and its verdict.

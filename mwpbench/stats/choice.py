@@ -57,7 +57,10 @@ def check_test(test: str) -> None:
 
 
 def usable_seeds(test: str, first: Side, second: Side) -> tuple[Side, Side]:
-    """Cut both sides to the seeds that the test can use: one each for McNemar, or shared ones."""
+    """Cut both sides to the seeds that the test can use.
+
+    McNemar takes one each, and the test over seeds the shared ones, if there are at least two.
+    """
     if test == MCNEMAR:
         return first.of_seeds(first.seeds[:1]), second.of_seeds(second.seeds[:1])
     shared = [seed for seed in first.seeds if seed in second.seeds]
@@ -69,10 +72,11 @@ def usable_seeds(test: str, first: Side, second: Side) -> tuple[Side, Side]:
 def run_test(
     test: str, first: Side, second: Side, groups: Groups | None, folds: Groups | None
 ) -> Comparison | None:
-    """Test the difference of two accuracies; by default, None if a trained side has one seed.
+    """Test the difference of two accuracies; under `auto`, None if a trained side has one seed.
 
     Args:
-        first, second: As `usable_seeds` gives them.
+        first, second: With no seeds but those that the test can use.
+        groups: Each problem's group of related ones, which count as one; None if there are none.
         folds: Each problem's fold, if the problems are a whole cross-validation.
     """
     check_test(test)

@@ -64,14 +64,14 @@ class Trace:
 
 @dataclass(frozen=True)
 class Graph:
-    """Edge probabilities among W words. `base` and `known` hold each pair both ways round."""
+    """Edge probabilities among W words. Its sets hold each pair both ways round."""
 
     words: list[str]
     operators: list[str]
     word_edges: NDArray[np.float16]  # [W, W]
     operator_edges: NDArray[np.float16]  # [W, C]
-    base: set[tuple[str, str]]
-    known: set[tuple[str, str]]
+    base: set[tuple[str, str]]  # the knowledge base's pairs
+    known: set[tuple[str, str]]  # those of them that the prior was given
 
 
 def read_traces(folder: RunFolder) -> dict[str, Trace]:

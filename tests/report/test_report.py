@@ -59,7 +59,7 @@ def test_rank_and_bold_follow_the_score_however_far_apart_the_seeds_are(tmp_path
     assert report.leaderboard["caveats"][2].startswith("seeds diverge, from")
     page = (report.folder / "toy.md").read_text()
     assert set(re.findall(r"\[\*\*([A-Z].*?)\*\*\]", page)) == {"GTS + ORI"}
-    assert "‡ GTS + Scripted: seeds diverge" in page and "not shown" in page
+    assert "‡ GTS + Scripted: seeds diverge" in page and "not significantly" in page
 
 
 @pytest.mark.parametrize("test", ["auto", "crossed-t", "mcnemar", "paired-t", "paired-t-seeds"])

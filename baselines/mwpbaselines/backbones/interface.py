@@ -73,7 +73,7 @@ class Step:
 class Forced:
     """The result of teacher forcing: a head's distributions along R given expressions."""
 
-    logp: Tensor  # [R, T, V]
+    logp: Tensor  # [R, T, V]; -inf for a symbol that the problem lacks or the head rules out
     logits: Tensor  # [R, T, V] before normalising
     symbols: Tensor  # [R, T]
     mask: Tensor  # [R, T] true on real steps

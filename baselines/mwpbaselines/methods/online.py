@@ -60,7 +60,7 @@ class Online(AnswerOnly):
     def state(self) -> dict[str, Any]:
         return {
             "epoch": self.epoch,
-            "dice": self.rng.bit_generator.state,  # stored checkpoints fix these keys
+            "dice": self.rng.bit_generator.state,  # keys as stored checkpoints have them
             "ledger": self.tracker.state(),
             "snapshots": self.tracker.snapshots,
             "buffers": self.buffers.state(),

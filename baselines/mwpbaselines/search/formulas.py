@@ -40,7 +40,7 @@ def length_of(formula: Array) -> int:
 @subroutine
 def subtree_end(formula: Array, start: int, first_leaf: int) -> int:
     """Return the position after the subtree at `start`. For a left child, that is its sibling."""
-    wanted = 1
+    wanted = 1  # operands still to come; ids below `first_leaf` are binary operators
     while wanted:
         wanted += 1 if formula[start] < first_leaf else -1
         start += 1

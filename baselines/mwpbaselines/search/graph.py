@@ -48,17 +48,18 @@ class Graphs(NamedTuple):
     accuracy: Array  # [S, N] NaN until it is executed
     closeness: Array  # [S, N] the difference-based score
     probability: Array  # [S, N]
-    maxima: Array  # [S, N, 4] the best score known within each distance
+    maxima: Array  # [S, N, 4] the best score known within each number of edges
     expectation: Array  # [S, N] -inf once it is explored
     sizes: Array  # [S] how many nodes there are
     admitted: Array  # [S] and how many of those have been through `admit`
     explored: Array  # [S] the node whose neighbours the others are, or -1
     iterations: Array  # [S]
     ended_at: Array  # [S] the count of attempts at which the search ended, or -1
-    attempts: Array  # [1]
+    attempts: Array  # [1] the formulas executed so far, by all the searches
 
 
 def new_graphs(searches: int, nodes: int, width: int) -> Graphs:
+    """Allocate empty graphs, each with room for `nodes` formulas of up to `width` symbols."""
     return Graphs(
         formulas=np.empty((searches, nodes, width), SYMBOL),
         table=np.zeros((searches, 1 << (2 * nodes).bit_length()), np.int32),

@@ -91,7 +91,9 @@ def check_usable(method: Method, examples: Examples) -> None:
 
 def check_finite(loss: float, where: str, rate: str) -> None:
     if not math.isfinite(loss):
-        raise MwpbenchError(f"the loss is {loss} in {where}; lower {rate}")
+        raise MwpbenchError(
+            f"the loss is {loss} in {where}; lower {rate}, or check the method's loss"
+        )
 
 
 def training_state(model: Backbone, optimizer: Optimizer) -> dict[str, Any]:

@@ -156,7 +156,7 @@ def _merged(first: Mapping[str, Any], second: Mapping[str, Any]) -> dict[str, An
 
 
 def _without(options: Mapping[str, Any], keys: tuple[str, ...]) -> dict[str, Any]:
-    """Remove these options, from among the `additional_parameters` too."""
+    """Remove these options, from nested mappings such as `additional_parameters` too."""
     return {
         key: _without(value, keys) if isinstance(value, Mapping) else value
         for key, value in options.items()

@@ -35,7 +35,7 @@ def sections(
 ) -> list[Block]:
     """The analyses that apply to these cells, each under a heading, with the `top` pairs."""
     parts = {
-        "Knowledge bases": _bases(cells),
+        "Knowledge bases": _knowledge_bases(cells),
         "Edge density": _densities(learned),
         "Strongest pairs": _top_pairs(learned, top),
         "Precision@50": _precision(board, learned),
@@ -45,7 +45,7 @@ def sections(
     return headed(parts.items())
 
 
-def _bases(cells: list[CellRuns]) -> Iterator[Block]:
+def _knowledge_bases(cells: list[CellRuns]) -> Iterator[Block]:
     """A table of each cell's knowledge base, and how much of the vocabulary it covers."""
     rows = []
     for cell in filter(lambda cell: cell.results, cells):

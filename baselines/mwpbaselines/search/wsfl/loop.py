@@ -196,7 +196,7 @@ class SearchLoop:
             **self._findings(),
             **training_state(self._policy, self._optimizer),
             "curriculum": self._curriculum.state(),
-            "dice": self._rng.bit_generator.state,  # stored checkpoints fix these keys
+            "dice": self._rng.bit_generator.state,  # keys as stored checkpoints have them
             "place": asdict(self._position),
             "known": self._solved and [self._solved.formulas, self._solved.vectors],
         }
