@@ -2,11 +2,13 @@
 
 import pytest
 import torch
-from samples import DROPOUTS, worked_examples
+from samples import DROPOUTS
 from torch.testing import assert_close
 
 from mwpbaselines.backbones.heads import base
 from mwpbaselines.training import loop
+from mwpbench import WorkedExample
+from mwpbench.data.toy import generate
 
 NO_CHANCE = {"backbone.teacher_forcing": 1.0, "backbone.mask_rate": 0.0}
 
@@ -52,7 +54,7 @@ def test_after_running_out_of_memory_training_ends_with_the_same_weights(
     make_solver, monkeypatch, method
 ):
     """The error comes in the backward pass, when the method has already changed its buffers."""
-    settings = dict.fromkeys(DROPOUTS, 0.0) | {"train.batch_size": 4, "method.pairs_a_step": 2}
+    settings = dict.fromkeys(DROPOUTS, 0.0) | {"train.batch_size": 20, "method.pairs_a_step": 16}
     take_step, steps = loop.take_step, []
 
     def trained(failing):
@@ -66,12 +68,14 @@ def test_after_running_out_of_memory_training_ends_with_the_same_weights(
         monkeypatch.setattr(loop, "take_step", step)
         history = []
         solver = make_solver("gts", method, settings, history=history)
-        solver.fit(worked_examples(False), [])
+        solver.fit(
+            [WorkedExample(p.question, p.answer, p.equation) for p in generate("train")[:40]], []
+        )
         return solver.model.state_dict(), [line["epoch"] for line in history if "epoch" in line]
 
     torch.set_default_dtype(torch.float64)  # Adam would magnify the rounding of tiny gradients
     try:
-        whole, divided = trained(failing=()), trained(failing=(2, 4))
+        whole, divided = trained(failing=()), trained(failing=(2, 3))
         assert_close(divided, whole, rtol=0, atol=1e-6)
         assert steps[-1] == 4
         with pytest.raises(torch.cuda.OutOfMemoryError):

@@ -43,6 +43,7 @@ def test_finished_runs_leave_the_total_and_set_its_scale(priced, tmp_path, cli):
     before = estimate_sweep(None, priced | {"device": "cpu"}, out=tmp_path)
     assert (before.core_hours, before.gpu_hours, before.disk_gb) == (3, 0, 3)
     finish(tmp_path, 1800)
+    cli("--version")  # to drop what the solver has printed
     words = "method=priced", "seed=0,1,2", "device=cpu", "--dry-run", "--json", "--out", tmp_path
     _, out, err = cli("sweep", *words)
     runs = [(run["done"], run["estimated_seconds"]) for run in json.loads(out)]
