@@ -29,7 +29,9 @@ if TYPE_CHECKING:
     from mwpbench.api.compare import compare
     from mwpbench.api.datasets import export_dataset, fetch_dataset, list_datasets
     from mwpbench.api.doctor import check_machine
+    from mwpbench.api.errors import analyse_errors
     from mwpbench.api.estimate import estimate_sweep
+    from mwpbench.api.evaluate import evaluate
     from mwpbench.api.knowledge import analyse_knowledge
     from mwpbench.api.label import label_dataset
     from mwpbench.api.names import list_names
@@ -38,6 +40,7 @@ if TYPE_CHECKING:
     from mwpbench.api.solve import Solution, TrainedRun, solve
     from mwpbench.api.submit import submit_sweep
     from mwpbench.api.sweep import plan_sweep, run_one, run_sweep
+    from mwpbench.api.table import make_table
     from mwpbench.data.splits import load_problems
     from mwpbench.executors.activity import sweep_activity
     from mwpbench.executors.status import sweep_status
@@ -65,6 +68,7 @@ __all__ = [
     "Workspace",
     "__version__",
     "add_system",
+    "analyse_errors",
     "analyse_knowledge",
     "audit_dataset",
     "cancel_sweep",
@@ -72,12 +76,14 @@ __all__ = [
     "check_machine",
     "compare",
     "estimate_sweep",
+    "evaluate",
     "export_dataset",
     "fetch_dataset",
     "label_dataset",
     "list_datasets",
     "list_names",
     "load_problems",
+    "make_table",
     "plan_sweep",
     "read_history",
     "read_predictions",
@@ -102,7 +108,9 @@ _LAZY = {
     "api.compare": "compare",
     "api.datasets": "export_dataset fetch_dataset list_datasets",
     "api.doctor": "check_machine",
+    "api.errors": "analyse_errors",
     "api.estimate": "estimate_sweep",
+    "api.evaluate": "evaluate",
     "api.knowledge": "analyse_knowledge",
     "api.label": "label_dataset",
     "api.names": "list_names",
@@ -111,6 +119,7 @@ _LAZY = {
     "api.solve": "Solution TrainedRun solve",
     "api.submit": "submit_sweep",
     "api.sweep": "plan_sweep run_one run_sweep",
+    "api.table": "make_table",
     "data.splits": "load_problems",
     "executors.activity": "sweep_activity",
     "executors.status": "sweep_status",

@@ -1,6 +1,7 @@
 """The committed pages must be what the committed records give."""
 
 import csv
+import json
 import re
 import shutil
 from collections import defaultdict
@@ -72,15 +73,17 @@ def test_the_readmes_table_is_the_leaderboards():
     assert shown == {
         (row["backbone"], row["method"]): f"{100 * float(row['value']):.1f}"
         for row in csv.DictReader(lines)
-        if (row["dataset"], row["metric"]) == ("svamp", "answer_accuracy")
+        if (row["dataset"], row["variant"], row["metric"]) == ("svamp", "", "answer_accuracy")
     }
 
 
 def test_every_record_is_of_a_run_that_todays_code_would_repeat():
     """Runs on another training file than the pinned one are left out, as it is not at hand."""
     planned = {run["id"] for run in plan_sweep(LEADERBOARDS / "grid.yaml", {"parser": "spacy"})}
-    files = LEADERBOARDS.glob("records/*.json")
-    recorded = {file.stem for file in files if '"train_file":null' in file.read_text("utf-8")}
+    runs = (json.loads(file.read_bytes())["run"] for file in LEADERBOARDS.glob("records/*.json"))
+    recorded = {
+        run.get("evaluation", {}).get("run", run["id"]) for run in runs if not run["train_file"]
+    }
     assert recorded and recorded <= planned
 
 
@@ -103,7 +106,7 @@ def test_a_cell_seldom_gets_a_star_against_its_own_other_seeds():
 def test_every_table_is_in_order_and_its_differences_are_those_of_its_scores():
     checked = 0
     for table in re.findall(
-        r"^\| +Rank .+?\n\n", (LEADERBOARDS / "README.md").read_text(), re.M | re.S
+        r"^\| +Rank .+?\n\n", "".join(map(Path.read_text, LEADERBOARDS.glob("*.md"))), re.M | re.S
     ):
         plain = re.sub(r"\]\(.*?\)|[\[*\\]", "", table).strip().splitlines()
         header, _, *cells = ([cell.strip() for cell in line.split("|")] for line in plain)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from mwpbench.data.catalog import DATASETS
 from mwpbench.data.corpus import Corpus
 from mwpbench.data.knowledge_bases import BASES, KnowledgeSource
+from mwpbench.data.probes import apply_probe
 from mwpbench.data.splits import ALL, load_splits
 from mwpbench.errors import MwpbenchError
 from mwpbench.expr.printing import to_infix
@@ -74,17 +75,24 @@ def export_dataset(
     *,
     train_file: str | Path | None = None,
     columns: ColumnNames = None,
+    probe: str | None = None,
 ) -> "pd.DataFrame":
-    """Export a split in the standard columns of a user dataset; `all` adds a `split` column."""
-    return frame(problem_rows(Corpus.open(dataset, train_file, columns), split, fold))
+    """Export a split in the standard columns of a user dataset; `all` adds a `split` column.
+
+    With a `probe`, export the problems that it applies to, as it changes them.
+    """
+    return frame(problem_rows(Corpus.open(dataset, train_file, columns), split, fold, probe))
 
 
-def problem_rows(corpus: Corpus, split: str, fold: int) -> list[dict[str, Any]]:
+def problem_rows(corpus: Corpus, split: str, fold: int, probe: str | None) -> list[dict[str, Any]]:
+    parts = load_splits(corpus, split, fold)
+    for name in parts if probe else ():
+        parts[name] = [*filter(None, apply_probe(str(probe), parts[name], corpus.dataset.language))]
     contents = corpus.dataset.contents
     labeller = {"labelled_by": contents.labelled_by} if contents and contents.labelled_by else {}
     return [
         problem_row(problem) | ({"split": name} if split == ALL else {}) | labeller
-        for name, problems in load_splits(corpus, split, fold).items()
+        for name, problems in parts.items()
         for problem in problems
     ]
 

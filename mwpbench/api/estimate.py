@@ -9,13 +9,12 @@ from typing import Any
 from tabulate import tabulate
 
 from mwpbench.api.submit import choose, overrun_warning, preview
-from mwpbench.api.sweep import listed
+from mwpbench.api.sweep import listed, planned_runs
 from mwpbench.executors.machine import usable_gpus
 from mwpbench.executors.slurm.site import LOCAL
 from mwpbench.tasks.cost import Estimator
-from mwpbench.tasks.plan import plan
+from mwpbench.tasks.evaluations import Names
 from mwpbench.tasks.task import Task, task_graph
-from mwpbench.tasks.train import Train
 
 _COLUMNS = ("Runs left", "Core-hours", "GPU-hours", "Disk (GB)")
 
@@ -42,26 +41,28 @@ def estimate_sweep(
     out: str | Path = "results",
     records: str | Path | None = None,
     jobs: int | None = None,
+    on: Names = None,
+    probes: Names = None,
 ) -> SweepEstimate:
     """Estimate the time and disk that a sweep still needs, without starting or writing anything.
 
     The arguments are those of `submit_sweep`; `cluster` may also be `local`.
     """
-    out, specs = Path(out), plan(grid, overrides or {})
-    runs: list[Task] = [*map(Train, specs)]
+    out, skipped = Path(out), list[str]()
+    runs = planned_runs(grid, overrides, on, probes, skipped.append)
     recorded = _finished_ids(Path(records)) if records else set()
     tasks = task_graph((run for run in runs if run.id not in recorded), out)
     chosen = (
         None if cluster == LOCAL else choose(cluster, options or {}, runs, jobs, must_ask=False)
     )
     estimator = Estimator(runs, out, gpus=bool(chosen[0].gpu if chosen else usable_gpus()))
-    totals, notes = _totals(tasks, estimator), _notes(tasks, estimator)
+    totals, notes = _totals(tasks, estimator), skipped + _notes(tasks, estimator)
     if chosen and (warning := overrun_warning(tasks, estimator, chosen[0])):
         notes.append(warning)
     left = {task.id for task in tasks}
-    rows = listed(specs)
+    rows = listed(run.info() for run in runs)
     for row, run in zip(rows, runs, strict=True):
-        alone, *stages = map(estimator.of, (run, *run.needs))
+        alone, *stages = map(estimator.of, (run, *(n for n in run.needs if not n.is_run)))
         seconds = alone and round(sum(part.seconds for part in (alone, *stages) if part), 1)
         row |= {"done": run.id not in left, "estimated_seconds": seconds}
     table = [[*names, *figures] for names, figures in totals.items()]

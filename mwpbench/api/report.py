@@ -7,13 +7,13 @@ import pandas as pd
 
 from mwpbench.errors import MwpbenchError
 from mwpbench.frames import escape_formula
-from mwpbench.report.blocks import Block, Heading
+from mwpbench.report.blocks import headed
 from mwpbench.report.files import Files, write_files
 from mwpbench.report.frame import leaderboard_frame
 from mwpbench.report.html import html_page
 from mwpbench.report.latex import latex_document
 from mwpbench.report.markdown import markdown_files
-from mwpbench.report.pages import HOW_TO_READ, Chapter, pages
+from mwpbench.report.pages import HOW_TO_READ, Chapter, evaluations, pages
 from mwpbench.report.terminal import plain_leaderboards
 from mwpbench.results.collect import collect, documents
 from mwpbench.results.compact import write_records
@@ -30,13 +30,18 @@ class Report:
 
 
 def write_report(
-    sweep: str | Path, *more: str | Path, out: str | Path | None = None, test: str = AUTO
+    sweep: str | Path,
+    *more: str | Path,
+    out: str | Path | None = None,
+    test: str = AUTO,
+    pdf: bool = False,
 ) -> Report:
     """Write leaderboards and compact records for the runs of these sweeps or earlier reports.
 
     Args:
         out: By default `report/` in the first folder, or that folder itself if it is a report.
         test: The test of each cell against its baseline.
+        pdf: Write each figure as PDF too.
     """
     check_test(test)
     boards = collect(map(Path, (sweep, *more)))
@@ -45,16 +50,16 @@ def write_report(
     folder = _default_folder(Path(sweep)) if out is None else Path(out)
     chapters = [Chapter.of(board, test) for board in boards]
     frame = leaderboard_frame(chapters)
-    printed: list[Block] = [
-        block for c in chapters for block in (Heading(c.board.title, 2), *c.headline, *c.details)
-    ]
+    unprobed = (chapter for chapter in chapters if not chapter.board.probe)
+    printed = headed(((c.board.title, c.headline + c.details) for c in unprobed), 2)
+    printed += headed(evaluations(chapters).items(), 2)
     files: Files = {
         "leaderboard.csv": _for_spreadsheets(frame).to_csv(index=False, lineterminator="\n"),
         "leaderboard.tex": latex_document([HOW_TO_READ, *printed]),
         "index.html": html_page(chapters),
     }
     for name, blocks in pages(chapters):
-        files |= markdown_files(name, blocks)
+        files |= markdown_files(name, blocks, pdf=pdf)
     write_files(folder, files)
     write_records(folder, documents(boards))
     return Report(folder=folder, leaderboard=frame, text=plain_leaderboards(chapters))

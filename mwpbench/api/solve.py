@@ -3,12 +3,9 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from mwpbench.config.cell import KNOWLEDGE, Cell
-from mwpbench.config.discovery import import_target
 from mwpbench.data.catalog import DATASETS
 from mwpbench.data.chinese import segmented
-from mwpbench.data.knowledge_bases import KnowledgeSource
-from mwpbench.data.parses import installed_parser, parse_questions
+from mwpbench.data.parses import parse_questions
 from mwpbench.data.readers.common import check_size
 from mwpbench.data.text import TYPED, read_question
 from mwpbench.data.user.fields import MAX_CHARACTERS
@@ -16,10 +13,7 @@ from mwpbench.errors import MwpbenchError, excerpt
 from mwpbench.problem import Problem
 from mwpbench.results.finding import finished_run
 from mwpbench.scoring.judge import judge
-from mwpbench.solver import KnowledgeBase, RunContext
-from mwpbench.store.documents import damaged
-from mwpbench.store.folders import RunFolder
-from mwpbench.store.records import EXTERNAL, RunInfo, RunResult
+from mwpbench.tasks.trained import load_solver, text_reading
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,45 +40,11 @@ class TrainedRun:
         """`run` is its folder, a sweep with one cell, or a cell as `results:backbone+method`."""
         folder = finished_run(run)
         result = folder.read_result()
-        about, parser = result.run, result.made_with.parser
-        if about.preset == EXTERNAL:
-            raise MwpbenchError(
-                f"{run}: it holds predictions that were made elsewhere, not a model"
-            )
-        built_in = DATASETS.get(about.dataset)
-        self._language, typed = (
-            (built_in.language, built_in.typed) if built_in else _reading(folder, about)
-        )
-        self._convention, self._parsed = TYPED[typed], parser is not None
-        if self._parsed and not installed_parser(self._language):
-            raise MwpbenchError(f"{run} needs the parser that it had: {parser}")
+        self._solver, _ = load_solver(folder, "cpu", threads=1)
+        reading, built_in = text_reading(folder, result.run), DATASETS.get(result.run.dataset)
+        self._language, self._convention = reading.language, TYPED[reading.convention]
+        self._parsed = result.made_with.parser is not None
         self._percent = built_in.percent if built_in else 0.01
-        cell = Cell.named(about.dataset, about.preset, about.backbone, about.method)
-        context = RunContext(
-            settings=cell.settings(result.settings),
-            backbone=cell.backbone.target,
-            method=cell.method.target,
-            language=self._language,
-            seed=about.seed,
-            device="cpu",
-            threads=1,
-            folder=folder.path,
-            log=lambda record: None,
-            validation_accuracy=lambda predictions: 0.0,
-        )
-        trouble = ""
-        if KNOWLEDGE in cell.defaults:
-            try:
-                context = replace(context, knowledge=_knowledge(folder, result, self._language))
-            except MwpbenchError as error:  # a method may need it only for training
-                trouble = f"\nThe run's knowledge base is out of reach: {error}"
-        self._solver = import_target(str(cell.method.solver))(context)
-        if not hasattr(self._solver, "load"):
-            raise MwpbenchError(f"{cell.method.title} has no load(), so its runs cannot be used")
-        try:
-            self._solver.load()
-        except MwpbenchError as error:
-            raise MwpbenchError(f"{error}{trouble}") from None
 
     def solve(self, text: str) -> Solution:
         if not 0 < len(text.strip()) <= MAX_CHARACTERS:
@@ -103,19 +63,3 @@ class TrainedRun:
 def solve(run: str | Path, text: str) -> Solution:
     """A finished run's equation and answer for a typed problem. For many, use TrainedRun."""
     return TrainedRun(run).solve(text)
-
-
-def _reading(folder: RunFolder, run: RunInfo) -> tuple[str, str]:
-    """The language and the convention for numbers of a run on a user's dataset."""
-    if not run.reading or run.reading.convention not in TYPED:
-        raise damaged(folder.result, "it does not say how its texts were read")
-    return run.reading.language, run.reading.convention
-
-
-def _knowledge(folder: RunFolder, result: RunResult, language: str) -> KnowledgeBase | None:
-    """Load the run's knowledge base. A user's file must be where it was, and unchanged."""
-    choice = str(folder.read_config().settings.get(KNOWLEDGE))
-    source = KnowledgeSource.open(choice, result.run.dataset, language)
-    if source and source.title != (used := result.made_with.knowledge_base):
-        raise MwpbenchError(f"the run used the knowledge base {used}, not {source.title}")
-    return source.load() if source else None

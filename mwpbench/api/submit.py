@@ -5,14 +5,14 @@ import shlex
 import time
 import uuid
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 
-from mwpbench.api.sweep import check_jobs, report_sweep, tasks_left
+from mwpbench.api.sweep import check_jobs, planned_runs, report_sweep, tasks_left
 from mwpbench.config.discovery import plugin_folders
 from mwpbench.data.sources import cache_folder
 from mwpbench.errors import MwpbenchError
@@ -28,10 +28,9 @@ from mwpbench.executors.slurm.submissions import REPORT, RUNS, STAGES, Jobs, sub
 from mwpbench.executors.slurm.submit import Request, Submitted, submit
 from mwpbench.executors.status import STATES, Status, status_of
 from mwpbench.tasks.cost import Estimator
-from mwpbench.tasks.plan import plan
+from mwpbench.tasks.evaluations import Names
 from mwpbench.tasks.preparing import prepare_data
 from mwpbench.tasks.task import Task
-from mwpbench.tasks.train import Train
 
 if TYPE_CHECKING:
     from mwpbench.api.report import Report
@@ -60,6 +59,8 @@ def submit_sweep(
     jobs: int | None = None,
     wait: bool = False,
     quiet: bool = False,
+    on: Names = None,
+    probes: Names = None,
 ) -> SubmitResult:
     """Submit to SLURM what is neither done nor in the queue, and return. Else as `run_sweep`.
 
@@ -69,8 +70,22 @@ def submit_sweep(
         wait: Return only when the jobs have ended.
     """
     out, console = Path(out), new_console(quiet)
-    runs: list[Task] = [*map(Train, plan(grid, overrides or {}))]
-    chosen, done = choose(cluster, options or {}, runs, jobs, must_ask=True), Submitted()
+    runs = planned_runs(grid, overrides, on, probes, console.print)
+    chosen = choose(cluster, options or {}, runs, jobs, must_ask=True)
+    return submit_runs(runs, out, records, chosen, console, wait=wait)
+
+
+def submit_runs(
+    runs: Sequence[Task],
+    out: Path,
+    records: str | Path | None,
+    chosen: tuple[Profile, str],
+    console: Console,
+    *,
+    wait: bool,
+) -> SubmitResult:
+    """Submit what these runs still need, with the profile that `choose` gave."""
+    done = Submitted()
     if tasks := tasks_left(runs, out, records, console):
         done = submit_tasks(tasks, out, *chosen, console, write_report=report_sweep)
         console.print(_news(done, out))
@@ -148,7 +163,7 @@ def preview(tasks: list[Task], profile: Profile, choice: str, out: Path) -> str:
 def choose(
     cluster: str | Path,
     options: Mapping[str, Any],
-    runs: list[Task],
+    runs: Sequence[Task],
     jobs: int | None,
     *,
     must_ask: bool,

@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,11 +14,13 @@ from mwpbench.executors.machine import Capacity, usable_cores, usable_gpus
 from mwpbench.executors.progress import SweepProgress, new_console
 from mwpbench.executors.status import Status, status_of
 from mwpbench.store.folders import RunFolder
+from mwpbench.store.records import RunInfo
 from mwpbench.tasks.cost import Estimator
+from mwpbench.tasks.evaluations import Names, plan_evaluations
 from mwpbench.tasks.plan import plan, plan_one
 from mwpbench.tasks.preparing import prepare_data
 from mwpbench.tasks.spec import RunSpec
-from mwpbench.tasks.task import Task, execute, task_graph
+from mwpbench.tasks.task import ScoredTask, Task, execute, task_graph
 from mwpbench.tasks.train import Train
 
 if TYPE_CHECKING:
@@ -40,11 +42,11 @@ def plan_sweep(
     grid: str | Path | None = None, overrides: Mapping[str, Any] | None = None
 ) -> list[dict[str, Any]]:
     """List the runs of a sweep, without downloading or starting anything."""
-    return listed(plan(grid, overrides or {}))
+    return listed(spec.info() for spec in plan(grid, overrides or {}))
 
 
-def listed(specs: list[RunSpec]) -> list[dict[str, Any]]:
-    return [{key: getattr(run, key) for key in _LISTED} for run in map(RunSpec.info, specs)]
+def listed(runs: Iterable[RunInfo]) -> list[dict[str, Any]]:
+    return [{key: getattr(run, key) for key in _LISTED} for run in runs]
 
 
 def run_sweep(
@@ -55,6 +57,8 @@ def run_sweep(
     records: str | Path | None = None,
     jobs: int | None = None,
     quiet: bool = False,
+    on: Names = None,
+    probes: Names = None,
 ) -> SweepResult:
     """Run what is not yet done in `out`, and write the report there.
 
@@ -66,10 +70,11 @@ def run_sweep(
         records: A report or another sweep. The runs that it has finished count as done.
         jobs: At most this many tasks at once. By default, as many as the cores and GPUs allow.
         quiet: Print no progress.
+        on, probes: Also evaluate each run, as `evaluate` does. Each evaluation counts as a run.
     """
     check_jobs(jobs)
     out, console = Path(out), new_console(quiet)
-    runs: list[Task] = [*map(Train, plan(grid, overrides or {}))]
+    runs = planned_runs(grid, overrides, on, probes, console.print)
     if tasks := tasks_left(runs, out, records, console):
         run_here(tasks, out, jobs or len(tasks), console)
     return SweepResult(
@@ -102,13 +107,25 @@ def run_in_process(spec: RunSpec, out: Path) -> RunFolder:
     return folder
 
 
+def planned_runs(
+    grid: str | Path | None,
+    overrides: Mapping[str, Any] | None,
+    on: Names,
+    probes: Names,
+    say: Callable[[str], None],
+) -> list[ScoredTask]:
+    """A sweep's runs, followed by their evaluations."""
+    runs = [*map(Train, plan(grid, overrides or {}))]
+    return [*runs, *plan_evaluations(runs, on, probes, say)]
+
+
 def check_jobs(jobs: int | None) -> None:
     if jobs is not None and jobs < 1:
         raise MwpbenchError(f"jobs should be at least 1, not {jobs}")
 
 
 def tasks_left(
-    runs: list[Task], out: Path, records: str | Path | None, console: Console
+    runs: Sequence[Task], out: Path, records: str | Path | None, console: Console
 ) -> list[Task]:
     """The graph of tasks that these runs still need, once `records` has given those it has."""
     if records is not None:

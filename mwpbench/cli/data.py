@@ -48,7 +48,7 @@ def export(arguments: Namespace) -> int:
 
     corpus = Corpus.open(arguments.dataset, **_file_options(arguments))
     sys.stderr.writelines(f"{note}\n" for note in corpus.dataset.notes)
-    _print_lines(problem_rows(corpus, arguments.split, arguments.fold))
+    _print_lines(problem_rows(corpus, arguments.split, arguments.fold, arguments.probe))
     return 0
 
 

@@ -12,6 +12,8 @@ from mwpbench.errors import unknown
 _OUT_HELP = "the sweep's folder (default: results)"
 _CLUSTER_HELP = "local, slurm or a profile (default: slurm where it is present)"
 _DATASET_HELP = "a dataset's name, a file, a folder or a Hub id"
+_PROBES = "distractor, question-first, numbers, shuffled, no-question"
+_CELL_HELP = "a run's folder, or DIR:backbone+method"
 _SPLIT_HELP = "train, valid, test or all (default: test)"
 _TEST_HELP = (
     "crossed-t, mcnemar, paired-t, paired-t-seeds, paired-t-folds, nadeau-bengio or "
@@ -84,6 +86,11 @@ def _add_columns(parser: _Parser) -> None:
     parser.flag("--columns", about, metavar="ROLE=COLUMN,…")
 
 
+def _add_evaluations(parser: _Parser, about: str) -> None:
+    parser.flag("--on", f"{about} these datasets, built in or yours", metavar="D,…")
+    parser.flag("--probe", f"{about} problems that these change: {_PROBES}", metavar="P,…")
+
+
 def _add_run_commands(commands: _Commands) -> None:
     sweep = commands.add("sweep", "Run what is missing of a grid, then report.", sweeps.sweep)
     sweep.add_argument("overrides", nargs="*", metavar="key=value", help="a comma list is an axis")
@@ -96,8 +103,20 @@ def _add_run_commands(commands: _Commands) -> None:
         "--jobs", "at most N runs at once (default: by cores and GPUs)", type=int, metavar="N"
     )
     sweep.switch("--dry-run", "list the runs, estimate their time and disk, and start nothing")
+    _add_evaluations(sweep, "also test each run on")
     _add_columns(sweep)
     _add_json(sweep)
+
+    evaluate = commands.add("evaluate", "Test trained runs on other problems.", sweeps.evaluate)
+    evaluate.add_argument("runs", metavar="RUNS", help=f"a sweep's folder, {_CELL_HELP}")
+    evaluate.add_argument("overrides", nargs="*", metavar="cluster.key=value")
+    _add_evaluations(evaluate, "test on")
+    evaluate.flag("--out", "the sweep to add the results to (default: the runs')", metavar="DIR")
+    evaluate.flag("--cluster", _CLUSTER_HELP, metavar="NAME|FILE")
+    evaluate.switch("--wait", "follow SLURM's jobs until they have ended")
+    evaluate.flag("--jobs", "at most N evaluations at once", type=int, metavar="N")
+    _add_columns(evaluate)
+    _add_json(evaluate)
 
     run = commands.add("run", "Do one run, in this process.", runs.run)
     run.add_argument("overrides", nargs="*", metavar="key=value")
@@ -106,7 +125,7 @@ def _add_run_commands(commands: _Commands) -> None:
     _add_json(run)
 
     solve = commands.add("solve", "Answer a typed problem with a trained run.", runs.solve)
-    solve.add_argument("run", metavar="RUN", help="a run's folder, or DIR:backbone+method")
+    solve.add_argument("run", metavar="RUN", help=_CELL_HELP)
     solve.add_argument("text", metavar="TEXT", nargs="+")
     _add_json(solve)
 
@@ -131,7 +150,35 @@ def _add_result_commands(commands: _Commands) -> None:
     report.add_argument("folders", metavar="DIR", nargs="*", default=["results"], help=_OUT_HELP)
     report.flag("--out", "where to write (default: report/ in the first DIR)", metavar="DIR")
     report.flag("--test", _TEST_HELP, metavar="NAME", default="auto")
+    report.switch("--pdf", "write each figure as PDF too")
     _add_json(report)
+
+    table = commands.add("table", "Print cells by datasets, as a table for a paper.", results.table)
+    table.add_argument("folders", metavar="DIR", nargs="*", default=["results"], help=_OUT_HELP)
+    table.flag("--format", "latex, markdown (default) or csv", metavar="F", default="markdown")
+    table.flag("--kind", "scores (default), robustness or transfer", metavar="K", default="scores")
+    table.flag("--cells", "the rows (default: all)", metavar="BACKBONE+METHOD,…", default="")
+    table.flag("--datasets", "the columns, in order (default: all)", metavar="D,…", default="")
+    table.flag("--preset", "which of a sweep's presets to take (default: all)", metavar="P")
+    table.flag("--metric", "default: each dataset's headline metric", metavar="M")
+    table.flag("--test", _TEST_HELP, metavar="NAME", default="auto")
+
+    errors = commands.add("errors", "List a cell's mistakes by kind.", results.errors)
+    errors.add_argument("cell", metavar="CELL", help=_CELL_HELP)
+    errors.flag("--against", "list what it fixes and breaks against this cell", metavar="CELL")
+    errors.switch("--by-chance", "list the answers that are right by a wrong equation instead")
+    errors.flag("--seed", "default: the first", metavar="N", type=int)
+    errors.flag("--dataset", "which of a sweep's datasets to take, or where yours is", metavar="D")
+    errors.flag("--preset", "which of a sweep's presets to take", metavar="P")
+    errors.flag("--split", "test or valid", metavar="S")
+    errors.flag(
+        "--limit",
+        "show N problems (default: 10; --json has all)",
+        metavar="N",
+        type=int,
+        default=10,
+    )
+    _add_json(errors)
 
     compare = commands.add("compare", "Test two cells, runs or prediction files.", results.compare)
     for name, shown in {"first": "A", "second": "B"}.items():
@@ -206,5 +253,6 @@ def _add_data_commands(commands: _Commands) -> _Commands:
         parser.add_argument("overrides", nargs="*", metavar="dataset.train_file=PATH")
         _add_columns(parser)
     export.flag("--split", _SPLIT_HELP, metavar="S", default="test")
+    export.flag("--probe", f"change the problems: {_PROBES}", metavar="P")
     export.flag("--fold", "one fold (default: 0)", metavar="K", type=int, default=0)
     return group

@@ -1,7 +1,11 @@
 """The commands about finished runs."""
 
 import json
+import sys
 from argparse import Namespace
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import count
 from typing import Any
 
 import mwpbench
@@ -11,12 +15,65 @@ _CHECK_FAILED = 1
 
 
 def report(arguments: Namespace) -> int:
-    written = mwpbench.write_report(*arguments.folders, out=arguments.out, test=arguments.test)
+    written = mwpbench.write_report(
+        *arguments.folders, out=arguments.out, test=arguments.test, pdf=arguments.pdf
+    )
     if arguments.json:
         print_json(json.loads(written.leaderboard.to_json(orient="records", double_precision=15)))
     else:
         print_report(written)
     return 0
+
+
+def table(arguments: Namespace) -> int:
+    options = {
+        name: getattr(arguments, name) for name in ("format", "kind", "preset", "metric", "test")
+    }
+    for name in "cells", "datasets":
+        options[name] = [*filter(None, map(str.strip, getattr(arguments, name).split(",")))]
+    sys.stdout.buffer.write(mwpbench.make_table(*arguments.folders, **options).encode())
+    return 0
+
+
+def errors(arguments: Namespace) -> int:
+    options = "against", "seed", "dataset", "preset", "split"
+    found = mwpbench.analyse_errors(
+        arguments.cell, **{name: getattr(arguments, name) for name in options}
+    )
+    rows = found.right_by_chance if arguments.by_chance else found.misses
+    counts = {"problems": found.problems, "missed": len(found.misses)}
+    counts |= {f"  {kind}": number for kind, number in found.kinds.items()}
+    counts["right by a wrong equation"] = len(found.right_by_chance)
+    if arguments.against and not arguments.by_chance:
+        changes = {"fixed": found.fixed, "broken": found.broken}
+        counts |= {
+            f"{name} against {arguments.against}": len(part) for name, part in changes.items()
+        }
+        rows = [row | {"change": name} for name, part in changes.items() for row in part]
+    if arguments.json:
+        print_json(rows)
+        return 0
+    print(f"{found.title}\n")
+    print_figures(counts)
+    for row in _some_of_each(rows)[: max(0, arguments.limit)]:
+        whose = {"fixed": "fixed; the other cell had: ", "broken": "broken: "}.get(
+            row.get("change", ""), ""
+        )
+        print(f"\n{row['id']} ({whose}{row['kind']}): {row['text']}")
+        print(f"  gold:      {_result(row['equation'], row['answer'])}")
+        print(f"  predicted: {_result(row['predicted'], row['predicted_answer'])}")
+    return 0
+
+
+def _some_of_each(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Reorder rows so that the kinds take turns."""
+    turns: dict[tuple[Any, ...], Iterator[int]] = defaultdict(count)
+    return sorted(rows, key=lambda row: next(turns[row["kind"], row.get("change")]))
+
+
+def _result(written: object, value: float | None) -> str:
+    parts = [" ".join(written.split())[:200]] if isinstance(written, str) else []
+    return " = ".join([*parts, "no value" if value is None else f"{value:.10g}"])
 
 
 def compare(arguments: Namespace) -> int:

@@ -3,6 +3,7 @@
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from dataclasses import asdict
 from datetime import timedelta
 from pathlib import Path
@@ -28,9 +29,12 @@ def sweep(arguments: Namespace) -> int:
     cluster, options, others = chosen_cluster(arguments)
     overrides = parse_overrides(others)
     where = {"out": arguments.out, "records": arguments.records, "jobs": arguments.jobs}
+    where |= {"on": arguments.on, "probes": arguments.probe}
     if arguments.dry_run:
-        on: dict[str, Any] = {"cluster": cluster, "options": options}
-        _show_estimate(arguments, mwpbench.estimate_sweep(arguments.grid, overrides, **on, **where))
+        site: dict[str, Any] = {"cluster": cluster, "options": options}
+        _show_estimate(
+            arguments, mwpbench.estimate_sweep(arguments.grid, overrides, **site, **where)
+        )
         return 0
     if cluster == LOCAL:
         result = mwpbench.run_sweep(arguments.grid, overrides, **where)
@@ -48,6 +52,22 @@ def sweep(arguments: Namespace) -> int:
         print("\nJobs that are in the queue go on; `mwpbench cancel` stops them.", file=sys.stderr)
         raise
     return _show(arguments, sent.status, sent.report, {"ran": sent.submitted, "jobs": sent.jobs})
+
+
+def evaluate(arguments: Namespace) -> int:
+    cluster, options, others = chosen_cluster(arguments)
+    if strays := [word for word in others if not word.startswith("dataset.columns=")]:
+        arguments.parser.error(f"unexpected argument '{strays[0]}'")
+    given = {name: getattr(arguments, name) for name in ("on", "columns", "out", "jobs", "wait")}
+    with redirect_stdout(sys.stderr):  # whatever a solver prints as it loads
+        found = mwpbench.evaluate(
+            arguments.runs, probes=arguments.probe, cluster=cluster, options=options, **given
+        )
+    if arguments.json:
+        print_json(found.scores)
+    elif found.report:
+        print_report(found.report)
+    return _exit_status(found.status) if found.report else 0
 
 
 def chosen_cluster(arguments: Namespace) -> tuple[str, dict[str, Any], list[str]]:
@@ -127,8 +147,11 @@ def _show(
         print_json({**asdict(found), **counts, "report": Path(arguments.out) / "report"})
     elif report:
         print_report(report)
-    if not report:
-        return 0
+    return _exit_status(found) if report else 0
+
+
+def _exit_status(found: "Status") -> int:
+    """Name the runs that an ended sweep has left undone, if any."""
     if found.failed:
         sys.stdout.flush()
         print(f"\n{_failures(found)}\nThe same command tries these again.", file=sys.stderr)

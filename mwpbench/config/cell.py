@@ -15,6 +15,7 @@ from mwpbench.errors import MwpbenchError, excerpt, unknown
 # Settings that the harness acts on. A config with one of the last three gets parses, a knowledge
 # base, or (at "annotations") the equations, whereupon an answer-only method is ranked apart.
 TRAIN_FILE = "dataset.train_file"
+TRAIN_SHARE = "dataset.train_share"
 PARSER = "parser"
 KNOWLEDGE = "method.knowledge"
 PRETRAIN = "method.pretrain"

@@ -38,6 +38,8 @@ class Contents:
     seeded: bool  # whether the file names no split, so that a seeded one was made
     has_equations: bool  # in its training part
     labelled_by: str | None  # the model that made its equations, if it says that one did
+    location: str  # its absolute path or Hub id, by which it can be opened again
+    columns: tuple[tuple[str, str], ...]  # and the `--columns` that it was read with
     renamed: frozenset[str]  # the roles that `--columns` gave to columns of its files
 
 

@@ -9,8 +9,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextColumn
 
 from mwpbench.tasks.cost import Estimator
-from mwpbench.tasks.task import Task
-from mwpbench.tasks.train import Train
+from mwpbench.tasks.task import ScoredTask, Task
 
 _SECONDS_BETWEEN_LOOKS = 0.5
 _SECONDS_BETWEEN_LINES = 60
@@ -99,7 +98,7 @@ class SweepProgress:
             news = "failed"
         else:
             self._finished_work += self._work_of[task.id]
-            if isinstance(task, Train):
+            if isinstance(task, ScoredTask):
                 result = task.folder(self._out).read_result()
                 news = f"{result.metrics[result.run.metric]:.1%} in {_clock(result.seconds.total)}"
         self._say(f"{task.label}: {news}")

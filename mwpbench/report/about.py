@@ -1,6 +1,8 @@
 """Describing how a board's and a cell's results were made, and which runs are missing."""
 
 import json
+from collections.abc import Iterable
+from statistics import fmean
 
 from mwpbench.report.blocks import NOTHING, Block, Heading, Table, Text, percent
 from mwpbench.results.boards import Board, CellRuns
@@ -15,6 +17,7 @@ def conditions(board: Board) -> str:
         groups = board.groups(folds)
         related = "" if groups is None else f", in {groups.max() + 1:,} groups of related ones"
         sentences.append(f"Scored on {len(board.listed(folds)):,} problems{related}.")
+    sentences += [overlap(board)] if board.is_transfer and not board.probe else []
     seeds = sorted({seed for cell in board.cells.values() for seed in cell.seeds})
     if len(seeds) > 3 and seeds[-1] - seeds[0] == len(seeds) - 1:
         sentences.append(f"Seeds {seeds[0]} to {seeds[-1]}.")
@@ -33,6 +36,25 @@ def conditions(board: Board) -> str:
         if distinct := sorted(set(values)):
             sentences.append(f"{name}: {'; '.join(distinct)}.")
     return " ".join([*sentences, *substitutes(board)])
+
+
+def overlap(board: Board) -> str:
+    """A sentence on how much of a transfer's test set was in its training part."""
+    shares = repeated_shares(board.cells.values())
+    if not shares:
+        return "The overlap with its training part is unknown, as that was not at hand."
+    exact, templates = map(percent, shares)
+    return (
+        f"Its training part has {exact}% of them word for word, and the templates of {templates}%."
+    )
+
+
+def repeated_shares(cells: Iterable[CellRuns]) -> tuple[float, ...]:
+    """The mean shares of test problems that were trained on: exactly, and by their template."""
+    counts = [r.problems for cell in cells for r in cell.results if r.problems.repeated is not None]
+    exact = ((count.repeated or 0) / count.scored for count in counts)
+    templates = ((count.repeated_templates or 0) / count.scored for count in counts)
+    return (fmean(exact), fmean(templates)) if counts else ()
 
 
 def substitutes(board: Board) -> list[str]:

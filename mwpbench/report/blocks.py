@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeAlias
 
-from mwpbench.report.plotting import render_png
+from mwpbench.report.plotting import render
 
 NOTHING = "–"
 _FIGURE = re.compile(rf"[-+<]?[0-9][0-9.,%]*(?: .*)?|{NOTHING}|…|needs 2 seeds|")
@@ -55,7 +55,7 @@ class Picture:
 
     @cached_property
     def png(self) -> bytes:
-        return render_png(self.draw)
+        return render(self.draw, "png")
 
 
 # A string is a paragraph, and a tuple of them is a list.

@@ -1,15 +1,18 @@
-"""Training curves."""
+"""Curves of the training loss by epoch, and of accuracy by the amount of training data."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mwpbench.report.blocks import Block, Picture
+from mwpbench.config.cell import TRAIN_SHARE
+from mwpbench.report.blocks import NOTHING, Block, Picture, Table
 from mwpbench.report.plotting import panels, shared_legend
-from mwpbench.report.tables import in_order
+from mwpbench.report.tables import in_order, mark_notes, marked_score, metric_title, table_order
 from mwpbench.results.boards import Board, CellRuns
+from mwpbench.results.standings import Standing, measure
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -40,3 +43,42 @@ def _draw(cells: list[CellRuns], title: str, figure: "Figure") -> None:
         axes.set_title(backbones[backbone], fontsize="medium")
     shared_legend(figure)
     figure.suptitle(title, fontsize="medium")
+
+
+def learning_curve_blocks(board: Board, stem: str) -> Iterator[Block]:
+    """A table and a picture of the cells that differ only in `dataset.train_share`."""
+    lines: dict[str, dict[float, Standing]] = defaultdict(dict)
+    for cell in sorted(board.cells.values(), key=table_order):
+        if cell.finished and cell.folds == board.most_folds and cell.results[0].problems.train:
+            others = sorted(e for e in cell.overrides if not e.startswith(f"{TRAIN_SHARE}="))
+            name = " ".join([cell.title.removesuffix(f" ({cell.variant})"), *others])
+            lines[name][cell.train_share] = measure(board, cell, board.info.metric)
+    curves = {name: dict(sorted(line.items())) for name, line in lines.items() if len(line) > 1}
+    shares = sorted({share for curve in curves.values() for share in curve})
+    if curves:
+        rows = [
+            {"Solver": name}
+            | {f"{100 * s:g}%": marked_score(curve[s]) if s in curve else NOTHING for s in shares}
+            for name, curve in curves.items()
+        ]
+        points = [point for curve in curves.values() for point in curve.values()]
+        title = f"{metric_title(board.info.metric)}, by the share of the training part"
+        yield Table(rows, title, mark_notes(points))
+        description = "Accuracy against the number of training problems, with 95% intervals"
+        yield Picture(f"{stem}-learning", description, partial(_draw_learning, curves, board))
+
+
+def _draw_learning(
+    curves: dict[str, dict[float, Standing]], board: Board, figure: "Figure"
+) -> None:
+    figure.set_size_inches(5.6, 4)
+    axes = figure.subplots()
+    for name, curve in curves.items():
+        points = curve.values()
+        sizes = [np.mean([result.problems.train or 0 for result in p.cell.results]) for p in points]
+        low, value, high = 100 * np.array([(p.ci[0], p.value, p.ci[1]) for p in points]).T
+        (line,) = axes.plot(sizes, value, "o-", label=name)
+        axes.fill_between(sizes, low, high, color=line.get_color(), alpha=0.15, lw=0)
+    axes.set(xlabel="Training problems", ylabel=metric_title(board.info.metric), xlim=(0, None))
+    shared_legend(figure, columns=3)
+    figure.suptitle(board.title, fontsize="medium")

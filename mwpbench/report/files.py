@@ -31,6 +31,8 @@ def write_files(folder: Path, files: Mapping[str, str | bytes]) -> None:
 
 
 def _is_generated(path: Path) -> bool:
+    if path.suffix == ".pdf":
+        return SOFTWARE.encode() in path.read_bytes()
     with path.open("rb") as file:
         start = file.read(_BYTES_READ).decode("utf-8-sig", errors="replace")
     if path.suffix == ".png":

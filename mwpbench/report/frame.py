@@ -43,6 +43,10 @@ def _rows(chapter: Chapter, *, shares_title: bool) -> Iterator[dict[str, Any]]:
     protocol = ["validate=true"] if board.info.split == "valid" else []
     if board.info.train_file:
         protocol.append(f"dataset.train_file={board.info.train_file}")
+    if board.info.evaluation and board.is_transfer:
+        protocol.append(f"trained_on={board.info.evaluation.trained_on}")
+    if board.probe:
+        protocol.append(f"probe={board.probe}")
     if shares_title:
         protocol.append(f"data={board.info.data_key}")
     for metric, tables in chapter.standings.items():

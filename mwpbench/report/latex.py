@@ -37,25 +37,40 @@ def _block(block: Block) -> str:
     return _inline(block) if isinstance(block, str) else ""
 
 
-def _table(table: Table) -> str:
-    def line(cells: list[str]) -> str:
-        return " & ".join(map(_inline, cells)) + r" \\"
+def latex_float(table: Table) -> str:
+    """A table to paste into a paper. It needs only booktabs."""
+    columns = table.columns
+    sides = "".join("r" if table.is_numeric(column) else "l" for column in columns)
+    lines = [
+        *(r"\begin{table}[t]", r"\centering", r"\small"),
+        rf"\caption{{{_inline(' '.join([table.caption, *table.notes]))}}}",
+        *(rf"\begin{{tabular}}{{{sides}}}", r"\toprule", _line(columns), r"\midrule"),
+        *(_line([row[column] for column in columns]) for row in table.rows),
+        *(r"\bottomrule", r"\end{tabular}", r"\end{table}"),
+    ]
+    return "\n".join(lines)
 
+
+def _table(table: Table) -> str:
     def side(column: str) -> str:
         wraps = max(len(row[column]) for row in table.rows) > _WRAP_PAST
         return "p{48mm}" if wraps else "r" if table.is_numeric(column) else "l"
 
     columns = table.columns
-    header = r"\toprule", line(columns), r"\midrule"
+    header = r"\toprule", _line(columns), r"\midrule"
     return "\n".join(
         [
             rf"\begin{{longtable}}{{{''.join(map(side, columns))}}}",
             rf"\caption{{{_inline(table.caption)}}} \\",
             *(*header, r"\endfirsthead", *header, r"\endhead"),
-            *(line([row[column] for column in columns]) for row in table.rows),
+            *(_line([row[column] for column in columns]) for row in table.rows),
             *(r"\bottomrule", r"\end{longtable}", _inline(" ".join(table.notes))),
         ]
     )
+
+
+def _line(entries: list[str]) -> str:
+    return " & ".join(map(_inline, entries)) + r" \\"
 
 
 def _inline(text: str) -> str:

@@ -6,11 +6,14 @@ from tabulate import tabulate
 
 from mwpbench.report.blocks import Block, Heading, Picture, Table, Text
 from mwpbench.report.files import MARK, Files
+from mwpbench.report.plotting import render
 
 
-def markdown_files(name: str, blocks: list[Block]) -> Files:
-    """A page, and its pictures."""
-    pictures = {_path(block): block.png for block in blocks if isinstance(block, Picture)}
+def markdown_files(name: str, blocks: list[Block], *, pdf: bool = False) -> Files:
+    """A page, and its pictures: as PNG, and perhaps also as PDF."""
+    shown = [block for block in blocks if isinstance(block, Picture)]
+    pictures = {_path(picture): picture.png for picture in shown}
+    pictures |= {f"figures/{p.name}.pdf": render(p.draw, "pdf") for p in shown if pdf}
     return {name: "\n\n".join([f"<!-- {MARK} -->", *map(_block, blocks)]) + "\n", **pictures}
 
 
@@ -20,13 +23,13 @@ def _block(block: Block) -> str:
     if isinstance(block, Picture):
         return f"![{_inline(block.description)}]({_path(block)})"
     if isinstance(block, Table):
-        return _table(block)
+        return markdown_table(block)
     if isinstance(block, tuple):
         return "\n".join(f"- {_inline(item)}" for item in block)
     return _inline(block)
 
 
-def _table(table: Table) -> str:
+def markdown_table(table: Table) -> str:
     columns = table.columns
     rows = [[_inline(row[column]) for column in columns] for row in table.rows]
     sides = ["right" if table.is_numeric(column) else "left" for column in columns]

@@ -7,12 +7,14 @@ from itertools import groupby
 
 from mwpbench.report.about import cell_blocks, conditions, unfinished_cells
 from mwpbench.report.blocks import Block, Heading, Table, Text, headed
-from mwpbench.report.curves import loss_blocks
+from mwpbench.report.curves import learning_curve_blocks, loss_blocks
+from mwpbench.report.evaluations import robustness_tables, transfer_tables
 from mwpbench.report.knowledge.sections import board_sections, case_study
 from mwpbench.report.knowledge.study import graph_cells
 from mwpbench.report.search import correction_blocks, search_blocks
 from mwpbench.report.slices import slice_tables
-from mwpbench.report.tables import cell_page, matrix, page_stem, ranked_table
+from mwpbench.report.summary import leaders
+from mwpbench.report.tables import cell_page, marked_score, matrix, page_stem, ranked_table
 from mwpbench.results.boards import Board
 from mwpbench.results.standings import Standing, standings
 from mwpbench.scoring.outcome import WITHOUT_QUESTION
@@ -25,6 +27,7 @@ HOW_TO_READ = (
     "comparisons; intervals are not adjusted. Scores are from the last epoch unless a solver is "
     "marked select=validation."
 )
+_FORMATS = {"index.html": "sortable", "leaderboard.csv": "every figure", "leaderboard.tex": "LaTeX"}
 
 
 @dataclass(frozen=True)
@@ -51,14 +54,27 @@ class Chapter:
 
     @cached_property
     def headline(self) -> list[Block]:
-        """The blocks that the index shows too: conditions, main tables and unfinished cells."""
+        """The conditions, the main tables and the unfinished cells."""
         board, metric = self.board, self.board.info.metric
         blocks: list[Block] = [conditions(board)]
         for table, ranked in zip(self.standings.get(metric, {}).values(), self.ranked, strict=True):
             blocks += filter(None, [matrix(board, metric, table), ranked])
-        if unfinished := unfinished_cells(board):
-            blocks += [Text("Unfinished", bold=True), tuple(unfinished)]
-        return blocks
+        return blocks + self.unfinished
+
+    @property
+    def unfinished(self) -> list[Block]:
+        lines = unfinished_cells(self.board)
+        return [Text("Unfinished", bold=True), tuple(lines)] if lines else []
+
+    @property
+    def overview(self) -> list[Block]:
+        """One backbone × method table for all supervisions, and a line on the other solvers."""
+        board, metric = self.board, self.board.info.metric
+        rows = [row for table in self.standings.get(metric, {}).values() for row in table]
+        others = [row for row in rows if row.cell.lacks_backbone]
+        line = "; ".join(f"{row.cell.title} {marked_score(row)}" for row in others)
+        table = matrix(board, metric, rows, least=1) if rows else None
+        return [*filter(None, [table, line and f"Without a backbone: {line}."])]
 
     @cached_property
     def details(self) -> list[Block]:
@@ -72,6 +88,7 @@ class Chapter:
             ],
             "Other metrics": [table for metric in others for table in self._ranked(metric)],
             "Search efficiency": search_blocks(board, self.stem),
+            "Learning curves": learning_curve_blocks(board, self.stem),
             "Training curves": loss_blocks(board, self.stem),
         }
         return headed(parts.items())
@@ -92,33 +109,68 @@ class Chapter:
         return [ranked_table(self.board, metric, table) for table in tables]
 
 
+def summary(chapters: list[Chapter]) -> list[Block]:
+    """The table that opens a report: who is best on each dataset that runs were trained on."""
+    ranked = [
+        (c.board, c.board.info.metric, c.standings.get(c.board.info.metric, {}))
+        for c in chapters
+        if not c.board.info.evaluation
+    ]
+    return [*filter(None, [leaders(ranked)])]
+
+
+def evaluations(chapters: list[Chapter]) -> dict[str, list[Block]]:
+    """The sections on robustness and transfer, by title, where there is anything to show."""
+    boards = [chapter.board for chapter in chapters]
+    probed = [f"{b.title}: {line}" for b in boards if b.probe for line in unfinished_cells(b)]
+    sections: dict[str, list[Block]] = {
+        "Robustness": [*robustness_tables(boards), *([tuple(probed)] if probed else [])],
+        "Transfer": [*transfer_tables(boards)],
+    }
+    return {title: blocks for title, blocks in sections.items() if blocks}
+
+
 def pages(chapters: list[Chapter]) -> Iterator[tuple[str, list[Block]]]:
     """Yield the file name and blocks of each Markdown page."""
     closing: list[Block] = [Heading("How to read the tables", 2), HOW_TO_READ]
-    formats = {
-        "index.html": "sortable",
-        "leaderboard.csv": "every figure",
-        "leaderboard.tex": "LaTeX",
-    }
-    index: list[Block] = [Heading("Leaderboards", 1)]
-    index.append(tuple(Text(f"{name}: {what}", name) for name, what in formats.items()))
-    for dataset, group in groupby(chapters, key=lambda chapter: chapter.board.info.dataset):
+    index: list[Block] = [Heading("Leaderboards", 1), *summary(chapters)]
+    notes: list[Block] = [Heading("Notes and caveats", 2)]
+    links: list[str] = []
+    unprobed = (chapter for chapter in chapters if not chapter.board.probe)
+    for dataset, group in groupby(unprobed, key=lambda chapter: chapter.board.info.dataset):
         of_dataset, stem = list(group), page_stem(dataset)
         title = of_dataset[0].board.info.titles.dataset
         page: list[Block] = [Heading(title, 1)]
+        links.append(Text(f"{title}: rankings, tests and analyses", f"{stem}.md"))
         for chapter in of_dataset:
-            index += [Heading(Text(chapter.board.title, f"{stem}.md"), 2), *chapter.headline]
             page += [Heading(chapter.board.title, 2), *chapter.headline, *chapter.details]
-        if analyses := headed(((c.board.title, c.knowledge) for c in of_dataset), 2):
-            link = Text("Knowledge bases and learned graphs", f"{stem}-knowledge.md")
-            index.append(link)
-            page.append(link)
+            if not chapter.board.is_transfer:
+                index += [Heading(Text(chapter.board.title, f"{stem}.md"), 2), *chapter.overview]
+                notes += [
+                    Heading(chapter.board.title),
+                    conditions(chapter.board),
+                    *chapter.unfinished,
+                ]
+        trained = [chapter for chapter in of_dataset if not chapter.board.is_transfer]
+        if analyses := headed(((c.board.title, c.knowledge) for c in trained), 2):
+            links.append(
+                Text(f"{title}: knowledge bases and learned graphs", f"{stem}-knowledge.md")
+            )
+            page.append(links[-1])
             cases = f"Where the runs' own folders were at hand, {stem}-cases.md has case studies."
             yield f"{stem}-knowledge.md", [Heading(f"{title}: knowledge", 1), *analyses, cases]
-        if studies := headed(((c.board.title, c.cases) for c in of_dataset), 2):
+        if studies := headed(((c.board.title, c.cases) for c in trained), 2):
             yield f"{stem}-cases.md", [Heading(f"{title}: case studies", 1), *studies]
         yield f"{stem}.md", page + closing
+    for title, blocks in evaluations(chapters).items():
+        probed = (
+            chapter.board for chapter in chapters if chapter.board.probe and title == "Robustness"
+        )
+        made = headed((board.title, [conditions(board)]) for board in probed)
+        links.append(Text(title, f"{title.lower()}.md"))
+        yield f"{title.lower()}.md", [Heading(title, 1), *blocks, *made]
     for chapter in chapters:
         for cell in chapter.board.cells.values():
             yield cell_page(cell), cell_blocks(chapter.board, cell)
-    yield "README.md", index + closing
+    links += (Text(f"{name}: {what}", name) for name, what in _FORMATS.items())
+    yield "README.md", [*index, Heading("More", 2), tuple(links), *notes, *closing]

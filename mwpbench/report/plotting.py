@@ -19,22 +19,26 @@ _STYLE = {
     "figure.dpi": 130,
     "font.size": 9,
     "legend.frameon": False,
+    "pdf.fonttype": 42,  # journals refuse the default, Type 3
     "text.parse_math": False,  # a $ in a problem is a dollar
 }
 
 
-def render_png(draw: Callable[["Figure"], None]) -> bytes:
-    """Have `draw` fill a new figure, and return that as a PNG."""
+def render(draw: Callable[["Figure"], None], file_format: str) -> bytes:
+    """Have `draw` fill a new figure, and return that as a `png` or a `pdf`."""
     from matplotlib import __version__, style
     from matplotlib.figure import Figure
 
-    made_by = {"Software": f"{SOFTWARE}, matplotlib {__version__}"}
+    maker = f"{SOFTWARE}, matplotlib {__version__}"
+    made_by = (
+        {"Software": maker} if file_format == "png" else {"Creator": maker, "CreationDate": None}
+    )
     fonts = {"font.family": ["DejaVu Sans", _chinese_font()]}
     with style.context(["default", _STYLE, fonts]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "constrained_layout not applied")
         figure, file = Figure(layout="constrained"), io.BytesIO()
         draw(figure)
-        figure.savefig(file, format="png", metadata=made_by)
+        figure.savefig(file, format=file_format, metadata=made_by)
     return file.getvalue()
 
 

@@ -28,7 +28,7 @@ def published(cell: CellRuns, metric: str) -> Published | None:
         dataset, why = _NEAREST_DATASET[dataset]
         differences.append(why)
     row = _figures().get((dataset, info.backbone, info.method, cell.variant, metric))
-    if row is None or info.split != "test":
+    if row is None or info.split != "test" or info.evaluation:
         return None
     differences += filter(None, [row["caveat"]])
     if info.preset != "paper":

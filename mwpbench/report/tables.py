@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable
 from operator import attrgetter
+from typing import Any
 
 from mwpbench.files import digest
 from mwpbench.report.blocks import NOTHING, Table, Text, percent, shown_difference
@@ -14,14 +15,12 @@ from mwpbench.stats.alternatives import PAIRED_T
 from mwpbench.stats.choice import NEEDS_SEEDS, NOTES, ONE_SEED
 
 NEAREST_NEIGHBOUR = "Nearest-neighbour baseline"
-_SUPERVISION = {
+SUPERVISION = {
     "equations": "trained on equations",
     "answers": "trained on answers only",
     "annotations": "trained on answers and annotations",
 }
-_ONE_SEED_FOOTNOTE = (
-    "One seed or one file: the figure leaves out how much another run would differ."
-)
+ONE_SEED_FOOTNOTE = "One seed or one file: the figure leaves out how much another run would differ."
 _EXTERNAL = (
     "An external system's predictions were made elsewhere, at no preset of ours. What it was "
     "trained on is as declared, and was not checked."
@@ -29,7 +28,17 @@ _EXTERNAL = (
 
 
 def caption(metric: str, supervision: str) -> str:
-    return f"{metric.replace('_', ' ').capitalize()} (%), {_SUPERVISION[supervision]}"
+    return f"{metric_title(metric)}, {SUPERVISION[supervision]}"
+
+
+def metric_title(metric: str) -> str:
+    return f"{metric.replace('_', ' ').capitalize()} (%)"
+
+
+def table_order(cell: CellRuns) -> tuple[Any, ...]:
+    """A key that sorts cells by supervision, and then in the order of backbones and methods."""
+    places = (cell.presentation.order.get(axis, math.inf) for axis in ("backbone", "method"))
+    return list(SUPERVISION).index(cell.info.supervision), *places, cell.title
 
 
 def cell_page(cell: CellRuns) -> str:
@@ -76,13 +85,12 @@ def ranked_table(board: Board, metric: str, table: list[Standing]) -> Table:
     return Table(rows, caption(metric, table[0].cell.info.supervision), notes + published.notes)
 
 
-def matrix(board: Board, metric: str, table: list[Standing]) -> Table | None:
-    """Lay out the default cells' scores by backbone and method, if there are several of both."""
-    supervision = table[0].cell.info.supervision
-    cells = [cell for cell in board.default_cells if cell.info.supervision == supervision]
-    cells = [cell for cell in cells if not cell.lacks_backbone]
+def matrix(board: Board, metric: str, table: list[Standing], *, least: int = 2) -> Table | None:
+    """Lay out the default cells' scores by backbone and method, if there are `least` of both."""
+    kinds = dict.fromkeys(row.cell.info.supervision for row in table)
+    cells = [c for c in board.default_cells if c.info.supervision in kinds and not c.lacks_backbone]
     backbones, methods = in_order(cells, "backbone"), in_order(cells, "method")
-    if min(len(backbones), len(methods)) < 2:
+    if min(len(backbones), len(methods)) < least:
         return None
     standing = {row.cell: row for row in table}
     entries = {(c.info.backbone, c.info.method): _entry(c, standing.get(c)) for c in cells}
@@ -90,24 +98,38 @@ def matrix(board: Board, metric: str, table: list[Standing]) -> Table | None:
         {"Backbone": title} | {methods[m]: entries.get((backbone, m), NOTHING) for m in methods}
         for backbone, title in backbones.items()
     ]
-    pending = ["… marks a cell that has no finished run yet."] * ("…" in entries.values())
-    shown = [standing[cell] for cell in cells if cell in standing]
-    notes = ["Stars mean a difference from the baseline, either way."] * any(map(_stars, shown))
-    notes += [f"† {_ONE_SEED_FOOTNOTE}"] * any(map(_has_one_seed, shown))
-    notes += (f"‡ {row.cell.title}: {'; '.join(row.caveats)}." for row in shown if row.caveats)
+    notes = mark_notes([standing[cell] for cell in cells if cell in standing])
+    notes += ["… marks a cell that has no finished run yet."] * ("…" in entries.values())
     shared = f" ({cells[0].variant})" if cells[0].variant else ""
-    title = f"{caption(metric, supervision)}, by backbone and method{shared}"
-    return Table(rows, title, notes + pending)
+    if len(kinds) == 1:
+        return Table(rows, f"{caption(metric, *kinds)}, by backbone and method{shared}", notes)
+    for kind in reversed(kinds):
+        titles = in_order((cell for cell in cells if cell.info.supervision == kind), "method")
+        notes[:0] = [f"{SUPERVISION[kind].capitalize()}: {', '.join(titles.values())}."] * bool(
+            titles
+        )
+    return Table(rows, f"{metric_title(metric)}, by backbone and method{shared}", notes)
+
+
+def marked_score(row: Standing, *, interval: bool = False) -> str:
+    """A score with the marks that `mark_notes` explains, and perhaps its 95% interval."""
+    ends = f" [{percent(row.ci[0])}, {percent(row.ci[1])}]" * interval
+    marks = _stars(row) + "†" * _has_one_seed(row) + "‡" * bool(row.caveats)
+    cell, text = row.cell, f"{percent(row.value)}{ends} {marks}".strip()
+    return text + f" ({len(cell.folds)} of {cell.info.folds} folds)" * (not cell.complete)
+
+
+def mark_notes(rows: list[Standing]) -> list[str]:
+    notes = ["Stars mean a difference from the baseline, either way."] * any(map(_stars, rows))
+    notes += [f"† {ONE_SEED_FOOTNOTE}"] * any(map(_has_one_seed, rows))
+    caveats = (f"‡ {row.cell.title}: {'; '.join(row.caveats)}." for row in rows if row.caveats)
+    return notes + list(dict.fromkeys(caveats))
 
 
 def _entry(cell: CellRuns, row: Standing | None) -> str:
     if row is None:
         return Text("…", cell_page(cell))
-    marks = _stars(row) + "†" * _has_one_seed(row) + "‡" * bool(row.caveats)
-    text = f"{percent(row.value)} {marks}".strip()
-    if not cell.complete:
-        text += f" ({len(cell.folds)} of {cell.info.folds} folds)"
-    return Text(text, cell_page(cell), bold=row.rank == 1)
+    return Text(marked_score(row), cell_page(cell), bold=row.rank == 1)
 
 
 def _row(row: Standing, published: PublishedColumn, p_column: str) -> dict[str, str]:
@@ -170,7 +192,7 @@ def _notes(table: list[Standing]) -> list[str]:
     comparisons = [row.comparison for row in table if row.comparison]
     used = [test for test in NOTES if any(c.test == test for c in comparisons)]
     notes = [NOTES[test] for test in used]
-    notes += [f"† {_ONE_SEED_FOOTNOTE}"] * any(map(_has_one_seed, table))
+    notes += [f"† {ONE_SEED_FOOTNOTE}"] * any(map(_has_one_seed, table))
     notes += [ONE_SEED] * any(row.comparison and _compares_one_seed(row) for row in table)
     notes += [NEEDS_SEEDS] * any(row.lacks_seeds and not row.comparison for row in table)
     if any(row.p_nadeau_bengio is not None for row in table):

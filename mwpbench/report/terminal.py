@@ -2,21 +2,23 @@
 
 from tabulate import tabulate
 
-from mwpbench.report.about import substitutes, unfinished_cells
+from mwpbench.report.about import overlap, substitutes, unfinished_cells
 from mwpbench.report.blocks import Block, Heading, Table
-from mwpbench.report.pages import Chapter
+from mwpbench.report.pages import Chapter, evaluations
 
 _LEFT_OUT = ("Seed s.d.", "Δ 95% CI", "Minutes per run")
 
 
 def plain_leaderboards(chapters: list[Chapter]) -> str:
     parts = []
-    for chapter in chapters:
+    for chapter in (chapter for chapter in chapters if not chapter.board.probe):
         title = chapter.board.title
         parts += [f"{title}\n{_table(table)}" for table in chapter.ranked]
+        parts += [overlap(chapter.board)] if chapter.board.is_transfer else []
         parts += substitutes(chapter.board)
         if unfinished := unfinished_cells(chapter.board):
             parts.append("\n".join([f"Unfinished: {title}", *(f"  {line}" for line in unfinished)]))
+    parts += (plain_blocks(blocks) for blocks in evaluations(chapters).values())
     return "\n\n".join(parts)
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from mwpbench.config.cell import TRAIN_SHARE
 from mwpbench.results.record import FoldProblems, Record
 from mwpbench.scoring.outcome import METRIC_FIELDS
 from mwpbench.stats.choice import Side
@@ -73,6 +74,11 @@ class CellRuns:
     def overrides(self) -> set[str]:
         """The variant's `key=value` entries: the settings that differ from the defaults."""
         return set(filter(None, re.split(r" (?=[\w.]+=)", self.variant)))
+
+    @property
+    def train_share(self) -> float:
+        entries = dict(entry.split("=", 1) for entry in self.overrides)
+        return float(entries.get(TRAIN_SHARE, 1))
 
     @property
     def substitutes(self) -> list[str]:
@@ -155,11 +161,23 @@ class Board:
         words = [info.titles.dataset, f"preset {info.preset}"]
         if info.preset == EXTERNAL:
             words[1] = "external systems"
-        if info.train_file:
-            words.append(f"trained on {info.train_file}")
+        trained_on = [info.evaluation.title] if self.is_transfer and info.evaluation else []
+        if trained_on := [*trained_on, *filter(None, [info.train_file])]:
+            words.append(f"trained on {' with '.join(trained_on)}")
+        if self.probe:
+            words.append(f"probe {self.probe}")
         if info.split == "valid":
             words.append("validation data, not test results")
         return ", ".join(words)
+
+    @property
+    def is_transfer(self) -> bool:
+        """Whether its cells were trained on another dataset than they were tested on."""
+        return bool(self.info.evaluation and self.info.evaluation.is_transfer)
+
+    @property
+    def probe(self) -> str | None:
+        return self.info.evaluation.probe if self.info.evaluation else None
 
     @property
     def default_cells(self) -> list[CellRuns]:

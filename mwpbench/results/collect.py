@@ -110,7 +110,10 @@ def _with_board_keys(
             run = msgspec.structs.replace(run, dataset=names[data], titles=titles)
         record = replace(record, run=run)
         for preset in (run.preset == EXTERNAL and presets[data]) or [run.preset]:
-            yield (names[data], run.split, bool(run.train_file), preset, data), record
+            source = (
+                (run.evaluation.trained_on, run.evaluation.probe or "") if run.evaluation else ()
+            )
+            yield (names[data], source, run.split, bool(run.train_file), preset, data), record
 
 
 def _name_cells(board: Board) -> None:

@@ -52,6 +52,8 @@ def find_cell(name: str, scope: Scope) -> tuple[Board, CellRuns]:
         )
         if not found:
             raise unknown(f"cell in {sweep}", cell_name, known)
+    found = [pair for pair in found if not pair[0].probe] or found
+    found = [pair for pair in found if not pair[1].info.evaluation] or found
     if scope.needs_model:
         found = [pair for pair in found if not pair[1].is_external] or found
     found = list({cell.info.cell_key: (board, cell) for board, cell in found}.values())
@@ -66,6 +68,13 @@ def find_cell(name: str, scope: Scope) -> tuple[Board, CellRuns]:
             f"{'or name a run by its folder' if scope.needs_model else advice}:{''.join(lines)}"
         )
     return found[0]
+
+
+def answers_to(cell: CellRuns, name: str) -> bool:
+    """Whether `backbone+method[ key=value…]`, or an external system's name, means this cell."""
+    return name in (cell.name, cell.given_name * cell.is_external) or _key(name) in _keys(
+        cell, cell.variant
+    )
 
 
 def finished_run(name: str | Path) -> RunFolder:

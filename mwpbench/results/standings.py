@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 from operator import attrgetter
+from statistics import fmean
 
 from mwpbench.config.components import SUPERVISIONS
 from mwpbench.results.boards import Board, CellRuns
@@ -149,7 +150,11 @@ def caveats(board: Board, cell: CellRuns) -> list[str]:
     for key, wording in {"missing": "missing", "unparsed": "unreadable"}.items():
         if count := sum(getattr(result.problems, key) or 0 for result in cell.results):
             found.append(f"{count:,} prediction{'s' * (count > 1)} {wording}")
-    solver = attrgetter("info.backbone", "given_name", "info.supervision", "folds")
+    if count := round(fmean(result.problems.out_of_reach or 0 for result in cell.results)):
+        found.append(
+            f"{count:,} problem{'s need' if count > 1 else ' needs'} a constant that it lacks"
+        )
+    solver = attrgetter("info.backbone", "given_name", "info.supervision", "folds", "train_share")
     variants = [other for other in board.cells.values() if solver(other) == solver(cell)]
     if len(variants) > 1 and all(outcomes.mean() >= v.outcomes(metric).mean() for v in variants):
         found.append(f"best of {len(variants)} variants on this data")

@@ -6,13 +6,16 @@ from typing import Any
 import msgspec
 
 WITHOUT_QUESTION = "question_removed_accuracy"
+UNPROBED = "unprobed_accuracy"
 # Each metric is the share of all problems on which this field of the outcome is true.
 METRIC_FIELDS = {
     "answer_accuracy": "correct",
     "option_accuracy": "option_correct",
     "equation_accuracy": "equivalent",
     WITHOUT_QUESTION: "correct_without_question",
+    UNPROBED: "correct_unprobed",
 }
+_ONLY_IF_SET = ("response", "correct_unprobed")
 
 
 class Outcome(msgspec.Struct, frozen=True, kw_only=True, gc=False):
@@ -27,11 +30,12 @@ class Outcome(msgspec.Struct, frozen=True, kw_only=True, gc=False):
     option_correct: bool | None = None
     group: str | None = None  # shared by related problems
     correct_without_question: bool | None = None  # where the dataset has such a version
+    correct_unprobed: bool | None = None  # under a probe: whether the original was answered rightly
     response: str | None = None  # the text that `answer` was read from, if it was
 
     def as_row(self) -> dict[str, Any]:
         row = msgspec.structs.asdict(self)
-        return {k: v for k, v in row.items() if k != "response" or v is not None}
+        return {k: v for k, v in row.items() if k not in _ONLY_IF_SET or v is not None}
 
 
 def summarise(outcomes: Sequence[Outcome]) -> dict[str, float]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -35,6 +36,15 @@ def crossed_t(first: Outcomes, second: Outcomes, groups: Groups | None = None) -
     seeded = [system for system in (first, second) if len(system) > 1]
     uncertainty = crossed_uncertainty(first.mean(0) - second.mean(0), seeded, groups)
     return t_test(CROSSED_T, delta, uncertainty)
+
+
+def paired_change(after: Outcomes, before: Outcomes, groups: Groups | None) -> Comparison:
+    """The crossed t-test for the same models on two versions of each problem: seeds are paired."""
+    change = after.astype(int) - before
+    seeded: list[Any] = [change] if len(change) > 1 else []
+    return t_test(
+        CROSSED_T, float(change.mean()), crossed_uncertainty(change.mean(0), seeded, groups)
+    )
 
 
 def t_test(test: str, delta: float, uncertainty: Uncertainty) -> Comparison:

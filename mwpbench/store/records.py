@@ -35,6 +35,16 @@ class Presentation(Model, frozen=True, kw_only=True):
     notes: dict[str, list[str]] = {}  # sentences for below a `table`, or the `search` curves
 
 
+class Evaluation(Model, frozen=True, kw_only=True):
+    """Which trained run was evaluated, where the record is of no training of its own."""
+
+    run: str  # its id
+    trained_on: str  # its dataset's name
+    title: str  # and that dataset's title
+    is_transfer: bool  # whether it is tested on another dataset
+    probe: str | None  # that changed the test problems
+
+
 class RunInfo(Model, frozen=True, kw_only=True):
     """What a report needs to know of a run, without its configs or its data."""
 
@@ -56,7 +66,15 @@ class RunInfo(Model, frozen=True, kw_only=True):
     reading: TextReading | None = None  # only for a user's dataset
     supervision: str  # what it learns from: `equations`, `answers` or `annotations`
     cell_key: _FileName  # shared by runs that differ only in fold and seed
+    evaluation: Evaluation | None = None
     presentation: Presentation | None = None  # where it is missing, the installed configs fill it
+
+
+class DatasetPlace(Model, frozen=True, kw_only=True):
+    """Where a user's dataset was, so that later commands can read its problems again."""
+
+    location: str  # an absolute path, or a Hub id
+    columns: dict[str, str]  # its `--columns`
 
 
 class RunConfig(Document, frozen=True, kw_only=True):
@@ -64,6 +82,7 @@ class RunConfig(Document, frozen=True, kw_only=True):
 
     run: RunInfo
     settings: dict[str, Any] = {}  # by dotted name, with users' files by their paths
+    dataset: DatasetPlace | None = None
 
 
 class ProblemCounts(Model, frozen=True, kw_only=True):
@@ -72,6 +91,12 @@ class ProblemCounts(Model, frozen=True, kw_only=True):
     scored: int
     missing: int | None = None  # of an external system: problems without a prediction
     unparsed: int | None = None  # and predictions that could not be read
+    skipped: int | None = None  # of a probe: the test problems that it does not apply to
+    repeated: int | None = (
+        None  # of a transfer: scored problems that were trained on, word for word
+    )
+    repeated_templates: int | None = None  # those whose template was trained on
+    out_of_reach: int | None = None  # those whose equation needs a constant that training lacked
 
 
 class Seconds(Model, frozen=True, kw_only=True):

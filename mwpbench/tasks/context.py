@@ -1,10 +1,12 @@
 """What a solver or a stage is handed: its examples and its RunContext."""
 
+import math
 from pathlib import Path
 
-from mwpbench.config.cell import PARSER
+from mwpbench.config.cell import PARSER, TRAIN_SHARE
 from mwpbench.data.parses import require_parser
 from mwpbench.data.splits import published_split, training_and_validation
+from mwpbench.files import digest
 from mwpbench.problem import Example, Problem, WorkedExample
 from mwpbench.solver import RunContext
 from mwpbench.tasks.spec import RunSpec
@@ -13,8 +15,14 @@ from mwpbench.tasks.spec import RunSpec
 def training_problems(spec: RunSpec) -> tuple[list[Problem], list[Problem]]:
     """A run's problems for training and for validation. Most runs have none of the latter."""
     if spec.wants_validation:
-        return training_and_validation(spec.corpus, spec.fold)
-    return published_split(spec.corpus, "train", spec.fold), []
+        train, validation = training_and_validation(spec.corpus, spec.fold)
+    else:
+        train, validation = published_split(spec.corpus, "train", spec.fold), []
+    if (share := spec.settings[TRAIN_SHARE]) < 1:
+        # The seed puts them in one order, so a larger share includes a smaller one.
+        order = sorted(range(len(train)), key=lambda at: digest([spec.seed, train[at].question.id]))
+        train = [train[at] for at in sorted(order[: math.ceil(round(share * len(train), 6))])]
+    return train, validation
 
 
 def examples_of(problems: list[Problem], supervision: str) -> list[Example] | list[WorkedExample]:

@@ -9,7 +9,9 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from mwpbench.config.cell import TRAIN_SHARE
 from mwpbench.config.discovery import import_target
+from mwpbench.tasks.evaluate import Evaluate
 from mwpbench.tasks.spec import RunSpec
 from mwpbench.tasks.stage import Stage
 from mwpbench.tasks.task import Task
@@ -73,14 +75,20 @@ class Estimator:
 def _modelled(task: Task, *, gpu: bool) -> tuple[float, ...]:
     """A task's seconds and bytes by its config's cost model; empty if it has none."""
     target = task.config.cost if isinstance(task, Stage) else task.spec.cell.method.cost
-    return tuple(import_target(target)(_workload(task.spec), gpu)) if target else ()
+    if not target:
+        return ()
+    if isinstance(task, Evaluate):  # it takes about as long as an epoch on its problems, twice over
+        problems = min(part.size for part in task.spec.corpus.dataset.parts.values())
+        work = _workload(task.spec) | {"problems": problems, "train.epochs": 2}
+        return import_target(target)(work, gpu)[0], 200 * problems
+    return tuple(import_target(target)(_workload(task.spec), gpu))
 
 
 def _workload(spec: RunSpec) -> dict[str, object]:
     """What a cost model is given: the run's settings and names, and the size of its data."""
     dataset = spec.corpus.dataset
-    problems = dataset.parts["train" if "train" in dataset.parts else "all"].size
-    problems -= dataset.fold_sizes[spec.fold] if dataset.fold_sizes else 0
+    problems = next(iter(dataset.parts.values())).size * (1 - 1 / dataset.folds or 1)
+    problems *= spec.settings[TRAIN_SHARE]
     size = {"problems": problems, "tokens": dataset.mean_tokens, "symbols": dataset.mean_symbols}
     return {**spec.settings, **spec.cell.names, **size}
 

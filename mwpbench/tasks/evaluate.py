@@ -1,50 +1,197 @@
-"""Evaluating a trained solver: its predictions for a split, judged."""
+"""The task of scoring a trained run on another dataset, or on probed problems, with no training."""
 
-from collections.abc import Sequence
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
-from msgspec.structs import replace
+import msgspec
 
-from mwpbench.data.dataset import WITHOUT_QUESTIONS, Dataset
-from mwpbench.errors import MwpbenchError, excerpt
+from mwpbench.data import probes
+from mwpbench.data.corpus import Corpus
+from mwpbench.data.dataset import Dataset
+from mwpbench.data.duplicates import occur_in
+from mwpbench.data.parses import parse_questions
+from mwpbench.data.splits import ALL, load_splits
+from mwpbench.errors import MwpbenchError
+from mwpbench.files import digest
 from mwpbench.problem import Problem
-from mwpbench.scoring.judge import judge
-from mwpbench.scoring.outcome import Outcome, summarise
-from mwpbench.solver import Prediction, Solver
-from mwpbench.tasks.spec import RunSpec
+from mwpbench.scoring.outcome import summarise
+from mwpbench.scoring.slices import describe_problems
+from mwpbench.store.documents import write_document
+from mwpbench.store.folders import RunFolder
+from mwpbench.store.provenance import peak_memory_mb, provenance
+from mwpbench.store.records import (
+    Evaluation,
+    ProblemCounts,
+    ProblemFacts,
+    RunInfo,
+    RunResult,
+    Seconds,
+)
+from mwpbench.tasks.context import training_problems
+from mwpbench.tasks.predicting import answer
+from mwpbench.tasks.spec import run_info
+from mwpbench.tasks.task import ScoredTask, Task
+from mwpbench.tasks.trained import is_dataset_of, load_solver
+
+# What a transfer keeps of its trained run's description.
+_KEPT = ("id", "preset", "backbone", "method", "variant", "supervision", "cell_key", "presentation")
 
 
-def evaluate(solver: Solver[Any], spec: RunSpec, scored: list[Problem]) -> list[Outcome]:
-    """Have a solver answer the scored problems, and judge its predictions.
+@dataclass(frozen=True)
+class Evaluate(ScoredTask):
+    """`spec` has the trained run's cell and settings, with the dataset that it is tested on."""
 
-    Where the dataset also has them without their questions, those are asked first, so that
-    whatever a solver records as it predicts is about the whole problems.
-    """
+    trained: RunInfo
+    source: Path | Task  # the trained run's folder, or the task that is yet to make it
+    trained_on: Corpus | None  # None if that is no longer at hand
+    probe: str | None
 
-    def answered(problems: list[Problem]) -> list[Outcome]:
-        predictions = solver.predict([problem.question for problem in problems])
-        return judged(spec.corpus.dataset, problems, predictions)
+    @cached_property
+    def is_transfer(self) -> bool:
+        return not is_dataset_of(self.trained, self.spec.corpus.dataset)
 
-    if WITHOUT_QUESTIONS not in spec.parts:
-        return answered(scored)
-    pairs = zip(answered(spec.corpus.load(WITHOUT_QUESTIONS)), answered(scored), strict=True)
-    return [replace(whole, correct_without_question=cut.correct) for cut, whole in pairs]
+    @property
+    def id(self) -> str:
+        return self._info.id
 
+    @property
+    def label(self) -> str:
+        tested = f"on {self.spec.corpus.dataset.name}" * self.is_transfer
+        titles = filter(None, [self.trained.titles.backbone, self.trained.titles.method])
+        fold = f"fold {self.trained.fold}" * (self.trained.folds > 1)
+        words = self.trained.dataset, " + ".join(titles), fold, f"seed {self.trained.seed}"
+        return ", ".join(filter(None, [*words, tested, self.probe]))
 
-def accuracy(dataset: Dataset, problems: list[Problem], predictions: Sequence[Prediction]) -> float:
-    """The dataset's headline metric for these predictions."""
-    return summarise(judged(dataset, problems, predictions))[dataset.metric]
+    @property
+    def needs(self) -> Sequence[Task]:
+        return [self.source] if isinstance(self.source, Task) else []
 
+    @property
+    def data(self) -> list[tuple[Corpus, str]]:
+        if not self.is_transfer:
+            return super().data
+        corpus, parts = self.spec.corpus, self.spec.corpus.dataset.parts
+        tested = [(corpus, part) for part in parts if _uses_all(corpus.dataset) or part == "test"]
+        if not self.trained_on:
+            return tested
+        return tested + [(self.trained_on, part) for part in self.trained_on.dataset.parts]
 
-def judged(
-    dataset: Dataset, problems: list[Problem], predictions: Sequence[Prediction]
-) -> list[Outcome]:
-    """Judge what a solver has returned, which must be one Prediction for each problem."""
-    if len(predictions) != len(problems):
-        raise MwpbenchError(
-            f"the solver made {len(predictions)} predictions for {len(problems)} questions"
+    def info(self) -> RunInfo:
+        return self._info
+
+    @cached_property
+    def _info(self) -> RunInfo:
+        trained, corpus, probe = self.trained, self.spec.corpus, self.probe
+        tested = corpus.identity() if self.is_transfer else None
+        data_key = digest([trained.data_key, tested, probe and [probe, probes.VERSION]])
+        words = trained.id.rpartition("_")[0], f"on-{corpus.name}" * self.is_transfer, probe
+        changes: dict[str, Any] = {
+            "id": "_".join(filter(None, [*words, digest([trained.id, data_key])])),
+            "data_key": data_key,
+            "cell_key": digest([trained.cell_key, data_key]),
+            "evaluation": Evaluation(
+                run=trained.id,
+                trained_on=trained.dataset,
+                title=trained.titles.dataset,
+                is_transfer=self.is_transfer,
+                probe=probe,
+            ),
+        }
+        if self.is_transfer:
+            # Every fold's model meets the same problems, so each is one more sample of training.
+            which = "all the problems" if _uses_all(corpus.dataset) else "the test part"
+            folds = f"; each of the {trained.folds} folds counts as a seed" * (trained.folds > 1)
+            fields = {name: getattr(trained, name) for name in _KEPT}
+            titles = trained.titles.backbone, trained.titles.method
+            seed = trained.seed * trained.folds + trained.fold
+            trained = run_info(corpus, "test", titles, **fields, fold=0, seed=seed)
+            protocol = (
+                f"tested on {which} of {corpus.dataset.title} ({corpus.dataset.protocol}){folds}"
+            )
+            changes |= {"folds": 1, "protocol": protocol, "train_file": self.trained.train_file}
+        if probe:  # it may drop the options
+            changes["metric"] = "answer_accuracy"
+        return msgspec.structs.replace(trained, **changes)
+
+    def perform(self, out: Path, device: str, must_stop: Callable[[], bool]) -> None:
+        started, folder, dataset = time.perf_counter(), self.folder(out), self.spec.corpus.dataset
+        source = RunFolder(
+            self.source.folder(out).path if isinstance(self.source, Task) else self.source
         )
-    if strays := [given for given in predictions if not isinstance(given, Prediction)]:
-        raise MwpbenchError(f"predict() gave {excerpt(strays[0])}, not a mwpbench.Prediction")
-    pairs = zip(problems, predictions, strict=True)
-    return [judge(*pair, percent=dataset.percent) for pair in pairs]
+        solver, context = load_solver(source, device, self.threads)
+        problems = tested_problems(self._info, self.spec.corpus)
+        outcomes, counts = answer(solver, dataset, problems), {}
+        if self.probe:
+            changed = probes.apply_probe(self.probe, problems, dataset.language)
+            before = [old for old, new in zip(outcomes, changed, strict=True) if new]
+            counts["skipped"], problems = len(problems) - len(before), self._parsed(changed)
+            pairs = zip(before, answer(solver, dataset, problems), strict=True)
+            outcomes = [
+                msgspec.structs.replace(new, correct_unprobed=old.correct) for old, new in pairs
+            ]
+        elif self.trained_on:
+            counts = self._compare_with_training(problems, folder)
+        made_with = source.read_result().provenance | provenance() | {"threads": self.threads}
+        result = RunResult(
+            run=self._info,
+            settings=source.read_result().settings,
+            metrics=summarise(outcomes),
+            problems=ProblemCounts(scored=len(outcomes), **counts),
+            seconds=Seconds(total=round(time.perf_counter() - started, 2)),
+            peak_memory_mb=peak_memory_mb(),
+            provenance=made_with | {"device": context.provenance.get("device", "cpu")},
+        )
+        folder.publish(outcomes, result)
+
+    def _parsed(self, changed: list[Problem | None]) -> list[Problem]:
+        """The problems that the probe has changed, with new parses if the solver reads them."""
+        problems, dataset = [*filter(None, changed)], self.spec.corpus.dataset
+        if not problems:
+            raise MwpbenchError(
+                f"the probe {self.probe} applies to no test problem of {dataset.name}"
+            )
+        if not self.spec.corpus.parsed:
+            return problems
+        parses = parse_questions([problem.question for problem in problems], dataset.language)
+        pairs = zip(problems, parses, strict=True)
+        return [replace(p, question=replace(p.question, parse=parse)) for p, parse in pairs]
+
+    def _compare_with_training(self, scored: list[Problem], folder: RunFolder) -> dict[str, int]:
+        """Count the scored problems that training had, and those that need a constant it lacked."""
+        assert self.trained_on
+        settings = self.spec.settings
+        train, _ = training_problems(replace(self.spec, corpus=self.trained_on))
+        uses = Counter(constant for problem in train for constant in _constants(problem))
+        known = {c for c in uses if uses[c] >= settings.get("model.min_constant_count", 1)}
+        if isinstance(given := settings.get("method.constants"), str):
+            known = {float(word) for word in given.split() if word != "none"}
+        if self.trained.folds == 1:  # or the folds would each have other facts
+            write_document(folder.problems, ProblemFacts(facts=describe_problems(train, scored)))
+        return {
+            "repeated": sum(occur_in(scored, train, "exact")),
+            "repeated_templates": sum(occur_in(scored, train, "masked")),
+            "out_of_reach": sum(not known.issuperset(_constants(problem)) for problem in scored),
+        }
+
+
+def tested_problems(run: RunInfo, corpus: Corpus) -> list[Problem]:
+    """The problems that a run or an evaluation is scored on, before any probe changes them."""
+    in_full = run.evaluation and run.evaluation.is_transfer and _uses_all(corpus.dataset)
+    if in_full and corpus.dataset.fold_sizes:
+        return corpus.load("all")
+    parts = load_splits(corpus, ALL if in_full else run.split, run.fold)
+    return [problem for part in parts.values() for problem in part]
+
+
+def _uses_all(dataset: Dataset) -> bool:
+    """Whether a transfer is tested on all of a dataset, as it publishes no test part."""
+    return bool(dataset.fold_sizes or (dataset.contents and dataset.contents.seeded))
+
+
+def _constants(problem: Problem) -> list[float]:
+    return [s for s in problem.equation.prefix if isinstance(s, float)] if problem.equation else []

@@ -18,5 +18,5 @@ def prepare_data(tasks: Sequence[Task], say: Callable[[str], None]) -> None:
         require_parser(language)
     for knowledge in {spec.knowledge for spec in specs if spec.knowledge}:
         knowledge.load()
-    for corpus, part in dict.fromkeys((spec.corpus, part) for spec in specs for part in spec.parts):
+    for corpus, part in dict.fromkeys(entry for task in tasks for entry in task.data):
         corpus.prepare(part)

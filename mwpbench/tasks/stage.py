@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 
-from mwpbench.config.cell import KNOWLEDGE, PARSER, PRETRAIN
+from mwpbench.config.cell import KNOWLEDGE, PARSER, PRETRAIN, TRAIN_SHARE
 from mwpbench.config.components import Component, StageConfig
 from mwpbench.config.discovery import import_target
 from mwpbench.files import digest
@@ -31,6 +31,7 @@ class Stage(Task):
     def id(self) -> str:
         spec = self.spec
         data = [spec.data_key, spec.wants_validation, spec.fold, spec.seed]
+        data += [share] if (share := spec.settings[TRAIN_SHARE]) < 1 else []
         read = {key: value for key, value in spec.hashed_settings.items() if self._reads(key)}
         # A backbone's stage may serve any method, but never take equations to an answer-only one.
         serves_any = bool(self.config.target) and self.owner is spec.cell.backbone

@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from mwpbench.data.corpus import Corpus
 from mwpbench.errors import describe, naming_full_disk
 from mwpbench.locks import holding
-from mwpbench.store.folders import TaskFolder
+from mwpbench.store.folders import RunFolder, TaskFolder, is_run_done
+from mwpbench.store.records import DatasetPlace, RunConfig, RunInfo
 from mwpbench.store.workspace import stop_if
 from mwpbench.tasks.spec import RunSpec
 
@@ -39,6 +41,11 @@ class Task(ABC):
     def is_run(self) -> bool:
         """Whether it gives a scored result, as opposed to an input for other tasks."""
         return True
+
+    @property
+    def data(self) -> list[tuple[Corpus, str]]:
+        """The parts of datasets that it reads."""
+        return [(self.spec.corpus, part) for part in self.spec.parts]
 
     @property
     def threads(self) -> int:
@@ -80,6 +87,31 @@ class Task(ABC):
                 self.folder(out).write_failure(f"it needs {need.id}, which failed: {cause}", log)
                 return True
         return False
+
+
+class ScoredTask(Task):
+    """A task that ends in predictions and a score, in a folder under `runs/`."""
+
+    @abstractmethod
+    def info(self) -> RunInfo: ...
+
+    def folder(self, out: Path) -> RunFolder:
+        return RunFolder.of(out, self.id)
+
+    def is_done(self, out: Path) -> bool:
+        return is_run_done(out, self.id)
+
+    def enlist(self, out: Path) -> None:
+        super().enlist(out)
+        if not self.folder(out).config.exists():
+            self.write_config(out)
+
+    def write_config(self, out: Path) -> None:
+        contents, settings = self.spec.corpus.dataset.contents, dict(self.spec.settings)
+        place = None
+        if contents:
+            place = DatasetPlace(location=contents.location, columns=dict(contents.columns))
+        self.folder(out).write_config(RunConfig(run=self.info(), settings=settings, dataset=place))
 
 
 def task_graph(goals: Iterable[Task], out: Path) -> list[Task]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 
+from mwpbench.config.cell import TRAIN_SHARE
 from mwpbench.config.discovery import import_target
 from mwpbench.data.duplicates import occur_in
 from mwpbench.data.splits import published_split
@@ -12,25 +13,29 @@ from mwpbench.problem import Problem
 from mwpbench.scoring.outcome import summarise
 from mwpbench.scoring.slices import describe_problems
 from mwpbench.store.documents import write_document
-from mwpbench.store.folders import RunFolder, StageFolder, is_run_done
+from mwpbench.store.folders import StageFolder
 from mwpbench.store.provenance import peak_memory_mb, provenance
 from mwpbench.store.records import (
     Labels,
     ProblemCounts,
     ProblemFacts,
-    RunConfig,
+    RunInfo,
     RunResult,
     Seconds,
 )
 from mwpbench.store.workspace import DiskWorkspace
 from mwpbench.tasks.context import examples_of, new_context, training_problems
-from mwpbench.tasks.evaluate import accuracy, evaluate
+from mwpbench.tasks.predicting import accuracy, score_split
 from mwpbench.tasks.search_log import chosen_labels, measure_search
 from mwpbench.tasks.stage import Stage, shared_stages
-from mwpbench.tasks.task import Task
+from mwpbench.tasks.task import ScoredTask
+
+_ALL_OF_IT = {TRAIN_SHARE: 1, "select": "last"}
 
 
-class Train(Task):
+class Train(ScoredTask):
+    """A run: it trains its solver, and scores it on its own dataset."""
+
     @property
     def id(self) -> str:
         return self.spec.id
@@ -47,20 +52,12 @@ class Train(Task):
     def needs(self) -> Sequence[Stage]:
         return [stage for stage in self.stages.values() if stage.config.target]
 
-    def folder(self, out: Path) -> RunFolder:
-        return RunFolder.of(out, self.id)
-
-    def is_done(self, out: Path) -> bool:
-        return is_run_done(out, self.id)
-
-    def enlist(self, out: Path) -> None:
-        super().enlist(out)
-        if not self.folder(out).config.exists():
-            self._write_config(out)
+    def info(self) -> RunInfo:
+        return self.spec.info()
 
     def perform(self, out: Path, device: str, must_stop: Callable[[], bool]) -> None:
         spec, folder, dataset = self.spec, self.folder(out), self.spec.corpus.dataset
-        self._write_config(out)
+        self.write_config(out)
         minutes, made_with = spec.settings["checkpoint_minutes"], provenance()
         workspace = DiskWorkspace(folder, partial(self._stage_folder, out), minutes, must_stop)
         train, validation = training_problems(spec)
@@ -77,7 +74,7 @@ class Train(Task):
         # Test problems are first loaded here, when training is over.
         on_test = spec.split == "test"
         scored = published_split(spec.corpus, "test", spec.fold) if on_test else validation
-        outcomes = evaluate(solver, spec, scored)
+        outcomes = score_split(solver, spec, scored)
         finished, metrics = workspace.seconds, summarise(outcomes)
         questions = [problem.question for problem in scored]
         if log := hasattr(solver, "search_log") and solver.search_log(questions):
@@ -106,16 +103,13 @@ class Train(Task):
             peak_memory_mb=peak_memory_mb(),
             provenance=made_with | {"substitutes": context.substitutes},
         )
-        # A run that selects an epoch trains on less than the others, but all must slice alike.
-        whole = train + validation if on_test and "valid" not in dataset.parts else train
+        # A run may train on less than the others of its board, but all must slice alike.
+        in_full = replace(spec, settings={**spec.settings, **_ALL_OF_IT})
+        whole = train if in_full.settings == spec.settings else training_problems(in_full)[0]
         facts = describe_problems(sorted(whole, key=lambda p: p.question.id), scored)
         write_document(folder.problems, ProblemFacts(facts=facts))
         folder.publish(outcomes, result)
         folder.drop_working_state()
-
-    def _write_config(self, out: Path) -> None:
-        config = RunConfig(run=self.spec.info(), settings=dict(self.spec.settings))
-        self.folder(out).write_config(config)
 
     def _stage_folder(self, out: Path, name: str) -> StageFolder:
         shared = self.stages.get(name)

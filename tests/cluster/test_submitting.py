@@ -150,3 +150,11 @@ def test_a_users_file_and_plugins_by_relative_paths(slurm, tmp_path, monkeypatch
     done = mwpbench("sweep", "dataset=my data.xlsx", *cells, "--wait")
     assert done.returncode == 0 and list((tmp_path / "results" / "slurm").iterdir()), done.stderr
     assert "Convolutional + Short first" in done.stdout and "Commonest operator" in done.stdout
+
+
+def test_evaluations_follow_their_runs_and_can_be_submitted_later(slurm, tmp_path, monkeypatch):
+    monkeypatch.setenv("MWPBENCH_PLUGINS", str(Path(__file__).parents[2] / "examples"))
+    done = mwpbench("sweep", "method=commonest", "--probe", "numbers", "--out", tmp_path, "--wait")
+    assert done.returncode == 0 and "under probes" in done.stdout, done.stderr
+    done = mwpbench("evaluate", tmp_path, "--probe", "numbers,shuffled", "--wait", "--json")
+    assert "Submitted 1 runs" in done.stderr and len(json.loads(done.stdout)) == 2

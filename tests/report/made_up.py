@@ -29,6 +29,7 @@ def record(out, skill=0.5, *, done=True, group_size=None, epochs=0, **overrides)
         predictions = [
             Outcome(
                 id=f"{spec.fold}-{row}",
+                answer=float(row + right),
                 correct=bool(right),
                 group=group_size and str(row // group_size),
             )

@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 
+import made_up
 import pytest
 from made_up import record
 from scipy.stats import ttest_rel
@@ -177,3 +178,30 @@ def test_the_html_page_in_a_browser(sweep, tmp_path, browser):
     page, window = browser.execute_script(widths)
     assert page <= window <= 500
     assert browser.get_log("browser") == []
+
+
+def test_filtering_and_each_problems_answers_at_ten_times_svamps_size(
+    tmp_path, browser, monkeypatch
+):
+    monkeypatch.setattr(made_up, "PROBLEMS", 10_000)
+    monkeypatch.setattr(made_up, "FACTS", {})
+    outcomes = record(tmp_path, dataset="svamp", seed=0, backbone="gts", method="leap")
+    record(tmp_path, dataset="svamp", seed=0, backbone="all", method=["ori", "lbf"])
+    browser.get((write_report(tmp_path).folder / "index.html").as_uri())
+
+    def texts(selector):
+        script = "return [...document.querySelectorAll(arguments[0])].map(e => e.textContent)"
+        return browser.execute_script(script, selector)
+
+    browser.find_element("css selector", ".one-problem input").send_keys("0-9999")
+    assert "Problem 0-9999" in texts(".one-problem [role=status]")[0]
+    entries = texts(".one-problem tbody tr")
+    assert (
+        len(entries) == 15
+        and f"GTS + LeAp{int(outcomes[0, -1])} of 1{9999 + outcomes[0, -1]}" in entries
+    )
+    assert len(texts(".disagreements tbody tr")) == 500
+    browser.find_element("id", "filter").send_keys("hms lbf")
+    shown = texts("section .scroll:not(.long) tbody tr:not([hidden])")
+    assert shown and all("HMS" in row and "ORI" not in row for row in shown)
+    assert not browser.get_log("browser")

@@ -1,7 +1,8 @@
 """The toy dataset: short generated stories, so that everything runs without a download."""
 
+from mwpbench.data.rng import StableRandom
 from mwpbench.data.text import RAW, read_question
-from mwpbench.data.toy.stories import StableRandom, Story
+from mwpbench.data.toy.stories import Story
 from mwpbench.expr.options import LETTERS
 from mwpbench.expr.parse import parse
 from mwpbench.problem import Problem

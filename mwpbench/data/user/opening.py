@@ -80,6 +80,8 @@ def _read(origin: Origin, files: tuple[UserFile, ...]) -> tuple[Dataset, _Parts]
         seeded=protocol == _SEEDED,
         has_equations=any(problem.equation for problem in parts.get("train", [])),
         labelled_by="; ".join(labellers)[:200] or None,
+        location=origin.location,
+        columns=tuple(pair for pair in origin.renaming.pairs if pair[0] in renamed),
         renamed=renamed,
     )
     dataset = Dataset(

@@ -27,6 +27,7 @@ class Origin:
     """The files of a user dataset."""
 
     name: str
+    location: str  # its absolute path, or its Hub id
     files: tuple[tuple[Path, str | None], ...]  # in order, each with the split that its path names
     renaming: Renaming = field(default_factory=Renaming)
 
@@ -37,12 +38,12 @@ def locate(given: str, built_in: Collection[str]) -> Origin:
     if given and os.access(path, os.F_OK):
         name = path.name.encode(errors="replace").decode()
         if path.is_dir():
-            return Origin(f"{name}/", _files_in(path))
+            return Origin(f"{name}/", str(path), _files_in(path))
         # No file goes by the name of a built-in dataset.
-        return Origin(name if "." in name else f"./{name}", ((path, None),))
+        return Origin(name if "." in name else f"./{name}", str(path), ((path, None),))
     local = path.suffix.lower() in SUFFIXES or os.access(path.parent, os.F_OK)
     if (hub_id := _HUB_ID.fullmatch(given)) and (given.startswith("hf:") or not local):
-        return Origin(given.removeprefix("hf:"), _files_in(_download(hub_id)))
+        return Origin(given.removeprefix("hf:"), given, _files_in(_download(hub_id)))
     if path.suffix or os.sep in given:
         raise MwpbenchError(f"{given}: no such file or folder")
     raise MwpbenchError(f"{unknown('dataset', given, built_in)} A file's path will do too.")

@@ -1,0 +1,124 @@
+"""Planning evaluations: which trained run is scored on which dataset, under which probe."""
+
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from mwpbench.config.cell import TRAIN_FILE
+from mwpbench.data.catalog import find_dataset
+from mwpbench.data.corpus import Corpus
+from mwpbench.data.probes import check_probe
+from mwpbench.errors import MwpbenchError
+from mwpbench.store.folders import RunFolder
+from mwpbench.store.records import RunInfo
+from mwpbench.tabular.renaming import ColumnNames, Renaming
+from mwpbench.tasks.evaluate import Evaluate
+from mwpbench.tasks.spec import RunSpec
+from mwpbench.tasks.task import Task
+from mwpbench.tasks.train import Train
+from mwpbench.tasks.trained import cell_of, is_dataset_of, open_corpus, text_reading
+
+Names = str | Path | Sequence[str | Path] | None
+_LANGUAGES = {"en": "English", "zh": "Chinese"}
+
+
+@dataclass(frozen=True)
+class _Model:
+    """A trained run, or one that is planned."""
+
+    run: RunInfo
+    source: Path | Task
+    language: str
+    parsed: bool
+    spec_on: Callable[[Corpus], RunSpec]  # its cell and settings, on some dataset
+    corpus: Corpus | MwpbenchError  # its own dataset, or why that cannot be opened
+
+
+def plan_evaluations(
+    trained: Sequence[Train | RunFolder],
+    on: Names,
+    probes: Names,
+    say: Callable[[str], None],
+    columns: ColumnNames = None,
+) -> list[Evaluate]:
+    """Plan each run on each dataset, by default its own, as it is and under each probe.
+
+    A pair in different languages is skipped, with a message. It is an error if nothing is left.
+    """
+    chosen = [None, *map(check_probe, _listed(probes))]
+    targets = [Corpus(find_dataset(name, Renaming.parse(columns))) for name in _listed(on)]
+    if not targets and len(chosen) == 1:
+        return []
+    tasks: dict[str, Evaluate] = {}
+    mismatches: dict[str, None] = {}
+    for model in map(_model, trained):
+        for corpus, probe in itertools.product(targets or [_own_corpus(model)], chosen):
+            if (language := corpus.dataset.language) != model.language:
+                one, other = _LANGUAGES[model.language], _LANGUAGES[language]
+                mismatches[
+                    f"{model.run.dataset} is in {one}, and {corpus.dataset.name} in {other}"
+                ] = None
+                continue
+            tasks |= {task.id: task for task in _evaluation(model, corpus, probe)}
+    if mismatches and not tasks:
+        raise MwpbenchError(f"a model reads only its own language: {'; '.join(mismatches)}")
+    for mismatch in mismatches:
+        say(f"Left out, as a model reads only its own language: {mismatch}.")
+    return list(tasks.values())
+
+
+def _evaluation(model: _Model, corpus: Corpus, probe: str | None) -> Iterator[Evaluate]:
+    """Yield the task, unless it would only repeat the run's own test."""
+    trained_on = model.corpus if isinstance(model.corpus, Corpus) else None
+    if is_dataset_of(model.run, corpus.dataset):
+        if not probe:
+            return
+        corpus = trained_on or corpus  # which may have its own training file
+    spec = model.spec_on(replace(corpus, parsed=model.parsed))
+    yield Evaluate(
+        spec, model.run, model.source, trained_on and replace(trained_on, parsed=False), probe
+    )
+
+
+def _model(trained: Train | RunFolder) -> _Model:
+    if isinstance(trained, Train):
+        spec = trained.spec
+        language, parsed = spec.corpus.dataset.language, spec.corpus.parsed
+        return _Model(
+            spec.info(),
+            trained,
+            language,
+            parsed,
+            lambda c: replace(spec, corpus=c, knowledge=None),
+            spec.corpus,
+        )
+    result = trained.read_result()
+    run, cell = result.run, cell_of(result.run)
+    settings = cell.settings(result.settings | {TRAIN_FILE: None, "device": "auto", "threads": 1})
+    corpus: Corpus | MwpbenchError
+    try:
+        corpus = open_corpus(trained, run, with_train_file=True)
+    except MwpbenchError as error:
+        corpus = error
+    return _Model(
+        run,
+        trained.path.absolute(),
+        text_reading(trained, run).language,
+        result.made_with.parser is not None,
+        lambda on: RunSpec(cell, on, settings, run.fold, run.seed, None),
+        corpus,
+    )
+
+
+def _own_corpus(model: _Model) -> Corpus:
+    if isinstance(model.corpus, MwpbenchError):
+        raise MwpbenchError(f"{model.corpus}\nName the run's dataset with --on.")
+    return model.corpus
+
+
+def _listed(names: Names) -> list[str]:
+    """Names as a list. Commas separate them, unless the whole is a file's path."""
+    if isinstance(names, str) and not Path(names).exists():
+        return [name.strip() for name in names.split(",") if name.strip()]
+    return [str(name) for name in ([names] if isinstance(names, str | Path) else names or [])]

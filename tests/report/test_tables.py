@@ -1,0 +1,75 @@
+"""Tables for papers, and the front page."""
+
+import csv
+import shutil
+import subprocess
+
+import pytest
+from made_up import record
+
+from mwpbench import add_system, make_table, write_report
+
+AWKWARD = r"=50% $x_1$ & #1 {a}\b ~^ <米>|"
+
+
+@pytest.fixture
+def sweep(tmp_path):
+    cells = {
+        "ori": record(tmp_path, 0.5, dataset="svamp"),
+        "leap": record(tmp_path, 0.9, dataset="svamp", method="leap"),
+        "lbf": record(tmp_path, 0.3, dataset="svamp", method="lbf", seed=0),
+    }
+    record(tmp_path, dataset="mawps", backbone=["gts", "seq2seq"])
+    return cells
+
+
+def test_chosen_cells_by_datasets(sweep, tmp_path, cli):
+    words = "--cells", "gts+leap,GTS+ORI", "--datasets", "svamp,mawps", "--format", "csv"
+    header, ori, leap = csv.reader(cli("table", tmp_path, *words)[1].splitlines())
+    row = write_report(tmp_path).leaderboard.query("method == 'leap'").iloc[0]
+    ends = f"[{100 * row['ci_low']:.1f}, {100 * row['ci_high']:.1f}]"
+    assert header == ["Solver", "SVAMP", "MAWPS"] and ori[0] == "GTS + ORI"
+    assert leap == ["GTS + LeAp", f"{100 * sweep['leap'].mean():.1f} {ends} ***", "–"]
+    page = make_table(tmp_path)
+    facts = "Preset: small", "5-fold cross-validation; 3 seeds", "Holm", "† One seed", "| answers"
+    assert all(fact in page for fact in facts) and "](" not in page
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("--cells gts+lep", "Did you mean 'gts+leap'?"),
+        ("--datasets svmp", "Did you mean 'svamp'?"),
+        ("--format tex", "Did you mean 'latex'?"),
+        ("--preset paper", "Choose from: small"),
+        ("--metric f1", "unknown metric"),
+        ("--kind transfer", "`mwpbench evaluate` makes them"),
+    ],
+)
+def test_mistakes(sweep, tmp_path, cli, words, message):
+    status, out, err = cli("table", tmp_path, *words.split())
+    assert (status, out) == (2, "") and message in err
+
+
+def test_awkward_names_stay_text_and_the_latex_compiles(sweep, tmp_path):
+    (tmp_path / "mine.csv").write_text("id,answer\ntest-1,3\n")
+    add_system(tmp_path / "mine.csv", "toy", AWKWARD, out=tmp_path)
+    names = [row[0] for row in csv.reader(make_table(tmp_path, format="csv").splitlines())]
+    assert f"'{AWKWARD} (external)" in names and r"\<米\>\|" in make_table(tmp_path)
+    if not shutil.which("pdflatex"):
+        pytest.skip("needs pdflatex")
+    parts = r"\documentclass{article}\usepackage{booktabs}\begin{document}", r"\end{document}"
+    (tmp_path / "paper.tex").write_text(make_table(tmp_path, format="latex").join(parts), "ascii")
+    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
+    assert done.returncode == 0, done.stdout[-2000:]
+
+
+def test_the_front_page_opens_with_the_best_and_then_has_one_table_a_dataset(sweep, tmp_path):
+    page = (write_report(tmp_path).folder / "README.md").read_text()
+    opening, _, rest = page.partition("\n## ")
+    (leader,) = (line for line in opening.splitlines() if "SVAMP" in line and "equations" in line)
+    assert "GTS + LeAp" in leader and "significantly ahead of 1 of the 1 others" in leader
+    assert "the only entry" in opening and "ahead of 0 of the 1" in opening
+    assert rest.count("| Backbone") == 2 and "| Rank" not in page
+    assert page.rindex("| Backbone") < page.index("Notes and caveats") < page.index("Hardware:")
