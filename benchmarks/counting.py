@@ -36,7 +36,7 @@ class PeakMemory(TorchDispatchMode):
     """Follows the bytes of the tensors that are made on the meta device, while they live."""
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self.peak = self._now = 0
         self._live: set[int] = set()
 

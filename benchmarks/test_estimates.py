@@ -3,6 +3,7 @@
 import pytest
 
 from mwpbench import estimate_sweep, read_runs, run_sweep
+from mwpbench.tasks.cost import _slowness_of_this_machine
 
 CELLS = [
     ("toy", "gts", "ori"),
@@ -21,6 +22,7 @@ CELLS = [
 @pytest.mark.parametrize(("dataset", "backbone", "method"), CELLS)
 def test_estimate(race, tmp_path, dataset, backbone, method):
     cell = {"dataset": dataset, "backbone": backbone, "method": method, "fold": 0, "device": "cpu"}
+    _slowness_of_this_machine.cache_clear()  # a shared machine's speed drifts within minutes
     estimate = race.note(
         "seconds estimated", estimate_sweep(None, cell, out=tmp_path).runs[0]["estimated_seconds"]
     )

@@ -15,7 +15,7 @@ from mwpbaselines.backbones.heads import base
 from mwpbaselines.inputs import Targets
 from mwpbaselines.kernels.recurrence import BiRecurrent
 from mwpbaselines.solver import NeuralSolver
-from mwpbench import WorkedExample, list_names
+from mwpbench import WorkedExample, plan_sweep
 
 GIB, LIMIT = 2**30, 12
 # WSFL and LBF train on one tree a problem, as ORI does; REINFORCE on a part of MAPO's trees.
@@ -82,7 +82,9 @@ class Heaviest:
         return (seen.peak + self.resident) / GIB
 
 
-@pytest.mark.parametrize("backbone", list_names()["backbones"])
+@pytest.mark.parametrize(
+    "backbone", sorted({run["backbone"] for run in plan_sweep("full", {"seed": 0})})
+)
 @pytest.mark.parametrize("dataset", SPLITS)
 def test_gpu_memory(race, dataset, backbone):
     for method in METHODS:

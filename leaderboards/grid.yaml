@@ -1,5 +1,9 @@
 # The runs that these pages hold. See docs/results.md.
-- {dataset: svamp, backbone: all, method: all, seed: [0, 1]}
+- dataset: svamp
+  backbone: [seq2seq, gts, graph2tree, hms, tsn-md, multi-ed]
+  method: all
+  seed: [0, 1]
+- {dataset: [asdiv-a, svamp-official]}
 - {dataset: mawps-1921, preset: paper}
 - {dataset: math23k, method: all}
 - {dataset: mathqa, backbone: seq2seq}

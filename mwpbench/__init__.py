@@ -7,12 +7,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from mwpbench._version import __version__
-from mwpbench.errors import MwpbenchError
+from mwpbench.errors import MwpbenchError, require_extra
+from mwpbench.expr.printing import to_infix
 from mwpbench.expr.tree import Expr, ExpressionError, Slot
 from mwpbench.problem import Example, Parse, Problem, Question, WorkedExample
 from mwpbench.solver import (
     Find,
     KnowledgeBase,
+    Pinned,
     Prediction,
     RunContext,
     SearchLog,
@@ -41,10 +43,12 @@ if TYPE_CHECKING:
     from mwpbench.api.submit import submit_sweep
     from mwpbench.api.sweep import plan_sweep, run_one, run_sweep
     from mwpbench.api.table import make_table
+    from mwpbench.api.tune import tune
     from mwpbench.data.splits import load_problems
     from mwpbench.executors.activity import sweep_activity
     from mwpbench.executors.status import sweep_status
     from mwpbench.scoring.predictions_file import score_file
+    from mwpbench.tabular.user_file import read_text
 
 __all__ = [
     "Example",
@@ -54,6 +58,7 @@ __all__ = [
     "KnowledgeBase",
     "MwpbenchError",
     "Parse",
+    "Pinned",
     "Prediction",
     "Problem",
     "Question",
@@ -88,6 +93,8 @@ __all__ = [
     "read_history",
     "read_predictions",
     "read_runs",
+    "read_text",
+    "require_extra",
     "run_one",
     "run_sweep",
     "save_reference",
@@ -96,6 +103,8 @@ __all__ = [
     "submit_sweep",
     "sweep_activity",
     "sweep_status",
+    "to_infix",
+    "tune",
     "write_report",
 ]
 
@@ -120,10 +129,12 @@ _LAZY = {
     "api.submit": "submit_sweep",
     "api.sweep": "plan_sweep run_one run_sweep",
     "api.table": "make_table",
+    "api.tune": "tune",
     "data.splits": "load_problems",
     "executors.activity": "sweep_activity",
     "executors.status": "sweep_status",
     "scoring.predictions_file": "score_file",
+    "tabular.user_file": "read_text",
 }
 
 if not TYPE_CHECKING:

@@ -5,6 +5,7 @@ import errno
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 
 _MAKE_ROOM = "The disk of this folder is full: make room, and repeat the command."
@@ -21,6 +22,14 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> MwpbenchError:
     hint = f" Did you mean '{nearest}'?" if nearest else ""
     listed = f" Choose from: {', '.join(choices)}." if len(choices) <= 12 or not nearest else ""
     return MwpbenchError(f"unknown {kind} '{name}'.{hint}{listed}")
+
+
+def require_extra(package: str, needed_by: str) -> None:
+    """Refuse to go on without the extra of this name, and say how to install it."""
+    if not find_spec(package):
+        raise MwpbenchError(
+            f'{needed_by} needs {package}: in the checkout, run pip install ".[{package}]"'
+        )
 
 
 def _nearest(name: str, choices: list[str]) -> str | None:

@@ -19,11 +19,13 @@ class Prediction:
         expression: A tree or its text. If given, its value is the answer.
         answer: A number or free text, from solvers that have no expression.
         option: A letter. Without one, the option nearest to the answer is taken.
+        votes: Several samples, in place of the above. The commonest answer among them is judged.
     """
 
     expression: Expr | str | None = None
     answer: float | str | None = None
     option: str | None = None
+    votes: Sequence["Prediction"] = ()
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,23 @@ class KnowledgeBase:
 
     title: str
     pairs: tuple[tuple[str, str], ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pinned:
+    """A model or a file that a setting names, fixed to one version when the run is planned.
+
+    Attributes:
+        value: What the solver finds in its settings.
+        title: What pages call it.
+        identity: What the run's id and record have, such as a name with its commit.
+        fetch: Checks and downloads it before any job starts. It must be picklable.
+    """
+
+    value: str
+    title: str
+    identity: str
+    fetch: Callable[[], object] | None = None
 
 
 class Workspace:
@@ -75,6 +94,8 @@ class RunContext:
         substitutes: Likewise, for anything that stood in for what the method prescribes; reports
             print these.
         workspace: For checkpoints and stages.
+        sweep_folder: Where to keep what other runs of the sweep may use; None outside a sweep.
+        shared: The folders of the finished stages that serve the whole dataset, by name.
     """
 
     settings: Mapping[str, Any]
@@ -88,9 +109,11 @@ class RunContext:
     log: Callable[[Mapping[str, Any]], None]
     validation_accuracy: Callable[[Sequence[Prediction]], float]
     knowledge: KnowledgeBase | None = None
-    provenance: dict[str, str] = field(default_factory=dict)
+    provenance: dict[str, Any] = field(default_factory=dict)
     substitutes: dict[str, str] = field(default_factory=dict)
     workspace: Workspace = field(default_factory=Workspace)
+    sweep_folder: Path | None = None
+    shared: Mapping[str, Path] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -130,8 +153,8 @@ class SearchLog:
 class Solver(Protocol[ExampleT]):
     """A model under test. A method's config names a callable that makes one from a RunContext.
 
-    It gets WorkedExamples if that config says `supervision: equations` or `annotations`, and
-    Examples, which have no equation, if it says `answers`.
+    It gets Examples, which have no equation, if that config says `supervision: answers`, and else
+    WorkedExamples. Under `none` it gets no examples, unless it has a `method.shots` above 0.
 
     One that searches for formulas may also have `search_log(questions) -> SearchLog | None`, which
     is called after `predict`. Reports then draw its search-efficiency curves.

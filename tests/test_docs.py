@@ -43,8 +43,11 @@ def test_the_grid_example(tmp_path):
 
 
 def test_every_setting_is_described():
-    page = (ROOT / "docs" / "configuration.md").read_text(encoding="utf-8")
-    settings = {key for spec in plan("smoke", {}) for key in spec.settings}
+    page = "".join(
+        (ROOT / "docs" / name).read_text("utf-8") for name in ("configuration.md", "llm.md")
+    )
+    served = {"method.model": "m", "method.url": "http://localhost/v1"}
+    settings = {key for spec in plan("smoke", served) for key in spec.settings}
     assert [key for key in settings if f"`{key}`" not in page] == []
 
 

@@ -96,7 +96,7 @@ def test_every_backbone_trains_on_raw_text_under_its_own_id_and_can_be_traced(ta
         name: mwpbench.run_one({"dataset": data, "preset": "smoke", "backbone": name}, out=out)
         for name in config_files("backbone")
     }
-    assert len({result["run"]["id"] for result in results.values()}) == len(results) == 6
+    assert len({result["run"]["id"] for result in results.values()}) == len(results) == 7
     made = results["graph2tree"]["provenance"]
     assert "parser" in made or "parser" in made["substitutes"]
     assert mwpbench.solve(f"{out}:graph2tree+ori", "小红有８个苹果，吃了3个。").text.startswith(

@@ -176,3 +176,9 @@ def test_under_the_null_only_the_usual_test_finds_differences():
             verdicts.append(named(test, *pair, folds=folds).p <= 0.05)
     rates = {test: np.mean(verdicts) for test, verdicts in rejected.items()}
     assert rates.pop("paired-t") > 0.18 and max(rates.values()) < 0.1, rates
+
+
+def test_one_seeds_interval_counts_copies_of_a_problem_once():
+    once = np.random.default_rng(0).random((1, 200)) < 0.3
+    copied = accuracy_interval(once.repeat(5, 1), np.arange(200).repeat(5))
+    assert copied == pytest.approx(accuracy_interval(once), abs=1e-3)

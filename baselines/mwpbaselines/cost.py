@@ -17,10 +17,12 @@ _BACKBONES = {
     "hms": (1.8, 1.25),
     "tsn-md": (1.6, 1.45),
     "multi-ed": (2.2, 1.9),
+    "deduct": (1.5, 1.1),
 }
 _METHODS = {"leap": 1.9, "leap-ek": 0.75, "reinforce": 0.35, "mapo": 0.9, "lbf": 0.6}
 _START_SECONDS = 4  # to load torch and the data, and to predict
 _GPU_SPEED_UP, _GPU_SECONDS_A_STEP = 60, 0.03  # of the arithmetic; and to launch a step's kernels
+_SECONDS_A_WORD = 1e-3  # of a pretrained encoder
 _SECONDS_AN_ATTEMPT = 4.7e-3  # of WSFL's search with the published policy
 
 
@@ -38,7 +40,16 @@ def training(run: Workload, gpu: bool) -> tuple[float, float]:
     words = min(4000, run["problems"])
     graph = 2 * words**2 * (run["method"] == "leap") * min(1, run["problems"] / 20_000)
     disk = 2.3e6 * size * weights + 4 * words * run["model.embedding"] + graph + 3e5
-    return _START_SECONDS + run["problems"] * run["train.epochs"] * each * time, disk
+    seconds = _START_SECONDS + run["problems"] * run["train.epochs"] * each * time
+    if run.get("model.finetune"):  # the backward pass and the update make it four passes
+        return seconds + 4 * run["train.epochs"] * features(run, gpu)[0], disk + 5e8
+    return seconds * (1.25 if run.get("model.pretrained") else 1), disk
+
+
+def features(run: Workload, gpu: bool) -> tuple[float, float]:
+    """The cost of one pass of a base-sized encoder, on a CPU that has bfloat16."""
+    words = run["problems"] * run["tokens"]
+    return words * _SECONDS_A_WORD / (_GPU_SPEED_UP if gpu else 1), 2e3 * words
 
 
 def teacher(run: Workload, gpu: bool) -> tuple[float, float]:

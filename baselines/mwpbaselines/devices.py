@@ -84,3 +84,8 @@ def _wrong_build(trouble: str) -> MwpbenchError:
         f"device=cpu. Builds for CUDA 13, the default, do not run on a V100; for that one:\n"
         f"{_FOR_A_V100}"
     )
+
+
+def cpu_has_bf16() -> bool:
+    """Whether the processor has instructions for bfloat16, which make large products faster."""
+    return bool(torch.cpu._is_avx512_bf16_supported())

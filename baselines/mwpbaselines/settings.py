@@ -24,6 +24,8 @@ class ModelSettings:
     min_constant_count: int
     typed_numbers: bool
     fp16: bool = False
+    pretrained: str | None = None
+    finetune: bool = False
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,7 @@ class TrainSettings:
     halve_every: int
     weight_decay: float
     clip_norm: float
+    finetune_learning_rate: float = 0.0
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from mwpbaselines.backbones import Backbone, Predictor
 from mwpbaselines.backbones.assembly import assemble, named_backbone
 from mwpbaselines.devices import choose_device, device_name
 from mwpbaselines.inputs import Examples, ProblemTable, Vocabulary
+from mwpbaselines.inputs.pretrained import PretrainedEmbedder, prepare_embedder
 from mwpbaselines.packing import unpack
 from mwpbaselines.runtime import reproducible, set_up
 from mwpbaselines.settings import DecodeSettings, section
@@ -57,7 +58,8 @@ class NeuralSolver:
         self.method = pkgutil.resolve_name(str(context.method))(train, context)
         check_usable(self.method, train)
         questions = [example.question for example in train]
-        predictor, problems = assemble(named_backbone(context), questions, self.method.symbols)
+        recipe = named_backbone(context)
+        predictor, problems = assemble(recipe, questions, self.method.symbols, context)
         self.model, self.vocabulary = predictor.model, predictor.vocabulary
         self.method.enhance(self.model, self.vocabulary, context)
         self.method.attach(self.model, self.vocabulary)
@@ -76,6 +78,9 @@ class NeuralSolver:
             decoded = list(predictor.decode(questions, self._decoding))
             if not self._loaded:
                 self.method.after_test(self.model, questions, decoded)
+        if isinstance(embedder := self.model.embedding, PretrainedEmbedder) and embedder.too_long:
+            note = f"too short for {len(embedder.too_long):,} of the texts, read in windows"
+            self._context.substitutes["encoder"] = note
         return predictor.predictions(decoded)
 
     def search_log(self, questions: Sequence[Question]) -> SearchLog | None:
@@ -92,8 +97,10 @@ class NeuralSolver:
         context = self._context
         work = partial(train_teacher, self._examples, context, method, backbone)
         state = unpack(context.workspace.stage("teacher", work))
+        settings, questions = named_backbone(context)[1], [e.question for e in self._examples]
         with reproducible(context.seed, context.threads, self._device):  # spare the student's RNG
-            teacher = backbone(len(self.vocabulary), method.symbols, named_backbone(context)[1])
+            teacher = backbone(len(self.vocabulary), method.symbols, settings)
+            prepare_embedder(teacher.embedding, settings, questions, context)
         teacher.to(self._device).load_state_dict(state["weights"])
         method.restore(state["method"])
         return teacher

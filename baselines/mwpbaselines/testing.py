@@ -16,7 +16,7 @@ from mwpbench.testing import SolverContract, Trial
 
 __all__ = ["BackboneContract", "MethodContract"]
 
-_BACKBONES = ("seq2seq", "gts", "graph2tree", "hms", "tsn-md", "multi-ed")
+_BACKBONES = ("seq2seq", "gts", "graph2tree", "hms", "tsn-md", "multi-ed", "deduct")
 _METHODS = ("ori", "leap", "leap-ek", "wsfl", "reinforce", "mapo", "lbf", "enum")
 _ROWS = np.arange(8)
 

@@ -12,7 +12,7 @@ from mwpbench.config.components import NO_BACKBONE, SUPERVISIONS
 from mwpbench.errors import MwpbenchError, excerpt, unknown
 from mwpbench.files import digest
 from mwpbench.scoring.outcome import Outcome, summarise
-from mwpbench.scoring.predictions_file import JudgedFile, is_unparsed, judge_and_save
+from mwpbench.scoring.predictions_file import JudgedFile, judge_and_save
 from mwpbench.store.folders import RunFolder
 from mwpbench.store.provenance import provenance
 from mwpbench.store.records import EXTERNAL, ProblemCounts, RunResult, Seconds
@@ -40,7 +40,7 @@ def add_system(
     seeds may be added later under the same name.
 
     Args:
-        supervision: The table that it joins: `equations`, `answers` or `annotations`.
+        supervision: The table that it joins: `equations`, `answers`, `annotations` or `none`.
     """
     title = " ".join(name.split())
     if not (0 < len(title) <= _LONGEST_NAME and title.isprintable()):
@@ -115,7 +115,7 @@ def _runs(
             counts = ProblemCounts(
                 scored=len(problems),
                 missing=len(problems) - len(answered),
-                unparsed=sum(map(is_unparsed, answered)),
+                unparsed=sum(outcome.is_unreadable for outcome in answered),
             )
             result = RunResult(
                 run=run,

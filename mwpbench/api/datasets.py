@@ -1,5 +1,6 @@
 """Datasets as tables: the functions behind `mwpbench data list`, `fetch` and `export`."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -34,9 +35,15 @@ def dataset_rows() -> list[dict[str, Any]]:
 
 
 def fetch_dataset(
-    dataset: str | Path, *, train_file: str | Path | None = None, columns: ColumnNames = None
+    dataset: str | Path,
+    *,
+    train_file: str | Path | None = None,
+    columns: ColumnNames = None,
+    overrides: Mapping[str, Any] | None = None,
 ) -> list[str]:
     """Download and prepare a dataset or a knowledge base, and return a line on each part.
+
+    With `overrides`, as a sweep takes them, the models that they name are fetched too.
 
     Each part that can be had is prepared, even if another cannot and an error follows.
     """
@@ -45,6 +52,12 @@ def fetch_dataset(
         return [f"{base.title}: {len(base.pairs):,} pairs of words"]
     corpus, errors = Corpus.open(dataset, train_file, columns), []
     lines = list(corpus.dataset.notes)
+    if overrides:
+        from mwpbench.tasks.plan import COLUMNS, plan
+        from mwpbench.tasks.preparing import fetch_pinned
+
+        specs = plan(None, {**overrides, "dataset": dataset, COLUMNS: [columns or None]})
+        lines += [f"{key}: {title} is ready" for key, title in fetch_pinned(specs)]
     for part in corpus.dataset.all_parts:
         try:
             problems = corpus.load(part)

@@ -12,7 +12,7 @@ from mwpbench.api.submit import choose, overrun_warning, preview
 from mwpbench.api.sweep import listed, planned_runs
 from mwpbench.executors.machine import usable_gpus
 from mwpbench.executors.slurm.site import LOCAL
-from mwpbench.tasks.cost import Estimator
+from mwpbench.tasks.cost import Estimator, requests
 from mwpbench.tasks.evaluations import Names
 from mwpbench.tasks.task import Task, task_graph
 
@@ -23,7 +23,8 @@ _COLUMNS = ("Runs left", "Core-hours", "GPU-hours", "Disk (GB)")
 class SweepEstimate:
     """A sweep's runs, and what is still needed to finish them."""
 
-    # As from `plan_sweep`, with `done`, and the `estimated_seconds` of the run with its stages.
+    # As from `plan_sweep`, with `done`, the `estimated_seconds` of the run with its stages, and for
+    # a prompted model its `requests`.
     runs: list[dict[str, Any]] = field(repr=False)
     core_hours: float
     gpu_hours: float
@@ -65,6 +66,7 @@ def estimate_sweep(
         alone, *stages = map(estimator.of, (run, *(n for n in run.needs if not n.is_run)))
         seconds = alone and round(sum(part.seconds for part in (alone, *stages) if part), 1)
         row |= {"done": run.id not in left, "estimated_seconds": seconds}
+        row |= {"requests": count} if (count := requests(run)) else {}
     table = [[*names, *figures] for names, figures in totals.items()]
     formats = ["", "", ",.0f", ",.2f", ",.2f", ",.2f"]
     text = tabulate(table, ["Dataset", "Method", *_COLUMNS], floatfmt=formats)
@@ -112,6 +114,8 @@ def _notes(tasks: list[Task], estimator: Estimator) -> list[str]:
         (True, True): "GPU-hours are calibrated by this sweep's finished runs.",
     }
     notes = [sources[key] for key in sorted({(e.on_gpu, e.measured) for e in estimates if e})]
+    if count := sum(map(requests, tasks)):
+        notes.append(f"Requests to language models: {count:,}, less any whose reply is stored.")
     if unknown := sum(estimate is None for estimate in estimates):
         notes.append(f"Tasks without a cost model, which are left out: {unknown:,}.")
     return notes

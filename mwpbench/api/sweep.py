@@ -98,9 +98,10 @@ def run_in_process(spec: RunSpec, out: Path) -> RunFolder:
     run = Train(spec)
     folder = run.folder(out)
     if not folder.done:
-        prepare_data([run], logging.getLogger(__name__).info)
+        tasks = task_graph([run], out)
+        prepare_data(tasks, logging.getLogger(__name__).info)
         run.enlist(out)
-        for task in *run.needs, run:
+        for task in tasks:
             execute(task, out)
     if not folder.done:
         raise MwpbenchError(f"{run.id} failed: {folder.read_failure()}\nLog: {folder.log}")

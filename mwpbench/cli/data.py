@@ -34,8 +34,11 @@ def list_datasets(arguments: Namespace) -> int:
 def fetch(arguments: Namespace) -> int:
     from mwpbench.api.datasets import Incomplete
 
+    settings = [word for word in arguments.overrides if not word.startswith("dataset.")]
+    arguments.overrides = [word for word in arguments.overrides if word not in settings]
+    options: dict[str, Any] = {"overrides": parse_overrides(settings), **_file_options(arguments)}
     try:
-        print(*mwpbench.fetch_dataset(arguments.dataset, **_file_options(arguments)), sep="\n")
+        print(*mwpbench.fetch_dataset(arguments.dataset, **options), sep="\n")
     except Incomplete as error:
         sys.stdout.writelines(f"{line}\n" for line in error.prepared)
         raise

@@ -17,7 +17,7 @@ _CELL_HELP = "a run's folder, or DIR:backbone+method"
 _SPLIT_HELP = "train, valid, test or all (default: test)"
 _TEST_HELP = (
     "crossed-t, mcnemar, paired-t, paired-t-seeds, paired-t-folds, nadeau-bengio or "
-    "multi-bootstrap (default: the first; for two files, the second)"
+    "multi-bootstrap (default: crossed-t, or mcnemar between two prediction files)"
 )
 
 
@@ -117,6 +117,17 @@ def _add_run_commands(commands: _Commands) -> None:
     evaluate.flag("--jobs", "at most N evaluations at once", type=int, metavar="N")
     _add_columns(evaluate)
     _add_json(evaluate)
+
+    tune = commands.add("tune", "Search settings on validation data, for a grid file.", sweeps.tune)
+    tune.add_argument("overrides", nargs="*", metavar="key=value", help="the cells to tune")
+    tune.flag("--space", "YAML with each setting's choices or range", metavar="FILE", required=True)
+    tune.flag("--trials", "how many each cell gets", type=int, metavar="N", required=True)
+    tune.flag("--file", "the grid file to write (default: tuned.yaml in --out)", metavar="FILE")
+    tune.flag("--out", _OUT_HELP, metavar="DIR", default="results")
+    tune.flag("--cluster", _CLUSTER_HELP, metavar="NAME|FILE")
+    tune.flag("--jobs", "at most N runs at once", type=int, metavar="N")
+    _add_columns(tune)
+    _add_json(tune)
 
     run = commands.add("run", "Do one run, in this process.", runs.run)
     run.add_argument("overrides", nargs="*", metavar="key=value")
@@ -220,7 +231,9 @@ def _add_data_commands(commands: _Commands) -> _Commands:
     score.flag("--name", "add the system to a leaderboard under this name", metavar="NAME")
     score.flag("--out", "the sweep to add it to (default: results)", metavar="DIR")
     score.flag(
-        "--supervision", "rank it with: equations (default), answers or annotations", metavar="S"
+        "--supervision",
+        "rank it with: equations (default), answers, annotations or none",
+        metavar="S",
     )
     score.flag("--save", "write each response, its value and its verdict here", metavar="FILE")
     _add_columns(score)
@@ -243,14 +256,17 @@ def _add_data_commands(commands: _Commands) -> _Commands:
 
     group = _Commands(commands.add("data", "List, fetch, audit and export datasets."))
     _add_json(group.add("list", "Show sizes, licences and citations.", data.list_datasets))
-    fetch = group.add("fetch", "Download and prepare a dataset or a knowledge base.", data.fetch)
+    fetch = group.add(
+        "fetch", "Download a dataset or a knowledge base, and any model that is named.", data.fetch
+    )
     export = group.add("export", "Print a split as JSON Lines.", data.export)
     audit = group.add("audit", "Count duplicates, overlap and flawed labels.", data.audit)
     audit.flag("--against", "also count overlap with this dataset's training data", metavar="D")
     _add_json(audit)
     for parser in fetch, export, audit:
         parser.add_argument("dataset", metavar="D", help=_DATASET_HELP)
-        parser.add_argument("overrides", nargs="*", metavar="dataset.train_file=PATH")
+        settings = "key=value" if parser is fetch else "dataset.train_file=PATH"
+        parser.add_argument("overrides", nargs="*", metavar=settings)
         _add_columns(parser)
     export.flag("--split", _SPLIT_HELP, metavar="S", default="test")
     export.flag("--probe", f"change the problems: {_PROBES}", metavar="P")

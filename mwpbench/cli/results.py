@@ -3,13 +3,11 @@
 import json
 import sys
 from argparse import Namespace
-from collections import defaultdict
-from collections.abc import Iterator
-from itertools import count
 from typing import Any
 
 import mwpbench
 from mwpbench.cli.output import print_figures, print_json, print_report
+from mwpbench.files import digest
 
 _CHECK_FAILED = 1
 
@@ -55,20 +53,15 @@ def errors(arguments: Namespace) -> int:
         return 0
     print(f"{found.title}\n")
     print_figures(counts)
-    for row in _some_of_each(rows)[: max(0, arguments.limit)]:
-        whose = {"fixed": "fixed; the other cell had: ", "broken": "broken: "}.get(
-            row.get("change", ""), ""
-        )
-        print(f"\n{row['id']} ({whose}{row['kind']}): {row['text']}")
+    sample = sorted(rows, key=lambda row: digest(row["id"]))[: max(0, arguments.limit)]
+    print(f"\nA random sample of {len(sample)}, of {len(rows):,}:")
+    for row in sample:
+        change = f"{row['change']}, " if "change" in row else ""
+        whose = f" (by {arguments.against})" * (row.get("change") == "fixed")
+        print(f"\n{row['id']} ({change}{row['kind']}): {row['text']}")
         print(f"  gold:      {_result(row['equation'], row['answer'])}")
-        print(f"  predicted: {_result(row['predicted'], row['predicted_answer'])}")
+        print(f"  predicted: {_result(row['predicted'], row['predicted_answer'])}{whose}")
     return 0
-
-
-def _some_of_each(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Reorder rows so that the kinds take turns."""
-    turns: dict[tuple[Any, ...], Iterator[int]] = defaultdict(count)
-    return sorted(rows, key=lambda row: next(turns[row["kind"], row.get("change")]))
 
 
 def _result(written: object, value: float | None) -> str:

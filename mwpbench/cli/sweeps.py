@@ -1,5 +1,6 @@
 """The commands about sweeps."""
 
+import shlex
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
@@ -68,6 +69,22 @@ def evaluate(arguments: Namespace) -> int:
     elif found.report:
         print_report(found.report)
     return _exit_status(found.status) if found.report else 0
+
+
+def tune(arguments: Namespace) -> int:
+    cluster, options, others = chosen_cluster(arguments)
+    given = {name: getattr(arguments, name) for name in ("space", "trials", "file", "out", "jobs")}
+    found = mwpbench.tune(
+        overrides=parse_overrides(others), cluster=cluster, options=options, **given
+    )
+    if arguments.json:
+        print_json(asdict(found))
+        return 0
+    for cell in found.cells:
+        settings = " ".join(f"{key}={value}" for key, value in cell["settings"].items())
+        print(f"{cell['cell']}: {cell['score']:.1%} on validation data, with {settings}")
+    print(f"To test them: mwpbench sweep --grid {shlex.quote(str(found.grid))}")
+    return 0
 
 
 def chosen_cluster(arguments: Namespace) -> tuple[str, dict[str, Any], list[str]]:

@@ -5,6 +5,7 @@ settings:
     train_share: 1.0
   validate: false
   select: last
+  tuning_trials: 0
   device: auto
   threads: 1
   checkpoint_minutes: 5.0
@@ -13,10 +14,11 @@ limits:
   select: {choices: [last, validation]}
   device: {choices: [auto, cpu, cuda]}
   parser: {choices: [auto, spacy, none]}
+  tuning_trials: {min: 0}
   threads: {min: 1, max: 1024}
   checkpoint_minutes: {min: 0}
 neutral:
   dataset.train_share: 1.0
   validate: false
   select: last
-not_in_id: [dataset.train_file, device, threads, checkpoint_minutes]
+not_in_id: [dataset.train_file, device, threads, checkpoint_minutes, tuning_trials]

@@ -16,9 +16,13 @@ from mwpbench.errors import MwpbenchError, excerpt, unknown
 # base, or (at "annotations") the equations, whereupon an answer-only method is ranked apart.
 TRAIN_FILE = "dataset.train_file"
 TRAIN_SHARE = "dataset.train_share"
+TUNED = "tuning_trials"
 PARSER = "parser"
 KNOWLEDGE = "method.knowledge"
 PRETRAIN = "method.pretrain"
+# Those of a method that prompts a model: the model, its server, the training examples in a prompt,
+# and the requests for each problem.
+MODEL, SERVER, SHOTS, SAMPLES = (f"method.{key}" for key in ("model", "url", "shots", "samples"))
 _TYPE_NAMES = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
 
 
@@ -53,7 +57,7 @@ class Cell:
         }
 
     @cached_property
-    def _layers(self) -> tuple[Component, ...]:
+    def layers(self) -> tuple[Component, ...]:
         return load_base(), self.preset, self.backbone, self.method
 
     @cached_property
@@ -61,30 +65,37 @@ class Cell:
         """Every setting that this cell has, by dotted name. Later layers win."""
         settings: dict[str, Any] = {}
         names = self.names | {"dataset": self.kind or self.dataset}
-        for layer in self._layers:
+        for layer in self.layers:
             settings |= flatten(layer.settings)
             for axis, cases in layer.when.items():
                 settings |= flatten(cases.get(names[axis], {}))
-        return settings
+        ignored = tuple(self.method.ignores)
+        return {key: value for key, value in settings.items() if not key.startswith(ignored)}
 
     @cached_property
     def neutral(self) -> dict[str, Any]:
         """Values at which a setting changes nothing, and so is left out of the run id."""
         return {
-            key: value for layer in self._layers for key, value in flatten(layer.neutral).items()
+            key: value for layer in self.layers for key, value in flatten(layer.neutral).items()
         }
 
     @cached_property
     def not_in_id(self) -> set[str]:
         """The settings that say where things are or how the machine is used, not what results."""
-        return {key for layer in self._layers for key in layer.not_in_id}
+        return {key for layer in self.layers for key in layer.not_in_id}
+
+    @cached_property
+    def pins(self) -> dict[str, str]:
+        """The settings that name a model or a file, each with the function that pins it."""
+        named = {key: target for layer in self.layers for key, target in layer.pins.items()}
+        return {key: target for key, target in named.items() if key in self.defaults}
 
     def settings(self, overrides: Mapping[str, Any]) -> dict[str, Any]:
         """The defaults, changed by those of `overrides` that this cell has."""
         settings = dict(self.defaults)
         for key in overrides.keys() & settings.keys():
             settings[key] = typed(key, overrides[key], like=settings[key])
-            for layer in self._layers:
+            for layer in self.layers:
                 check_limits(key, settings[key], layer.limits.get(key, {}))
         return settings
 

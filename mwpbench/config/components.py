@@ -13,7 +13,7 @@ from mwpbench.errors import MwpbenchError, unknown
 
 T = TypeVar("T")
 
-SUPERVISIONS = ("equations", "answers", "annotations")
+SUPERVISIONS = ("equations", "answers", "annotations", "none")
 CELL_AXES = ("dataset", "preset", "backbone", "method")
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,39}")
 _NOTE_PLACES = ("table", "search")
@@ -25,6 +25,8 @@ class StageConfig:
 
     settings: list[str]  # the prefixes of the settings that it may read
     when: dict[str, list[Any]] = field(default_factory=dict)  # it is shared only at these values
+    unless: dict[str, list[Any]] = field(default_factory=dict)  # and not at these
+    whole_dataset: bool = False  # it reads every question, and serves every fold and seed
     target: str | None = None  # `module:function`; without one, the first run that needs it does it
     cost: str | None = None  # as for a method
     gpu: bool = True  # false keeps it on the CPU, whatever the run's device
@@ -50,6 +52,10 @@ class Component:
     limits: dict[str, dict[str, Any]] = field(default_factory=dict)
     neutral: dict[str, Any] = field(default_factory=dict)
     not_in_id: list[str] = field(default_factory=list)
+    requires: list[str] = field(default_factory=list)
+    ignores: list[str] = field(default_factory=list)
+    pins: dict[str, str] = field(default_factory=dict)
+    ranked_apart: list[str] = field(default_factory=list)
     stages: dict[str, StageConfig] = field(default_factory=dict)
 
 

@@ -9,6 +9,7 @@ import yaml
 
 from mwpbench.config.cell import KNOWLEDGE, TRAIN_FILE
 from mwpbench.config.components import flatten
+from mwpbench.config.overrides import NAMES_OR_PATHS
 from mwpbench.config.yaml_file import read_yaml
 from mwpbench.data.catalog import DATASETS
 from mwpbench.errors import MwpbenchError
@@ -36,7 +37,7 @@ def _axis(path: Path, key: str, value: Any) -> list[Any]:
     if isinstance(value, str) and "," in value and not _is_beside(path, value):
         with suppress(RecursionError, ValueError, yaml.YAMLError):  # as on the command line
             values = list(yaml.safe_load(f"[{value}]"))
-    if key == "dataset":
+    if key in ("dataset", *NAMES_OR_PATHS):
         return [path.parent / v if _is_beside(path, v) else v for v in values]
     return values
 

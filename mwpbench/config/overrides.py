@@ -11,6 +11,8 @@ from mwpbench.errors import MwpbenchError, excerpt
 MAX_RUNS = 100_000
 _WORDS = {"true": True, "false": False, "null": None}
 
+# The settings whose value is the name of something known, or else a path.
+NAMES_OR_PATHS = ("model.pretrained", "method.model", "method.prompt")
 # Hydra's grammar wants quotes around spaces, brackets and non-ASCII letters, which paths and
 # names are full of, so these keys do without it.
 _VERBATIM = (
@@ -22,6 +24,8 @@ _VERBATIM = (
     "dataset.columns",
     "method.knowledge",
     "method.constants",
+    "method.url",
+    *NAMES_OR_PATHS,
 )
 
 
@@ -64,10 +68,8 @@ def parse_cluster_options(arguments: Iterable[str]) -> tuple[dict[str, Any], lis
 
 
 def _verbatim(text: str) -> list[Any]:
-    if text == "null":
-        return [None]
     parts = [text] if os.access(text, os.F_OK) else text.split(",")
-    return [part.strip().strip("'\"") for part in parts]
+    return [None if part == "null" else part.strip().strip("'\"") for part in parts]
 
 
 def _hydra_values(argument: str, text: str) -> list[Any]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from mwpbench.data import pins, toy
 from mwpbench.data.dataset import Dataset, Part, TrainLayout
-from mwpbench.data.readers import math23k, mathqa, mawps, svamp
+from mwpbench.data.readers import gsm8k, math23k, mathqa, mawps, svamp
 from mwpbench.data.text import MATH23K, MATHQA, SLOTTED
 from mwpbench.tabular.renaming import Renaming
 
@@ -129,6 +129,21 @@ _DATASETS = (
         metric="option_accuracy",
         mean_tokens=38,
         mean_symbols=10.8,
+    ),
+    _english(
+        name="gsm8k",
+        title="GSM8K",
+        protocol="published split",
+        licence="MIT",
+        citation="Cobbe et al. (2021), Training Verifiers to Solve Math Word Problems, "
+        "arXiv:2110.14168",
+        parts={
+            "train": Part(partial(gsm8k.read, part="train"), (pins.GSM8K_TRAIN,), 7_473),
+            "test": Part(partial(gsm8k.read, part="test"), (pins.GSM8K_TEST,), 1_319),
+        },
+        typed="spelled",
+        mean_tokens=53,
+        mean_symbols=8,
     ),
 )
 DATASETS = {dataset.name: dataset for dataset in _DATASETS}

@@ -60,6 +60,15 @@ _ASDIV_PINS = (
 ASDIV_FOLDS = tuple(
     _svamp(f"data/cv_asdiv-a/fold{fold}/dev.csv", pin) for fold, pin in enumerate(_ASDIV_PINS)
 )
+_gsm8k = partial(Source, "openai/grade-school-math", "3101c7d5072418e28b9008a6636bde82a006892c")
+GSM8K_TRAIN = _gsm8k(
+    "grade_school_math/data/train.jsonl",
+    "sha256:17f347dc51477c50d4efb83959dbb7c56297aba886e5544ee2aaed3024813465",
+)
+GSM8K_TEST = _gsm8k(
+    "grade_school_math/data/test.jsonl",
+    "sha256:3730d312f6e3440559ace48831e51066acaca737f6eabec99bccb9e4b3c39d14",
+)
 CONCEPTNET = Source(
     "bigdata-ustc/LeAp",
     "3f3b11407c99eda5543e50cbe60812c4287901c7",

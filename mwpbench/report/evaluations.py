@@ -6,7 +6,13 @@ from collections.abc import Iterator
 from mwpbench.data.probes import PROBES
 from mwpbench.report.about import repeated_shares
 from mwpbench.report.blocks import NOTHING, Table, Text, percent, shown_difference
-from mwpbench.report.tables import ONE_SEED_FOOTNOTE, cell_page, marked_score, table_order
+from mwpbench.report.tables import (
+    ONE_SEED_FOOTNOTE,
+    about_preset,
+    cell_page,
+    marked_score,
+    table_order,
+)
 from mwpbench.results.boards import Board, CellRuns
 from mwpbench.results.standings import measure
 from mwpbench.scoring.outcome import UNPROBED
@@ -31,16 +37,24 @@ def robustness_tables(boards: list[Board]) -> Iterator[Table]:
         }
         cells = sorted((cell for cell, _ in entries.values()), key=table_order)
         rows = [
-            {"Solver": solver} | {n: entries.get((solver, n), (None, NOTHING))[1] for n in names}
+            {"Solver": solver}
+            | {_heading(n): entries.get((solver, n), (None, NOTHING))[1] for n in names}
             for solver in dict.fromkeys(cell.title for cell in cells)
         ]
+        info, has_seeds = cells[0].info, any(len(cell.seeds) > 1 for cell in cells)
         notes = [
-            "Each entry is the accuracy under a probe, then its change from the same problems "
-            "unchanged, with a 95% interval over problems and seeds.",
+            "Each entry is the accuracy on the problems that a probe applies to, before → after "
+            f"it, then the change with a 95% interval over problems{' and seeds' * has_seeds}.",
+            f"Protocol: {info.protocol}. {about_preset(info.preset)}",
             *(_about_probe(name, probed[name]) for name in names),
             *[f"† {ONE_SEED_FOOTNOTE}"] * any(len(cell.seeds) == 1 for cell in cells),
         ]
         yield Table(rows, f"Answer accuracy (%) under probes: {title}", notes)
+
+
+def _heading(name: str) -> str:
+    probe = PROBES.get(name)
+    return f"{name} (should {'hold' if probe.is_solvable else 'fall'})" if probe else name
 
 
 def _change(board: Board, cell: CellRuns) -> str:
@@ -50,19 +64,16 @@ def _change(board: Board, cell: CellRuns) -> str:
     )
     change = f"{shown_difference(after.mean(), before.mean())} [{', '.join(ends)}]"
     partial = f", {len(cell.folds)} of {cell.info.folds} folds" * (not cell.complete)
-    text = f"{percent(after.mean())} ({change}{partial}){' †' * (len(cell.seeds) == 1)}"
-    return Text(text, cell_page(cell))
+    text = f"{percent(before.mean())} → {percent(after.mean())} ({change}{partial})"
+    return Text(text + " †" * (len(cell.seeds) == 1), cell_page(cell))
 
 
 def _about_probe(name: str, board: Board) -> str:
     fullest = max(board.cells.values(), key=lambda cell: len(cell.folds))
     counts = [result.problems for result in fullest.results[: len(fullest.folds)]]
     applied, skipped = sum(c.scored for c in counts), sum(c.skipped or 0 for c in counts)
-    about = ""
-    if probe := PROBES.get(name):
-        expected = "stay right" if probe.is_solvable else "fail"
-        about = f" {probe.description}, so a solver should {expected}; it"
-    return f"{name}{about} applies to {applied:,} problems, and not to {skipped:,}."
+    about = f"{probe.description}, and " if (probe := PROBES.get(name)) else ""
+    return f"The probe {name} {about}applies to {applied:,} of {applied + skipped:,} problems."
 
 
 def transfer_tables(boards: list[Board]) -> Iterator[Table]:

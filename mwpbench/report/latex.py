@@ -1,5 +1,7 @@
 """The tables as one LaTeX document, from which each can be copied as it is."""
 
+import re
+
 from mwpbench.report.blocks import Block, Heading, Table, Text
 from mwpbench.report.files import MARK
 
@@ -17,13 +19,22 @@ _SPELLINGS = {
     **{sign: f"{{{sign}}}" for sign in "[]*-`"},  # else an option of \\, or part of a ligature
     **{"\\": r"$\backslash$", "^": r"\^{}", "~": r"\~{}", '"': "''", "–": "--", "…": r"\ldots{}"},
     **{"Δ": r"$\Delta$", "α": r"$\alpha$", "†": r"$\dagger$", "≠": r"$\neq$", "≤": r"$\leq$"},
-    **{"‡": r"$\ddagger$", "−": "$-$"},
+    **{"‡": r"$\ddagger$", "−": "$-$", "“": "``", "→": r"$\to$"},
 }
-_WRAP_PAST = 32  # characters
+_WRAP_PAST, _ONE_COLUMN = 32, 50  # characters
+_MINUS = re.compile(r"(?<![^\s(\[])-(?=\d)")
 
 
 def latex_document(blocks: list[Block]) -> str:
-    parts = filter(None, map(_block, blocks))
+    shown = [block for block in blocks if isinstance(block, Heading) or _block(block)]
+    # A section that had only figures has nothing left.
+    parts = [
+        _block(block)
+        for block, after in zip(shown, [*shown[1:], Heading("", 0)], strict=True)
+        if not (
+            isinstance(block, Heading) and isinstance(after, Heading) and after.level <= block.level
+        )
+    ]
     return "\n\n".join([f"% {MARK}\n{_PREAMBLE}", *parts, r"\end{document}"]) + "\n"
 
 
@@ -41,12 +52,14 @@ def latex_float(table: Table) -> str:
     """A table to paste into a paper. It needs only booktabs."""
     columns = table.columns
     sides = "".join("r" if table.is_numeric(column) else "l" for column in columns)
+    width = sum(2 + max(len(name), *(len(row[name]) for row in table.rows)) for name in columns)
+    kind = "table*" if width > _ONE_COLUMN else "table"
     lines = [
-        *(r"\begin{table}[t]", r"\centering", r"\small"),
-        rf"\caption{{{_inline(' '.join([table.caption, *table.notes]))}}}",
+        *("% Needs booktabs.", rf"\begin{{{kind}}}[t]", r"\centering", r"\small"),
+        rf"\caption{{{_inline(' '.join([table.caption.rstrip('.') + '.', *table.notes]))}}}",
         *(rf"\begin{{tabular}}{{{sides}}}", r"\toprule", _line(columns), r"\midrule"),
         *(_line([row[column] for column in columns]) for row in table.rows),
-        *(r"\bottomrule", r"\end{tabular}", r"\end{table}"),
+        *(r"\bottomrule", r"\end{tabular}", rf"\end{{{kind}}}"),
     ]
     return "\n".join(lines)
 
@@ -77,6 +90,6 @@ def _inline(text: str) -> str:
     """Escape text for pdfLaTeX. A character that it lacks is given by its code point."""
     spelled = "".join(
         _SPELLINGS.get(sign, sign if " " <= sign <= "~" else f"(U+{ord(sign):04X})")
-        for sign in " ".join(text.split())
+        for sign in _MINUS.sub("−", re.sub(r'(?<!\S)"', "“", " ".join(text.split())))
     )
     return rf"\textbf{{{spelled}}}" if isinstance(text, Text) and text.bold else spelled

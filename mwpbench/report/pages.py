@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 
+from mwpbench.files import digest
 from mwpbench.report.about import cell_blocks, conditions, unfinished_cells
 from mwpbench.report.blocks import Block, Heading, Table, Text, headed
 from mwpbench.report.curves import learning_curve_blocks, loss_blocks
@@ -14,8 +15,15 @@ from mwpbench.report.knowledge.study import graph_cells
 from mwpbench.report.search import correction_blocks, search_blocks
 from mwpbench.report.slices import slice_tables
 from mwpbench.report.summary import leaders
-from mwpbench.report.tables import cell_page, marked_score, matrix, page_stem, ranked_table
-from mwpbench.results.boards import Board
+from mwpbench.report.tables import (
+    cell_page,
+    marked_score,
+    matrix,
+    page_stem,
+    ranked_table,
+    solver_notes,
+)
+from mwpbench.results.boards import Board, CellRuns
 from mwpbench.results.standings import Standing, standings
 from mwpbench.scoring.outcome import WITHOUT_QUESTION
 
@@ -45,7 +53,8 @@ class Chapter:
     def stem(self) -> str:
         """The start of the file names of the board's figures."""
         run = self.board.info
-        return f"{page_stem(run.dataset)}-{page_stem(f'{run.preset}-{run.data_key[:6]}')}"
+        key = digest([run.data_key, run.ranked_apart]) if run.ranked_apart else run.data_key
+        return f"{page_stem(run.dataset)}-{page_stem(f'{run.preset}-{key[:6]}')}"
 
     @cached_property
     def ranked(self) -> list[Table]:
@@ -60,6 +69,10 @@ class Chapter:
         for table, ranked in zip(self.standings.get(metric, {}).values(), self.ranked, strict=True):
             blocks += filter(None, [matrix(board, metric, table), ranked])
         return blocks + self.unfinished
+
+    @property
+    def finished(self) -> list[CellRuns]:
+        return [cell for cell in self.board.cells.values() if cell.finished]
 
     @property
     def unfinished(self) -> list[Block]:
@@ -148,7 +161,7 @@ def pages(chapters: list[Chapter]) -> Iterator[tuple[str, list[Block]]]:
                 index += [Heading(Text(chapter.board.title, f"{stem}.md"), 2), *chapter.overview]
                 notes += [
                     Heading(chapter.board.title),
-                    conditions(chapter.board),
+                    " ".join([conditions(chapter.board), *solver_notes(chapter.finished)]),
                     *chapter.unfinished,
                 ]
         trained = [chapter for chapter in of_dataset if not chapter.board.is_transfer]

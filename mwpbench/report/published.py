@@ -27,12 +27,16 @@ def published(cell: CellRuns, metric: str) -> Published | None:
     if dataset in _NEAREST_DATASET:
         dataset, why = _NEAREST_DATASET[dataset]
         differences.append(why)
-    row = _figures().get((dataset, info.backbone, info.method, cell.variant, metric))
+    row = _figures().get(
+        (dataset, info.backbone, info.method, info.ranked_apart or cell.variant, metric)
+    )
     if row is None or info.split != "test" or info.evaluation:
         return None
     differences += filter(None, [row["caveat"]])
     if info.preset != "paper":
         differences.append(f"it is for the published settings, not the preset {info.preset}")
+    elif info.ranked_apart not in (None, info.variant):
+        differences.append("it is for its authors' settings, which this variant may not have")
     if info.train_file:
         differences.append("it is for the original training file")
     if not cell.complete:

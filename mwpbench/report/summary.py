@@ -3,11 +3,12 @@
 from mwpbench.report.blocks import NOTHING, Table, Text, percent
 from mwpbench.report.tables import (
     SUPERVISION,
+    about_preset,
     cell_page,
-    declared_notes,
     mark_notes,
     marked_score,
     metric_title,
+    solver_notes,
     table_order,
 )
 from mwpbench.results.boards import Board
@@ -79,7 +80,7 @@ def cells_by_datasets(boards: list[Ranked]) -> Table:
         f"{metric_title(*metrics) if len(metrics) == 1 else 'Accuracy (%)'}, with 95% intervals."
     ]
     sentences += [f"All are {SUPERVISION[standings[0].cell.info.supervision]}."] * (not several)
-    sentences += [f"Preset: {min(presets)}."] * (len(presets) == 1)
+    sentences += [about_preset(min(presets))] * (len(presets) == 1)
     for title, (board, metric, tables) in zip(titles, boards, strict=True):
         seeds = sorted({len(row.cell.seeds) for table in tables.values() for row in table})
         count = " to ".join(map(str, dict.fromkeys([seeds[0], seeds[-1]])))
@@ -87,14 +88,15 @@ def cells_by_datasets(boards: list[Ranked]) -> Table:
         sentences.append(
             f"{title}: {measured}{board.info.protocol}; {count} seed{'s' * (seeds[-1] > 1)}."
         )
-    notes = ["Bold is the best of its leaderboard and supervision.", *mark_notes(standings)]
+    among = " among those that learn from the same" * several
+    notes = [f"Bold is the highest score{among}, significant or not.", *mark_notes(standings)]
     baselines = {row.baseline.title: None for row in standings if row.baseline and row.comparison}
     if any("*" in marked_score(row) for row in standings):
         notes.append(
             f"* p ≤ 0.05, ** p ≤ 0.01, *** p ≤ 0.001, after Holm's correction. "
             f"Baselines: {', '.join(baselines)}."
         )
-    notes += declared_notes((row.cell for row in standings), "table")
+    notes += solver_notes([row.cell for row in standings])
     notes += dict.fromkeys(
         f"Substitute {what}." for row in standings for what in row.cell.substitutes
     )

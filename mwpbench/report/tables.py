@@ -13,14 +13,20 @@ from mwpbench.results.boards import Board, CellRuns
 from mwpbench.results.standings import Standing
 from mwpbench.stats.alternatives import PAIRED_T
 from mwpbench.stats.choice import NEEDS_SEEDS, NOTES, ONE_SEED
+from mwpbench.store.records import EXTERNAL
 
 NEAREST_NEIGHBOUR = "Nearest-neighbour baseline"
 SUPERVISION = {
     "equations": "trained on equations",
     "answers": "trained on answers only",
     "annotations": "trained on answers and annotations",
+    "none": "prompted, with no training here",
 }
 ONE_SEED_FOOTNOTE = "One seed or one file: the figure leaves out how much another run would differ."
+_PRETRAINED_ON_TEST = (
+    "A language model's training data may hold these test problems. The probe `numbers` checks "
+    "for memorised answers."
+)
 _EXTERNAL = (
     "An external system's predictions were made elsewhere, at no preset of ours. What it was "
     "trained on is as declared, and was not checked."
@@ -29,6 +35,11 @@ _EXTERNAL = (
 
 def caption(metric: str, supervision: str) -> str:
     return f"{metric_title(metric)}, {SUPERVISION[supervision]}"
+
+
+def about_preset(name: str) -> str:
+    reduced = name not in ("paper", EXTERNAL)
+    return f"Preset: {name}{', not the published settings' * reduced}."
 
 
 def metric_title(metric: str) -> str:
@@ -202,8 +213,16 @@ def _notes(table: list[Standing]) -> list[str]:
         notes.append(
             f"The smallest difference that would be found 80% of the time is {span} points."
         )
-    notes += declared_notes((row.cell for row in table), "table")
-    notes += [_EXTERNAL] * any(row.cell.is_external for row in table)
+    notes += solver_notes([row.cell for row in table])
     if any(row.rank is None for row in table):
         notes.append("A cell with folds missing is not ranked or tested.")
     return notes
+
+
+def solver_notes(cells: list[CellRuns]) -> list[str]:
+    """What a reader must know of these solvers: their configs' notes, tuning and origin."""
+    notes = declared_notes(cells, "table")
+    if tuned := [f"{cell.title}, {cell.tuning_trials}" for cell in cells if cell.tuning_trials]:
+        notes.append(f"Trials of `tune` on validation data: {'; '.join(tuned)}.")
+    notes += [_PRETRAINED_ON_TEST] * any(cell.info.supervision == "none" for cell in cells)
+    return notes + [_EXTERNAL] * any(cell.is_external for cell in cells)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from mwpbench.config.cell import TRAIN_SHARE
+from mwpbench.config.cell import MODEL, TRAIN_SHARE, TUNED
 from mwpbench.results.record import FoldProblems, Record
 from mwpbench.scoring.outcome import METRIC_FIELDS
 from mwpbench.stats.choice import Side
@@ -77,8 +77,18 @@ class CellRuns:
 
     @property
     def train_share(self) -> float:
-        entries = dict(entry.split("=", 1) for entry in self.overrides)
-        return float(entries.get(TRAIN_SHARE, 1))
+        return float(self._override(TRAIN_SHARE) or 1)
+
+    @property
+    def prompted_model(self) -> str | None:
+        return self._override(MODEL)
+
+    @property
+    def tuning_trials(self) -> int:
+        return max((result.settings.get(TUNED, 0) for result in self.results), default=0)
+
+    def _override(self, key: str) -> str | None:
+        return dict(entry.split("=", 1) for entry in self.overrides).get(key)
 
     @property
     def substitutes(self) -> list[str]:
@@ -150,9 +160,10 @@ class Board:
 
     @cached_property
     def metrics(self) -> list[str]:
-        """The metrics that every finished run has. An external system may lack some."""
+        """The metrics that every finished run has. External and prompted ones may lack some."""
         finished = [cell for cell in self.cells.values() if cell.finished]
-        cells = [cell for cell in finished if not cell.is_external] or finished
+        trained = (c for c in finished if not c.is_external and c.info.supervision != "none")
+        cells = list(trained) or finished
         return [name for name in METRIC_FIELDS if cells and all(c.has(name) for c in cells)]
 
     @property
@@ -161,6 +172,7 @@ class Board:
         words = [info.titles.dataset, f"preset {info.preset}"]
         if info.preset == EXTERNAL:
             words[1] = "external systems"
+        words += filter(None, [info.ranked_apart])
         trained_on = [info.evaluation.title] if self.is_transfer and info.evaluation else []
         if trained_on := [*trained_on, *filter(None, [info.train_file])]:
             words.append(f"trained on {' with '.join(trained_on)}")

@@ -94,14 +94,15 @@ def _share_problem_lists(records: Iterable[Record]) -> Iterator[Record]:
 def _with_board_keys(
     records: list[Record],
 ) -> Iterator[tuple[tuple[Any, ...], Record]]:
-    """Yield each record with the key of its board. An external run joins those of all presets.
+    """Yield each record with the key of its board. An external run joins all those of its data.
 
     A user's file may have been renamed between runs, so its boards take the first name in order.
     """
-    presets: dict[str, set[str]] = {}
+    kinds: dict[str, set[tuple[str, str]]] = {}
     names: dict[str, str] = {}
     for run in (record.run for record in records):
-        presets.setdefault(run.data_key, set()).update({run.preset} - {EXTERNAL})
+        if run.preset != EXTERNAL:
+            kinds.setdefault(run.data_key, set()).add((run.preset, run.ranked_apart or ""))
         names[run.data_key] = min(names.get(run.data_key, run.dataset), run.dataset)
     for record in records:
         run, data = with_presentation(record.run), record.run.data_key
@@ -109,11 +110,10 @@ def _with_board_keys(
             titles = msgspec.structs.replace(run.titles, dataset=names[data])
             run = msgspec.structs.replace(run, dataset=names[data], titles=titles)
         record = replace(record, run=run)
-        for preset in (run.preset == EXTERNAL and presets[data]) or [run.preset]:
-            source = (
-                (run.evaluation.trained_on, run.evaluation.probe or "") if run.evaluation else ()
-            )
-            yield (names[data], source, run.split, bool(run.train_file), preset, data), record
+        source = (run.evaluation.trained_on, run.evaluation.probe or "") if run.evaluation else ()
+        joined = kinds.get(data) if run.preset == EXTERNAL else None
+        for kind in joined or [(run.preset, run.ranked_apart or "")]:
+            yield (names[data], source, run.split, bool(run.train_file), kind, data), record
 
 
 def _name_cells(board: Board) -> None:

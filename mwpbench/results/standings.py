@@ -150,11 +150,15 @@ def caveats(board: Board, cell: CellRuns) -> list[str]:
     for key, wording in {"missing": "missing", "unparsed": "unreadable"}.items():
         if count := sum(getattr(result.problems, key) or 0 for result in cell.results):
             found.append(f"{count:,} prediction{'s' * (count > 1)} {wording}")
+    if count := sum(result.made_with.replies_cut_short or 0 for result in cell.results):
+        found.append(f"{count:,} {'replies' if count > 1 else 'reply'} cut short")
     if count := round(fmean(result.problems.out_of_reach or 0 for result in cell.results)):
         found.append(
             f"{count:,} problem{'s need' if count > 1 else ' needs'} a constant that it lacks"
         )
-    solver = attrgetter("info.backbone", "given_name", "info.supervision", "folds", "train_share")
+    solver = attrgetter(
+        "info.backbone", "given_name", "info.supervision", "folds", "train_share", "prompted_model"
+    )
     variants = [other for other in board.cells.values() if solver(other) == solver(cell)]
     if len(variants) > 1 and all(outcomes.mean() >= v.outcomes(metric).mean() for v in variants):
         found.append(f"best of {len(variants)} variants on this data")

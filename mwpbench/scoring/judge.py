@@ -22,6 +22,8 @@ def judge(problem: Problem, prediction: Prediction, *, percent: float = 0.01) ->
     Args:
         percent: How the dataset's answers write 1%: as 0.01, or as 1.
     """
+    if prediction.votes:
+        return _majority([judge(problem, vote, percent=percent) for vote in prediction.votes])
     question = problem.question
     tree = _tree(prediction.expression, question, percent)
     response = prediction.answer if isinstance(prediction.answer, str) else None
@@ -51,6 +53,16 @@ def judge(problem: Problem, prediction: Prediction, *, percent: float = 0.01) ->
         group=problem.group,
         response=response,
     )
+
+
+def _majority(samples: list[Outcome]) -> Outcome:
+    """The first sample with the commonest option or value. One that gave neither has no vote."""
+    voters = [sample for sample in samples if not sample.is_unreadable] or samples
+
+    def agree(one: Outcome, other: Outcome) -> bool:
+        return one.option == other.option if one.option else same_answer(one.answer, other.answer)
+
+    return max(voters, key=lambda one: sum(agree(one, other) for other in voters))
 
 
 def _tree(expression: Expr | str | None, question: Question, percent: float) -> Expr | None:

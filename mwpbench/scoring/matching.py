@@ -1,7 +1,7 @@
 """Finding the problem that each row of a predictions file answers."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 from mwpbench.errors import MwpbenchError, excerpt
@@ -9,6 +9,8 @@ from mwpbench.problem import Problem
 from mwpbench.tabular.rows import Row
 
 TEXT_COLUMNS = ("question", "text")
+PROMPT = "logged prompt"  # a field that holds a problem's text, among whatever else
+_ENDING = 24  # the letters by which texts are looked up
 
 
 def match_problems(rows: Sequence[Row], problems: Iterable[Problem]) -> list[Problem | None]:
@@ -18,6 +20,8 @@ def match_problems(rows: Sequence[Row], problems: Iterable[Problem]) -> list[Pro
     for name, problem in by_id.items():
         by_number[re.sub(r"^0+(?=[0-9]+$)", "", name)].append(problem)  # spreadsheets make 007 a 7
         by_text[_letters(problem.question.text)].append(problem)
+    if all(row.has(PROMPT) for row in rows):
+        return _match_prompts(rows, by_text)
     matches = []
     for row in rows:
         if not row.has("id") and (text := _text_of(row)):
@@ -31,11 +35,36 @@ def match_problems(rows: Sequence[Row], problems: Iterable[Problem]) -> list[Pro
     return matches
 
 
+def _match_prompts(rows: Sequence[Row], by_text: dict[str, list[Problem]]) -> list[Problem | None]:
+    """Find the problem whose text ends last in each row's prompt, and so follows any shots.
+
+    Problems that have one text are dealt out in their order, for each seed.
+    """
+    width, by_ending = min(_ENDING, *map(len, filter(None, by_text))), defaultdict(list)
+    for text in sorted(by_text, key=len, reverse=True):
+        by_ending[text[-width:]].append(text)
+    matches, dealt = list[Problem | None](), Counter[tuple[str, str | None]]()
+    for row in rows:
+        prompt = _letters(_text_of(row))
+        ends = range(len(prompt), width - 1, -1)
+        endings = (
+            (end, text) for end in ends for text in by_ending.get(prompt[end - width : end], ())
+        )
+        found = next((text for end, text in endings if prompt.endswith(text, 0, end)), None)
+        if found is None:
+            matches.append(None)
+            continue
+        matches.append(by_text[found][dealt[found, row.label("seed")] % len(by_text[found])])
+        dealt[found, row.label("seed")] += 1
+    return matches
+
+
 def describe_key(row: Row) -> str:
     """Name a row by what it is matched on, its id or its text, for a message."""
     if row.has("id"):
         return f"id {excerpt(row.label('id'))}"
-    return f"problem {excerpt(_text_of(row))}"
+    text = _text_of(row)
+    return f"problem in {excerpt(text, 200)}" if row.has(PROMPT) else f"problem {excerpt(text)}"
 
 
 def check_texts(rows: Sequence[Row], problems: Sequence[Problem]) -> None:
@@ -52,7 +81,9 @@ def check_texts(rows: Sequence[Row], problems: Sequence[Problem]) -> None:
 
 
 def _text_of(row: Row) -> str:
-    return next((text for text in map(row.get, TEXT_COLUMNS) if isinstance(text, str)), "")
+    return next(
+        (text for text in map(row.get, (PROMPT, *TEXT_COLUMNS)) if isinstance(text, str)), ""
+    )
 
 
 def _letters(text: str) -> str:

@@ -33,6 +33,11 @@ class Outcome(msgspec.Struct, frozen=True, kw_only=True, gc=False):
     correct_unprobed: bool | None = None  # under a probe: whether the original was answered rightly
     response: str | None = None  # the text that `answer` was read from, if it was
 
+    @property
+    def is_unreadable(self) -> bool:
+        """Whether the prediction gave no value and no letter. A guessed letter does not count."""
+        return self.answer is None and (self.option is None or self.expression is not None)
+
     def as_row(self) -> dict[str, Any]:
         row = msgspec.structs.asdict(self)
         return {k: v for k, v in row.items() if k not in _ONLY_IF_SET or v is not None}

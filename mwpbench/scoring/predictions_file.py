@@ -17,6 +17,7 @@ from mwpbench.errors import MwpbenchError, excerpt
 from mwpbench.files import json_line, write_once
 from mwpbench.problem import Problem
 from mwpbench.scoring.judge import judge
+from mwpbench.scoring.logs import inspect_archive, logged_replies
 from mwpbench.scoring.matching import TEXT_COLUMNS, check_texts, describe_key, match_problems
 from mwpbench.scoring.outcome import METRIC_FIELDS, Outcome
 from mwpbench.solver import Prediction
@@ -69,7 +70,7 @@ class JudgedFile:
     def scores(self) -> dict[str, Any]:
         """The summary that `score_file` returns."""
         outcomes = (outcome for by_id in self.by_seed.values() for outcome in by_id.values())
-        unparsed = [outcome.id for outcome in outcomes if is_unparsed(outcome)]
+        unparsed = [outcome.id for outcome in outcomes if outcome.is_unreadable]
         return {
             "split": self.split,
             "problems": len(self.problems),
@@ -83,11 +84,6 @@ class JudgedFile:
         }
 
 
-def is_unparsed(outcome: Outcome) -> bool:
-    """Whether a prediction gave no value and no letter. A guessed letter does not count."""
-    return outcome.answer is None and (outcome.option is None or outcome.expression is not None)
-
-
 def score_file(
     path: str | Path,
     dataset: str | Path,
@@ -98,6 +94,8 @@ def score_file(
     save: str | Path | None = None,
 ) -> dict[str, Any]:
     """Score a table of `id`, any of `answer`, `response`, `expression` and `option`, and `seed`.
+
+    A log of lm-evaluation-harness, Inspect or lighteval is read too, with its repeats as seeds.
 
     Accuracies are means over seeds, with every problem in the denominator. `missing` and `unparsed`
     are totals, and `unparsed_ids` lists the problems whose prediction could not be read.
@@ -145,7 +143,9 @@ def judge_file(
     contents = corpus.dataset.contents
     in_dataset = contents.renamed if contents else frozenset()
     renaming = renaming.without(in_dataset & {"answer"})
-    rows = read_rows(path, ["id"], *([name] for name in TEXT_COLUMNS), renaming=renaming)
+    wanted = ["id"], *([name] for name in TEXT_COLUMNS)
+    rows = inspect_archive(path) or read_rows(path, *wanted, renaming=renaming)
+    rows = (not renaming.roles_in(rows) and logged_replies(rows)) or rows
     renamed = renaming.roles_in(rows)
     present = [name for name in _PREDICTED if any(row.has(name) for row in rows)]
     if not present:

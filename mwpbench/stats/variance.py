@@ -70,16 +70,22 @@ def _seed_variances(system: Outcomes) -> tuple[float, float]:
 
 
 def accuracy_interval(outcomes: Outcomes, groups: Groups | None = None) -> tuple[float, float]:
-    """A 95% interval over seeds and problems; Wilson's if there is one seed, or nothing varies."""
-    accuracy = float(outcomes.mean())
-    if len(outcomes) > 1:
+    """A 95% interval over seeds and problems; Wilson's if there is one seed, or nothing varies.
+
+    Where related problems stand or fall together, Wilson's counts them as that much fewer.
+    """
+    accuracy, count = float(outcomes.mean()), float(outcomes.shape[1])
+    if len(outcomes) == 1 and groups is not None:
+        if error := crossed_uncertainty(outcomes.mean(0), [], groups).standard_error:
+            count = min(count, accuracy * (1 - accuracy) / error**2)
+    elif len(outcomes) > 1:
         uncertainty = crossed_uncertainty(outcomes.mean(0), [outcomes], groups)
         if uncertainty.standard_error:
             return uncertainty.interval(accuracy, 0.0, 1.0)
-    return wilson_interval(accuracy, outcomes.shape[1])
+    return wilson_interval(accuracy, count)
 
 
-def wilson_interval(share: float, count: int) -> tuple[float, float]:
+def wilson_interval(share: float, count: float) -> tuple[float, float]:
     pull = float(special.ndtri(0.975)) ** 2 / count
     centre = (share + pull / 2) / (1 + pull)
     margin = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)

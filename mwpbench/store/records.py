@@ -54,6 +54,7 @@ class RunInfo(Model, frozen=True, kw_only=True):
     backbone: str
     method: str
     variant: str  # the settings that differ from the defaults, as `key=value` with spaces between
+    ranked_apart: str | None = None  # those of them that put it on a leaderboard of their own
     fold: int
     seed: int
     split: str  # the one that is scored: `test` or `valid`
@@ -64,7 +65,7 @@ class RunInfo(Model, frozen=True, kw_only=True):
     titles: Titles
     data_key: _FileName  # shared by runs that learn from, and are scored on, the same problems
     reading: TextReading | None = None  # only for a user's dataset
-    supervision: str  # what it learns from: `equations`, `answers` or `annotations`
+    supervision: str  # what it learns from: `equations`, `answers`, `annotations` or `none`
     cell_key: _FileName  # shared by runs that differ only in fold and seed
     evaluation: Evaluation | None = None
     presentation: Presentation | None = None  # where it is missing, the installed configs fill it
@@ -90,7 +91,7 @@ class ProblemCounts(Model, frozen=True, kw_only=True):
     validation: int | None = None
     scored: int
     missing: int | None = None  # of an external system: problems without a prediction
-    unparsed: int | None = None  # and predictions that could not be read
+    unparsed: int | None = None  # responses from which no answer could be read
     skipped: int | None = None  # of a probe: the test problems that it does not apply to
     repeated: int | None = (
         None  # of a transfer: scored problems that were trained on, word for word
@@ -118,6 +119,7 @@ class Provenance(Model, frozen=True, kw_only=True):
     parser: str | None = None
     knowledge_base: str | None = None
     knowledge_coverage: str | None = None  # how much of the vocabulary that base has
+    replies_cut_short: int | None = None  # of a language model, at its limit of tokens
     substitutes: dict[str, Any]  # whatever stood in for what a method prescribes, by its role
 
 

@@ -64,6 +64,10 @@ class DiskWorkspace(Workspace):
     def seconds(self) -> float:
         return time.perf_counter() - self._origin
 
+    def add_seconds(self, seconds: float) -> None:
+        """Count work that was done for the task before it started."""
+        self._origin -= seconds
+
     def log(self, line: Mapping[str, Any]) -> None:
         """Add a line to the history. A NumPy or torch scalar becomes its number, and NaN null."""
         text = json.dumps({**line, "seconds": round(self.seconds, 2)}, default=lambda x: x.item())

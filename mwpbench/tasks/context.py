@@ -14,6 +14,8 @@ from mwpbench.tasks.spec import RunSpec
 
 def training_problems(spec: RunSpec) -> tuple[list[Problem], list[Problem]]:
     """A run's problems for training and for validation. Most runs have none of the latter."""
+    if not spec.reads_training:
+        return [], []
     if spec.wants_validation:
         train, validation = training_and_validation(spec.corpus, spec.fold)
     else:
@@ -58,7 +60,7 @@ def _record_side_inputs(spec: RunSpec, context: RunContext) -> None:
     elif PARSER in spec.settings:
         context.substitutes["parser"] = "none, so graphs and trees come from word order"
     contents = spec.corpus.dataset.contents
-    if contents and contents.labelled_by and spec.supervision != "answers":
+    if contents and contents.labelled_by and spec.supervision != "answers" and spec.reads_training:
         context.substitutes["equations"] = f"model-labelled ({contents.labelled_by})"
     if spec.knowledge:
         context.provenance["knowledge_base"] = spec.knowledge.title

@@ -9,23 +9,24 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from mwpbench.config.cell import TRAIN_SHARE
+from mwpbench.config.cell import SAMPLES, TRAIN_SHARE
 from mwpbench.config.discovery import import_target
-from mwpbench.tasks.evaluate import Evaluate
+from mwpbench.tasks.evaluate import Evaluate, uses_all
 from mwpbench.tasks.spec import RunSpec
 from mwpbench.tasks.stage import Stage
 from mwpbench.tasks.task import Task
 from mwpbench.tasks.train import Train
 
-# Small matrix products and the Python around them, much as in a training step on a CPU.
+# Small matrix products, and sums over more memory than a core's cache, as in a training step.
 _PROBE = """
 import time, numpy
-x, w = numpy.ones((64, 128), "f"), numpy.ones((128, 384), "f")
+x, w, big = (numpy.ones(shape, "f") for shape in [(64, 128), (128, 384), (8, 2**20)])
 start = time.process_time()
-for _ in range(2000): numpy.tanh((x @ w)[:, :128] * 1e-3 + x).sum(0)
+for _ in range(1000): numpy.tanh((x @ w)[:, :128] * 1e-3 + x).sum(0)
+for i in range(50): numpy.maximum(big[i % 8], big[(i + 3) % 8], out=big[(i + 5) % 8])
 print(time.process_time() - start)
 """
-_PROBE_ON_REFERENCE = 0.175  # seconds, on the core that the built-in cost models describe
+_PROBE_ON_REFERENCE = 0.1  # seconds, on the core that the built-in cost models describe
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,21 @@ class Estimator:
         else:
             scale = 1 if gpu else _slowness_of_this_machine()
         return Estimate(modelled[0] * scale, modelled[1], gpu, measured=bool(times))
+
+
+def requests(task: Task) -> int:
+    """How many replies a task needs of a prompted model. A held-out tenth is only roughly that."""
+    spec, dataset = task.spec, task.spec.corpus.dataset
+    if spec.supervision != "none" or not task.is_run:
+        return 0
+    sizes = {name: part.size for name, part in dataset.parts.items()}
+    if dataset.fold_sizes:
+        held = dataset.fold_sizes[spec.fold % dataset.folds]
+        sizes = {"train": sizes["all"] - held, "test": held}
+    scored = sizes.get(spec.split) or sizes["train"] // 10
+    if isinstance(task, Evaluate) and task.is_transfer and uses_all(dataset):
+        scored = sum(sizes.values())
+    return scored * spec.settings.get(SAMPLES, 1)
 
 
 def _modelled(task: Task, *, gpu: bool) -> tuple[float, ...]:

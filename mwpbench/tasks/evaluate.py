@@ -33,13 +33,13 @@ from mwpbench.store.records import (
     Seconds,
 )
 from mwpbench.tasks.context import training_problems
-from mwpbench.tasks.predicting import answer
+from mwpbench.tasks.predicting import answer, unreadable
 from mwpbench.tasks.spec import run_info
 from mwpbench.tasks.task import ScoredTask, Task
 from mwpbench.tasks.trained import is_dataset_of, load_solver
 
 # What a transfer keeps of its trained run's description.
-_KEPT = ("id", "preset", "backbone", "method", "variant", "supervision", "cell_key", "presentation")
+_KEPT = ("id", "preset", "backbone", "method", "variant", "ranked_apart", "supervision", "cell_key")
 
 
 @dataclass(frozen=True)
@@ -76,8 +76,8 @@ class Evaluate(ScoredTask):
         if not self.is_transfer:
             return super().data
         corpus, parts = self.spec.corpus, self.spec.corpus.dataset.parts
-        tested = [(corpus, part) for part in parts if _uses_all(corpus.dataset) or part == "test"]
-        if not self.trained_on:
+        tested = [(corpus, part) for part in parts if uses_all(corpus.dataset) or part == "test"]
+        if not (self.trained_on and self.spec.reads_training):
             return tested
         return tested + [(self.trained_on, part) for part in self.trained_on.dataset.parts]
 
@@ -104,9 +104,9 @@ class Evaluate(ScoredTask):
         }
         if self.is_transfer:
             # Every fold's model meets the same problems, so each is one more sample of training.
-            which = "all the problems" if _uses_all(corpus.dataset) else "the test part"
+            which = "all the problems" if uses_all(corpus.dataset) else "the test part"
             folds = f"; each of the {trained.folds} folds counts as a seed" * (trained.folds > 1)
-            fields = {name: getattr(trained, name) for name in _KEPT}
+            fields = {name: getattr(trained, name) for name in (*_KEPT, "presentation")}
             titles = trained.titles.backbone, trained.titles.method
             seed = trained.seed * trained.folds + trained.fold
             trained = run_info(corpus, "test", titles, **fields, fold=0, seed=seed)
@@ -134,17 +134,21 @@ class Evaluate(ScoredTask):
             outcomes = [
                 msgspec.structs.replace(new, correct_unprobed=old.correct) for old, new in pairs
             ]
-        elif self.trained_on:
+        elif self.trained_on and self.spec.reads_training:
             counts = self._compare_with_training(problems, folder)
-        made_with = source.read_result().provenance | provenance() | {"threads": self.threads}
+        made_with = source.read_result().provenance | provenance()
+        made_with |= {
+            "threads": self.threads,
+            "substitutes": made_with["substitutes"] | context.substitutes,
+        }
         result = RunResult(
             run=self._info,
             settings=source.read_result().settings,
             metrics=summarise(outcomes),
-            problems=ProblemCounts(scored=len(outcomes), **counts),
+            problems=ProblemCounts(scored=len(outcomes), unparsed=unreadable(outcomes), **counts),
             seconds=Seconds(total=round(time.perf_counter() - started, 2)),
             peak_memory_mb=peak_memory_mb(),
-            provenance=made_with | {"device": context.provenance.get("device", "cpu")},
+            provenance=made_with | {"device": "cpu"} | context.provenance,
         )
         folder.publish(outcomes, result)
 
@@ -181,14 +185,14 @@ class Evaluate(ScoredTask):
 
 def tested_problems(run: RunInfo, corpus: Corpus) -> list[Problem]:
     """The problems that a run or an evaluation is scored on, before any probe changes them."""
-    in_full = run.evaluation and run.evaluation.is_transfer and _uses_all(corpus.dataset)
+    in_full = run.evaluation and run.evaluation.is_transfer and uses_all(corpus.dataset)
     if in_full and corpus.dataset.fold_sizes:
         return corpus.load("all")
     parts = load_splits(corpus, ALL if in_full else run.split, run.fold)
     return [problem for part in parts.values() for problem in part]
 
 
-def _uses_all(dataset: Dataset) -> bool:
+def uses_all(dataset: Dataset) -> bool:
     """Whether a transfer is tested on all of a dataset, as it publishes no test part."""
     return bool(dataset.fold_sizes or (dataset.contents and dataset.contents.seeded))
 

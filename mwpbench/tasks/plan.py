@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from mwpbench.config.cell import KNOWLEDGE, PARSER, TRAIN_FILE, Cell, check_limits, typed
-from mwpbench.config.components import CELL_AXES, default_components
-from mwpbench.config.discovery import config_files
+from mwpbench.config.components import CELL_AXES, default_components, load_component
+from mwpbench.config.discovery import config_files, import_target
 from mwpbench.config.grid import Axes, read_grid
 from mwpbench.config.overrides import MAX_RUNS
 from mwpbench.config.yaml_file import config_path
@@ -21,6 +21,7 @@ from mwpbench.data.knowledge_bases import KnowledgeSource
 from mwpbench.data.parses import installed_parser
 from mwpbench.data.splits import check_fold
 from mwpbench.errors import MwpbenchError, excerpt, unknown
+from mwpbench.solver import Pinned
 from mwpbench.tabular.renaming import Renaming
 from mwpbench.tasks.spec import RunSpec
 
@@ -76,7 +77,7 @@ def _cells(axes: Axes, find: Callable[[str, Renaming], Dataset]) -> _Cells:
     for key, values in axes.items():
         if not values:
             raise MwpbenchError(f"{key} has no values")
-    datasets, *others = (_names(key, axes[key]) for key in CELL_AXES)
+    datasets, *others = (_names(key, axes) for key in CELL_AXES)
     renaming = _renaming(axes)
     found = [find(name, renaming) for name in datasets]
     if not any(axes.get(TRAIN_FILE, [])):  # else it is checked when that file is read
@@ -95,9 +96,12 @@ def _renaming(axes: Axes) -> Renaming:
     return Renaming.parse(entries[0] if len(entries) == 1 else ",".join(map(str, entries)))
 
 
-def _names(key: str, values: list[Any]) -> list[str]:
-    if values == ["all"]:
-        return list(DATASETS if key == "dataset" else config_files(key))
+def _names(key: str, axes: Axes) -> list[str]:
+    """The names on an axis. `all` leaves out a config whose required settings are not given."""
+    if (values := axes[key]) == ["all"]:
+        if key == "dataset":
+            return list(DATASETS)
+        return [n for n in config_files(key) if set(load_component(key, n).requires) <= set(axes)]
     return list(dict.fromkeys(typed(key, value, like="") for value in values))
 
 
@@ -133,14 +137,28 @@ def _runs(axes: Axes, cells: _Cells) -> Iterator[RunSpec]:
             knowledge = open_knowledge(
                 settings.get(KNOWLEDGE, "none"), dataset.key, dataset.language
             )
+            pinned = _pinned(cell, settings, dataset.language)
+            given = {key: settings[key] for key in pinned}
+            settings |= {key: pin.value for key, pin in pinned.items()}
             for fold, seed in itertools.product(_folds(axes["fold"], corpus), seeds):
-                spec = RunSpec(cell, corpus, settings, fold, seed, knowledge)
+                spec = RunSpec(cell, corpus, settings, fold, seed, knowledge, pinned, given)
                 _check_trainable(spec)
                 yield spec
 
 
+def _pinned(cell: Cell, settings: Mapping[str, Any], language: str) -> dict[str, Pinned]:
+    """Fix the models and files that the settings name to their present versions."""
+    for layer in cell.layers:
+        if missing := [key for key in layer.requires if settings.get(key) is None]:
+            raise MwpbenchError(f"{layer.title} needs a value for {missing[0]}")
+    found = {key: import_target(target)(settings, language) for key, target in cell.pins.items()}
+    return {key: pinned for key, pinned in found.items() if pinned}
+
+
 def _check_trainable(spec: RunSpec) -> None:
     dataset = spec.corpus.dataset
+    if not spec.reads_training:
+        return
     if dataset.contents and "train" not in dataset.parts:
         cause = (
             "all its problems share a template"
@@ -148,7 +166,8 @@ def _check_trainable(spec: RunSpec) -> None:
             else "no 'split' is train"
         )
         raise MwpbenchError(f"{dataset.name} leaves nothing to train on: {cause}")
-    if dataset.contents and spec.supervision != "answers" and not dataset.contents.has_equations:
+    needs_equations = spec.supervision in ("equations", "annotations")
+    if dataset.contents and needs_equations and not dataset.contents.has_equations:
         raise MwpbenchError(
             "\n".join(
                 [

@@ -22,7 +22,7 @@ def score_split(solver: Solver[Any], spec: RunSpec, scored: list[Problem]) -> li
     whatever a solver records as it predicts is about the whole problems.
     """
     answered = partial(answer, solver, spec.corpus.dataset)
-    if WITHOUT_QUESTIONS not in spec.parts:
+    if not spec.tests_without_questions:
         return answered(scored)
     pairs = zip(answered(spec.corpus.load(WITHOUT_QUESTIONS)), answered(scored), strict=True)
     return [replace(whole, correct_without_question=cut.correct) for cut, whole in pairs]
@@ -30,6 +30,11 @@ def score_split(solver: Solver[Any], spec: RunSpec, scored: list[Problem]) -> li
 
 def answer(solver: Solver[Any], dataset: Dataset, problems: list[Problem]) -> list[Outcome]:
     return judged(dataset, problems, solver.predict([problem.question for problem in problems]))
+
+
+def unreadable(outcomes: Sequence[Outcome]) -> int | None:
+    """Count the responses in words from which no answer could be read; None if there are none."""
+    return sum(o.response is not None and o.is_unreadable for o in outcomes) or None
 
 
 def accuracy(dataset: Dataset, problems: list[Problem], predictions: Sequence[Prediction]) -> float:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from mwpbench.data.parses import require_parser
+from mwpbench.tasks.spec import RunSpec
 from mwpbench.tasks.task import Task
 
 
@@ -16,7 +17,19 @@ def prepare_data(tasks: Sequence[Task], say: Callable[[str], None]) -> None:
             say(note)
     for language in parsed:
         require_parser(language)
+    fetch_pinned(specs)
     for knowledge in {spec.knowledge for spec in specs if spec.knowledge}:
         knowledge.load()
     for corpus, part in dict.fromkeys(entry for task in tasks for entry in task.data):
         corpus.prepare(part)
+
+
+def fetch_pinned(specs: Sequence[RunSpec]) -> list[tuple[str, str]]:
+    """Check and download the models that the runs name. Return each one's setting and title."""
+    named = {(key, pin.value): pin for spec in specs for key, pin in spec.pinned.items()}
+    fetched = []
+    for (key, _), pinned in named.items():
+        if pinned.fetch:
+            pinned.fetch()
+            fetched.append((key, pinned.title))
+    return fetched

@@ -2,15 +2,16 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from mwpbench.config.cell import KNOWLEDGE, PARSER, PRETRAIN, TRAIN_FILE, Cell
+from mwpbench.config.cell import KNOWLEDGE, PARSER, PRETRAIN, SHOTS, TRAIN_FILE, Cell
 from mwpbench.data.corpus import Corpus
 from mwpbench.data.dataset import WITHOUT_QUESTIONS
 from mwpbench.data.knowledge_bases import KnowledgeSource
 from mwpbench.files import digest
+from mwpbench.solver import Pinned
 from mwpbench.store.presentation import with_presentation
 from mwpbench.store.records import RunInfo, TextReading, Titles
 from mwpbench.tabular.user_file import UserFile
@@ -26,6 +27,8 @@ class RunSpec:
     fold: int
     seed: int
     knowledge: KnowledgeSource | None
+    pinned: Mapping[str, Pinned] = field(default_factory=dict)  # by setting
+    pinned_from: Mapping[str, Any] = field(default_factory=dict)  # what the user gave for each
 
     @property
     def split(self) -> str:
@@ -34,7 +37,7 @@ class RunSpec:
 
     @property
     def supervision(self) -> str:
-        """What the run learns from: `equations`, `answers` or `annotations`."""
+        """What the run learns from: `equations`, `answers`, `annotations` or `none`."""
         annotated = self.settings.get(PRETRAIN) == "annotations"
         return "annotations" if annotated else str(self.cell.method.supervision)
 
@@ -43,10 +46,26 @@ class RunSpec:
         return self.split == "valid" or self.settings["select"] == "validation"
 
     @property
+    def reads_training(self) -> bool:
+        """Whether its solver is given training problems, to learn from or for its prompt."""
+        return self.supervision != "none" or bool(self.settings.get(SHOTS)) or self.wants_validation
+
+    @property
+    def tests_without_questions(self) -> bool:
+        """Whether it also answers SVAMP's cut problems. A prompted model would pay twice."""
+        has_them = self.split == "test" and self.corpus.dataset.without_questions
+        return bool(has_them) and self.supervision != "none"
+
+    @property
     def parts(self) -> list[str]:
         """The parts of its dataset that the run reads."""
-        wanted = {"all", "train", self.split, *(["valid"] if self.wants_validation else [])}
-        wanted |= {WITHOUT_QUESTIONS} if self.split == "test" else set()
+        wanted = {
+            "all",
+            self.split,
+            *["train"] * self.reads_training,
+            *["valid"] * self.wants_validation,
+        }
+        wanted |= {WITHOUT_QUESTIONS} if self.tests_without_questions else set()
         return [part for part in self.corpus.dataset.all_parts if part in wanted]
 
     @cached_property
@@ -66,6 +85,7 @@ class RunSpec:
         resolved = {  # these count by what they came to, not by how it was asked for
             PARSER: "spacy" if self.corpus.parsed else "none",
             KNOWLEDGE: self.knowledge and self.knowledge.identity,
+            **{key: pinned.identity for key, pinned in self.pinned.items()},
         }
         return {
             key: resolved.get(key, value)
@@ -87,16 +107,21 @@ class RunSpec:
             KNOWLEDGE: self.knowledge and self.knowledge.origin,
         }
         titles = {key: file.title for key, file in files.items() if isinstance(file, UserFile)}
-        return {**self.settings, **titles}
+        return {**self.settings, **titles, **{key: p.identity for key, p in self.pinned.items()}}
 
     @property
     def variant(self) -> str:
         """The settings that differ from the cell's defaults, as `key=value`; often empty."""
-        return " ".join(
-            f"{key}={value if isinstance(value, str) else json.dumps(value)}"
-            for key, value in sorted(self.shown_settings.items())
+        return " ".join(self._changes.values())
+
+    @property
+    def _changes(self) -> dict[str, str]:
+        shown = self.shown_settings | {key: pinned.title for key, pinned in self.pinned.items()}
+        return {
+            key: f"{key}={value if isinstance(value, str) else json.dumps(value)}"
+            for key, value in sorted(shown.items())
             if key not in (*self.cell.not_in_id, "validate") and value != self.cell.defaults[key]
-        )
+        }
 
     def label(self, subject: str) -> str:
         """A line for progress messages about `subject`, with the run's dataset, fold and seed."""
@@ -105,7 +130,8 @@ class RunSpec:
         return ", ".join(filter(None, [dataset.name, subject, fold, f"seed {self.seed}"]))
 
     def info(self) -> RunInfo:
-        cell = self.cell
+        cell, changes = self.cell, self._changes
+        apart = [changes[key] for key in changes if any(key in c.ranked_apart for c in cell.layers)]
         return run_info(
             self.corpus,
             self.split,
@@ -115,6 +141,7 @@ class RunSpec:
             backbone=cell.backbone.name,
             method=cell.method.name,
             variant=self.variant,
+            ranked_apart=" ".join(apart) or None,
             fold=self.fold,
             seed=self.seed,
             supervision=self.supervision,

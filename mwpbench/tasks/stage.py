@@ -1,6 +1,6 @@
 """Stages: work that several runs share, such as a search for formulas or a teacher's training."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -8,6 +8,7 @@ from pathlib import Path
 from mwpbench.config.cell import KNOWLEDGE, PARSER, PRETRAIN, TRAIN_SHARE
 from mwpbench.config.components import Component, StageConfig
 from mwpbench.config.discovery import import_target
+from mwpbench.data.corpus import Corpus
 from mwpbench.files import digest
 from mwpbench.store.folders import StageFolder
 from mwpbench.store.workspace import DiskWorkspace
@@ -18,7 +19,7 @@ from mwpbench.tasks.task import Task
 
 @dataclass(frozen=True)
 class Stage(Task):
-    """A stage that a run's backbone or method declares. It is shown only what its id covers."""
+    """A stage that one of a run's configs declares. It is shown only what its id covers."""
 
     owner: Component
     name: str
@@ -30,9 +31,12 @@ class Stage(Task):
     @cached_property
     def id(self) -> str:
         spec = self.spec
+        read = {key: value for key, value in spec.hashed_settings.items() if self._reads(key)}
+        if self.config.whole_dataset:
+            key = digest([spec.corpus.identity(), self.config.target, self.owner.version, read])
+            return f"{spec.cell.dataset}_{self.name}_{key}"
         data = [spec.data_key, spec.wants_validation, spec.fold, spec.seed]
         data += [share] if (share := spec.settings[TRAIN_SHARE]) < 1 else []
-        read = {key: value for key, value in spec.hashed_settings.items() if self._reads(key)}
         # A backbone's stage may serve any method, but never take equations to an answer-only one.
         serves_any = bool(self.config.target) and self.owner is spec.cell.backbone
         apart = ["answers"] if serves_any and self._supervision == "answers" else []
@@ -41,7 +45,23 @@ class Stage(Task):
 
     @property
     def label(self) -> str:
+        if self.config.whole_dataset:
+            return f"{self.spec.corpus.dataset.name}, {self.name}"
         return self.spec.label(f"{self.owner.title}'s {self.name}")
+
+    @property
+    def needs(self) -> Sequence["Stage"]:
+        """The stages for the whole dataset whose settings this one may read."""
+        stages = () if self.config.whole_dataset else shared_stages(self.spec).values()
+        whole = (stage for stage in stages if stage.config.whole_dataset)
+        return [stage for stage in whole if all(map(self._reads, stage.config.settings))]
+
+    @property
+    def data(self) -> list[tuple[Corpus, str]]:
+        corpus = self.spec.corpus
+        if self.config.whole_dataset:
+            return [(replace(corpus, parsed=False), part) for part in corpus.dataset.all_parts]
+        return super().data
 
     @property
     def is_run(self) -> bool:
@@ -71,9 +91,15 @@ class Stage(Task):
             method=self.owner.target if of_method else None,
             log=workspace.log,
             workspace=workspace,
+            shared={stage.name: stage.folder(out).path for stage in self.needs},
         )
-        examples = examples_of(training_problems(spec)[0], self._supervision)
-        work = partial(import_target(str(self.config.target)), examples, context)
+        given: Sequence[object]
+        if self.config.whole_dataset:  # no answers, and nothing that tells one run from another
+            given = [p.question for corpus, part in self.data for p in corpus.load(part)]
+            context = replace(context, seed=0, backbone=None, method=None)
+        else:
+            given = examples_of(training_problems(spec)[0], self._supervision)
+        work = partial(import_target(str(self.config.target)), given, context)
         workspace.do_stage(folder, work)
 
     @property
@@ -91,7 +117,8 @@ def shared_stages(spec: RunSpec) -> dict[str, Stage]:
     values = {**spec.cell.names, **spec.settings}
     return {
         name: Stage(spec, owner, name)
-        for owner in (spec.cell.backbone, spec.cell.method)
+        for owner in spec.cell.layers
         for name, config in owner.stages.items()
         if all(values.get(key) in allowed for key, allowed in config.when.items())
+        and not any(values.get(key) in barred for key, barred in config.unless.items())
     }

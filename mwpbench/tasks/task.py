@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from mwpbench.config.cell import SERVER
 from mwpbench.data.corpus import Corpus
 from mwpbench.errors import describe, naming_full_disk
 from mwpbench.locks import holding
@@ -54,7 +55,7 @@ class Task(ABC):
     @property
     def cpu_only(self) -> bool:
         """Whether it has no use for a GPU, whatever the setting `device` says."""
-        return False
+        return bool(self.spec.settings.get(SERVER))
 
     @property
     def device(self) -> str:

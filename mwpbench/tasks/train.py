@@ -25,7 +25,7 @@ from mwpbench.store.records import (
 )
 from mwpbench.store.workspace import DiskWorkspace
 from mwpbench.tasks.context import examples_of, new_context, training_problems
-from mwpbench.tasks.predicting import accuracy, score_split
+from mwpbench.tasks.predicting import accuracy, score_split, unreadable
 from mwpbench.tasks.search_log import chosen_labels, measure_search
 from mwpbench.tasks.stage import Stage, shared_stages
 from mwpbench.tasks.task import ScoredTask
@@ -61,11 +61,15 @@ class Train(ScoredTask):
         minutes, made_with = spec.settings["checkpoint_minutes"], provenance()
         workspace = DiskWorkspace(folder, partial(self._stage_folder, out), minutes, must_stop)
         train, validation = training_problems(spec)
+        shared = {s.name: s.folder(out) for s in self.needs if s.config.whole_dataset}
+        workspace.add_seconds(sum(stage.seconds() for stage in shared.values()))
         context = replace(
             new_context(spec, folder.path, device),
             log=workspace.log,
             validation_accuracy=partial(accuracy, dataset, validation),
             workspace=workspace,
+            sweep_folder=out,
+            shared={name: stage.path for name, stage in shared.items()},
         )
         solver = import_target(str(spec.cell.method.solver))(context)
         solver.fit(examples_of(train, spec.supervision), examples_of(validation, spec.supervision))
@@ -87,13 +91,16 @@ class Train(ScoredTask):
         if run.train_file:
             context.substitutes["training file"] = run.train_file + _overlap(train, scored)
         made_with |= {"device": "cpu", "threads": context.threads}
-        made_with |= {key: str(value) for key, value in context.provenance.items()}
+        made_with |= {k: v if type(v) is int else str(v) for k, v in context.provenance.items()}
         result = RunResult(
             run=run,
             settings=spec.shown_settings,
             metrics=metrics,
             problems=ProblemCounts(
-                train=len(train), validation=len(validation), scored=len(scored)
+                train=len(train),
+                validation=len(validation),
+                scored=len(scored),
+                unparsed=unreadable(outcomes),
             ),
             seconds=Seconds(
                 train=round(trained, 2),
@@ -106,8 +113,9 @@ class Train(ScoredTask):
         # A run may train on less than the others of its board, but all must slice alike.
         in_full = replace(spec, settings={**spec.settings, **_ALL_OF_IT})
         whole = train if in_full.settings == spec.settings else training_problems(in_full)[0]
-        facts = describe_problems(sorted(whole, key=lambda p: p.question.id), scored)
-        write_document(folder.problems, ProblemFacts(facts=facts))
+        if whole:
+            facts = describe_problems(sorted(whole, key=lambda p: p.question.id), scored)
+            write_document(folder.problems, ProblemFacts(facts=facts))
         folder.publish(outcomes, result)
         folder.drop_working_state()
 

@@ -27,9 +27,11 @@ def load_solver(folder: RunFolder, device: str, threads: int) -> tuple[Solver[An
     language = text_reading(folder, run).language
     if parser and not installed_parser(language):
         raise MwpbenchError(f"{folder.path} needs the parser that it had: {parser}")
-    cell = cell_of(run)
+    cell, runs = cell_of(run), folder.path.absolute().parent
+    planned = folder.read_config().settings if folder.config.exists() else {}
+    places = {key: planned[key] for key in cell.pins if key in planned}  # a record has no paths
     context = RunContext(
-        settings=cell.settings(result.settings),
+        settings=cell.settings(result.settings | places),
         backbone=cell.backbone.target,
         method=cell.method.target,
         language=language,
@@ -39,6 +41,7 @@ def load_solver(folder: RunFolder, device: str, threads: int) -> tuple[Solver[An
         folder=folder.path,
         log=lambda line: None,
         validation_accuracy=lambda predictions: 0.0,
+        sweep_folder=runs.parent if runs.name == folder.parent_name else None,
     )
     trouble = ""
     if KNOWLEDGE in cell.defaults:

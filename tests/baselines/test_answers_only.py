@@ -145,6 +145,8 @@ def test_exploring_writes_one_tree_of_each_size_with_the_models_probabilities(en
         count = len(TOY[example].question.numbers)
         assert [*map(len, trees)] == [*range(3, 2 * count + 4, 2)]
         assert all(space.symbols.decode(t) and max(t) < space.last_symbols[example] for t in trees)
+    if hasattr(model.heads[0], "moves"):  # test_deduct.py checks the probabilities of those
+        return
     targets = Targets.of(found.trees, found.rows, model.symbols, "cpu")
     forced = model.score(memory, targets).detach().numpy()[:, : found.trees.shape[1]]
     chosen = np.take_along_axis(found.logp, found.trees[..., None].astype(int), 2)[..., 0]
@@ -159,6 +161,7 @@ def test_the_masked_likelihood_of_all_the_trees_of_a_size_is_one(encoded):
     model, space, ids, memory = encoded
     leaves = range(model.symbols.first_leaf, space.last_symbols[ids[0]])
     trees = padded([(o, a, b) for o in range(1, leaves[0]) for a in leaves for b in leaves])
+    trees = np.unique(model.heads[0].respelled(trees), axis=0)
     targets = Targets.of(trees, np.zeros(len(trees), int), model.symbols, "cpu")
     allowed = torch.as_tensor(within_sizes(trees, model.symbols, space.last_symbols[ids[0]]))
     chosen = model.force(memory, targets, model.heads[0]).within(allowed).chosen

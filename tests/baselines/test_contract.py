@@ -11,6 +11,7 @@ from torch.testing import assert_close
 
 from mwpbaselines.backbones.beam import beam_search
 from mwpbaselines.inputs import END, TargetTable, WordEmbedder
+from mwpbaselines.search.space import padded
 from mwpbaselines.settings import DecodeSettings
 from mwpbench.config.components import flatten
 from mwpbench.data.text import RAW, read_question
@@ -37,13 +38,15 @@ def test_it_overfits_20_problems(make_solver, backbone, method):
     model = {"hidden": 64, "embedding": 32, "min_word_count": 1, "min_constant_count": 1}
     train = {"schedule": "one-cycle", "clip_norm": 1.0}
     settings = flatten({"model": model, "train": train}) | dict.fromkeys(DROPOUTS, 0.0)
-    gold = [example.equation for example in TWENTY]
     for epochs in 90, 500:  # from some starts, pointing at the right number takes longer to learn
         solver = make_solver(
             backbone, method, settings | {"train.epochs": epochs}, knowledge=TOY_GRAPH
         )
         solver.fit(TWENTY, [])
         found = [p.expression for p in solver.predict([example.question for example in TWENTY])]
+        symbols = solver.model.symbols
+        trees = padded([[ids[0] for ids in symbols.encode(e.equation)] for e in TWENTY])
+        gold = [*map(symbols.decode, solver.model.heads[0].respelled(trees).tolist())]
         if found == gold:
             break
     assert found == gold
@@ -139,7 +142,7 @@ def test_beam_search_equals_the_reference(build, backbone, steps, width):
         expected_score, expected = references.beam_search(
             head, model(case.take([row])[0]), width, 9
         )
-        in_order = head.in_pre_order(torch.tensor([expected], dtype=torch.long))[0].tolist()
+        in_order = head.in_pre_order(torch.tensor([(expected + [END] * 10)[:10]]))[0].tolist()
         assert written(decoded, row) == [symbol for symbol in in_order if symbol != END]
         assert score == pytest.approx(expected_score)
 

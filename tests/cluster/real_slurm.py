@@ -76,7 +76,7 @@ class Sweep:
         """Submit, and return when this many runs stand half-way."""
         (self.faults / "hold").touch()
         self.submit(*words)
-        wait_until(lambda: len(self.events("steps from 0")) >= runs)
+        wait_until(lambda: len(list(self.faults.glob("held-*"))) >= runs)
         return self.events("steps from 0")
 
     def release(self):

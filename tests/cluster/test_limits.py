@@ -98,4 +98,4 @@ def test_doctor_trains_on_a_node_and_says_what_to_change(slurm):
     done = mwpbench("doctor", "--train", "--cluster", "v100", "--json")
     finding = json.loads(done.stdout)[-1]
     assert (done.returncode, finding["subject"]) == (1, "training") and not slurm.jobs()
-    assert "and 45 more: torch" in finding["detail"] and "whl/cu126" in finding["detail"]
+    assert "and 53 more: torch" in finding["detail"] and "whl/cu126" in finding["detail"]

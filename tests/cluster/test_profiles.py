@@ -200,8 +200,8 @@ def test_nothing_waits_for_a_stage_that_is_done(tmp_path):
         arrays = ArrayPlanner(load_profile("cpu"), 100).arrays(task_graph(runs, tmp_path))
         return [len(array.jobs) for array in arrays]
 
-    assert sizes() == [1, 6]
+    assert sizes() == [1, 7]
     (stage,) = runs[0].needs
     stage.enlist(tmp_path)
     stage.folder(tmp_path).result.touch()
-    assert sizes() == [6]
+    assert sizes() == [7]

@@ -96,8 +96,7 @@ def test_a_job_with_a_gpu_that_torch_cannot_use_fails_and_says_what_to_install(s
 def test_a_refused_option_is_shown_and_leaves_nothing_in_the_queue(sweep, slurm):
     done = mwpbench(*sweep.arguments("seed=0,1", "--cluster", "v100", "cluster.gres=gpu:a100:1"))
     assert done.returncode == 2 and "node configuration is not available" in done.stderr
-    assert not slurm.jobs() and sweep.counts() == {"missing": 2}
-    assert not list(sweep.out.glob("slurm/*-runs-*/*.pkl"))
+    assert not slurm.jobs() and not sweep.out.exists()
 
 
 def test_one_failure_is_named_and_only_that_run_is_submitted_again(sweep):
@@ -158,3 +157,11 @@ def test_evaluations_follow_their_runs_and_can_be_submitted_later(slurm, tmp_pat
     assert done.returncode == 0 and "under probes" in done.stdout, done.stderr
     done = mwpbench("evaluate", tmp_path, "--probe", "numbers,shuffled", "--wait", "--json")
     assert "Submitted 1 runs" in done.stderr and len(json.loads(done.stdout)) == 2
+
+
+def test_tuning_submits_its_trials(sweep, tmp_path):
+    (tmp_path / "space.yaml").write_text("method.rate: [1, 3]")
+    words = "--space", tmp_path / "space.yaml", "--trials", 4, "--out", sweep.out, "--json"
+    (cell,) = json.loads(mwpbench("tune", "method=peaked", *words).stdout)["cells"]
+    assert (cell["settings"], cell["score"]) == ({"method.rate": 3}, 1)
+    assert list(sweep.out.glob("slurm/*-runs-*"))

@@ -1,4 +1,4 @@
-"""All 48 cells: once on this machine, and once through SLURM with faults."""
+"""All 56 cells: once on this machine, and once through SLURM with faults."""
 
 import json
 import shlex
@@ -20,7 +20,7 @@ def outcomes(out):
 def test_the_smoke_grid_with_faults_equals_an_undisturbed_local_one(slurm, tmp_path):
     local, out = tmp_path / "local", tmp_path / "slurm"
     done = mwpbench(*GRID, "--cluster", "local", "--out", local)
-    assert (done.returncode, json.loads(done.stdout)["done"]) == (0, 48), done.stderr
+    assert (done.returncode, json.loads(done.stdout)["done"]) == (0, 56), done.stderr
 
     words = *GRID, "--cluster", "v100", f"cluster.python={FAULTY}", "--out", out, "--wait"
     first, again = (json.loads(mwpbench(*words).stdout) for _ in range(2))
@@ -31,7 +31,7 @@ def test_the_smoke_grid_with_faults_equals_an_undisturbed_local_one(slurm, tmp_p
     print(f"Done by the first command: {first['done']}. Submitted by the second: {again['ran']}.")
     assert len(faults) == 4 and len({run.split("_")[3] for run in hit}) >= 7
     assert (first["failed"], first["missing"]) == (0, faults["scancel"])
-    assert (again["done"], again["ran"]) == (48, faults["scancel"])
+    assert (again["done"], again["ran"]) == (56, faults["scancel"])
     assert len(resumed) >= len(hit)
     assert outcomes(out) == outcomes(local) and not slurm.jobs()
     assert "Multi-E/D + LBF" in (out / "report" / "README.md").read_text()
@@ -39,4 +39,4 @@ def test_the_smoke_grid_with_faults_equals_an_undisturbed_local_one(slurm, tmp_p
 
 def test_doctor_trains_every_cell_on_a_node(slurm):
     done = mwpbench("doctor", "--train", "--cluster", "cpu")
-    assert done.returncode == 0 and "48 solvers train and resume on cpu" in done.stdout, done.stdout
+    assert done.returncode == 0 and "56 solvers train and resume on cpu" in done.stdout, done.stdout

@@ -33,6 +33,7 @@ def misses(problem):
         ("mawps-1921", 1537, [384] * 4 + [385]),
         ("asdiv-a", 979, [238, 238, 238, 237, 266]),
         ("svamp", 3138, [1000]),
+        ("gsm8k", 7473, [1319]),
     ],
 )
 def test_published_counts_with_no_problem_on_both_sides(name, train, tests):
@@ -125,3 +126,12 @@ def test_a_backbone_learns_real_problems(backbone, tmp_path):
     settings = {"dataset": "mawps-1921", "backbone": backbone, "validate": True}
     result = run_one({**settings, "model.hidden": 64, "train.epochs": 10}, out=tmp_path)
     assert result["metrics"]["answer_accuracy"] > 0.45
+
+
+def test_gsm8k_is_what_its_file_gives_as_a_users(mirror):
+    own = load_problems(Path(mirror, pins.GSM8K_TEST.mirror_path), "all")
+    built_in = load_problems("gsm8k")
+    assert {p.question.text: (p.answer, p.equation) for p in own} == {
+        p.question.text: (p.answer, p.equation) for p in built_in
+    }
+    assert sum(p.equation is not None for p in built_in) == 1208

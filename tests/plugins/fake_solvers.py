@@ -63,6 +63,24 @@ class Short(Spy):
         return super().predict(questions)[1:]
 
 
+class Peaked:
+    """Answers more of the validation problems the nearer its rate is to 3, and fails at width 0."""
+
+    def __init__(self, context):
+        self.settings = context.settings
+
+    def fit(self, train, validation):
+        assert self.settings["method.width"], "it has no width"
+        self.known = {example.question.id: example.answer for example in validation}
+
+    def predict(self, questions):
+        right = len(questions) / (1 + abs(self.settings["method.rate"] - 3))
+        return [
+            Prediction(answer=self.known.get(q.id) if at < right else None)
+            for at, q in enumerate(questions)
+        ]
+
+
 class Stepping:
     """Counts through a shared stage and then its own steps. Its answers tell of every one.
 
@@ -93,6 +111,7 @@ class Stepping:
         while len(done) < 6:
             workspace.checkpoint(partial(bytes, done))
             if name == "steps" and len(done) == 3 and (self.faults / "hold").exists():
+                (self.faults / f"held-{os.getpid()}").touch()
                 time.sleep(0.1)
             else:
                 done += bytes([len(done) + self.context.seed])

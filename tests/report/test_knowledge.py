@@ -12,7 +12,7 @@ from matplotlib.image import imread
 from mwpbench import analyse_knowledge, plan_sweep, run_one, write_report
 from mwpbench.report.knowledge.export import graph_files
 from mwpbench.report.knowledge.figures import heat_maps
-from mwpbench.report.plotting import render_png
+from mwpbench.report.plotting import render
 from mwpbench.store.graphs import Graph, Trace
 
 RUNS = {
@@ -143,7 +143,7 @@ def test_chinese_and_dollars_are_drawn_as_they_are():
         trace = Trace([word, r"$\x$"], ["+"], ["+"], np.ones((1, 2)), np.ones((1, 2)))
         with warnings.catch_warnings():
             warnings.simplefilter("error")  # matplotlib warns of each glyph that it lacks
-            return imread(io.BytesIO(render_png(lambda figure: heat_maps(trace, figure))))
+            return imread(io.BytesIO(render(lambda figure: heat_maps(trace, figure), "png")))
 
     assert not np.array_equal(drawn("苹果"), drawn("书页"))
 

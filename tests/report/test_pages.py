@@ -197,7 +197,7 @@ def test_filtering_and_each_problems_answers_at_ten_times_svamps_size(
     assert "Problem 0-9999" in texts(".one-problem [role=status]")[0]
     entries = texts(".one-problem tbody tr")
     assert (
-        len(entries) == 15
+        len(entries) == 17
         and f"GTS + LeAp{int(outcomes[0, -1])} of 1{9999 + outcomes[0, -1]}" in entries
     )
     assert len(texts(".disagreements tbody tr")) == 500

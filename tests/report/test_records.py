@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -16,7 +17,9 @@ pytestmark = pytest.mark.usefixtures("plugins")
 
 def contents(folder):
     files = (path for path in folder.rglob("*") if path.is_file() and "case" not in path.name)
-    return {str(path.relative_to(folder)): path.read_bytes() for path in files}
+    # Compact records have neither texts for the case studies nor answers for the HTML page.
+    read = {str(path.relative_to(folder)): path.read_bytes() for path in files}
+    return {name: re.sub(rb'"answers": ?"[^"]*"', b"", content) for name, content in read.items()}
 
 
 def test_records_alone_give_the_same_pages_without_torch_or_data(tmp_path):

@@ -44,7 +44,7 @@ def test_the_figures_are_those_of_the_statistics(tmp_path):
     page = (report.folder / "README.md").read_text()
     assert all(
         fact in page
-        for fact in ("[**GTS + ORI**](cells/", "preset small", "Abacus", "5-fold", "30 groups")
+        for fact in ("[GTS + ORI](cells/", "preset small", "Abacus", "5-fold", "30 groups")
     )
 
 

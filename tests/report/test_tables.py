@@ -8,6 +8,8 @@ import pytest
 from made_up import record
 
 from mwpbench import add_system, make_table, write_report
+from mwpbench.report.blocks import Table
+from mwpbench.report.latex import latex_float
 
 AWKWARD = r"=50% $x_1$ & #1 {a}\b ~^ <米>|"
 
@@ -73,3 +75,8 @@ def test_the_front_page_opens_with_the_best_and_then_has_one_table_a_dataset(swe
     assert "the only entry" in opening and "ahead of 0 of the 1" in opening
     assert rest.count("| Backbone") == 2 and "| Rank" not in page
     assert page.rindex("| Backbone") < page.index("Notes and caveats") < page.index("Hardware:")
+
+
+def test_latex_has_minus_signs_and_opening_quotes():
+    table = Table([{"Solver": 'A-1 "x"', "Δ": "-1.5 [-2.0, +1.0]"}], "Change")
+    assert r"A{-}1 ``x'' & $-$1.5 {[}$-$2.0, +1.0{]}" in latex_float(table)

@@ -70,3 +70,18 @@ def test_every_problem_is_in_the_denominator():
 
 def test_a_percent_sign_within_arithmetic_is_a_hundredth_in_any_dataset():
     assert judge(PROBLEM, Prediction(expression="56 * 25%"), percent=1).correct
+
+
+@pytest.mark.parametrize(
+    ("options", "votes", "answer"),
+    [
+        ((), ["9", "It is 14.", "14.0", "no idea", "no idea", "no idea"], 14),
+        ((), ["9", "14"], 9),
+        ((), ["no idea"], None),
+        (("10", "14", "20"), ["10", "B", "15"], 14),
+    ],
+)
+def test_the_commonest_answer_among_votes_is_judged(options, votes, answer):
+    problem = Problem(read_question("p", QUESTION.text, RAW, options), 14, correct="b")
+    outcome = judge(problem, Prediction(votes=[Prediction(answer=vote) for vote in votes]))
+    assert (outcome.answer, outcome.correct) == (answer, answer == 14)

@@ -91,7 +91,8 @@ def test_a_probes_change_is_paired_with_the_same_problems_unchanged(out, cli):
         round(100 * scores[1][key], 1) for key in ("answer_accuracy", "unprobed_accuracy")
     )
     assert (
-        table[0] == "Solver,distractor,numbers" and f"{after} ({after - before:+.1f} [" in table[1]
+        table[0] == "Solver,distractor (should hold),numbers (should hold)"
+        and f"{before} → {after} ({after - before:+.1f} [" in table[1]
     )
     assert "probe" not in (out / "report" / "toy.md").read_text()
 

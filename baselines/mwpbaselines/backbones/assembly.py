@@ -10,6 +10,7 @@ import numpy as np
 from mwpbaselines.backbones.base import Backbone
 from mwpbaselines.backbones.beam import Decoded
 from mwpbaselines.inputs import Batch, ProblemTable, Symbols, Vocabulary
+from mwpbaselines.inputs.pretrained import prepare_embedder
 from mwpbaselines.inputs.word2vec import word2vec
 from mwpbaselines.settings import DecodeSettings, ModelSettings, section
 from mwpbench import Prediction, Question, RunContext
@@ -61,13 +62,14 @@ def encode_questions(
 
 
 def assemble(
-    recipe: Recipe, questions: Sequence[Question], symbols: Symbols
+    recipe: Recipe, questions: Sequence[Question], symbols: Symbols, context: RunContext
 ) -> tuple[Predictor, ProblemTable]:
     """Make an untrained model on the CPU, and encode the training questions for it."""
     backbone, settings, options = recipe
     vocabulary, problems = encode_questions(backbone, questions, settings)
     model = backbone(len(vocabulary), symbols, settings, **options)
-    if model.word2vec:
+    prepare_embedder(model.embedding, settings, questions, context)
+    if model.word2vec and not settings.pretrained:
         vectors = word2vec(problems.words, len(vocabulary), settings.embedding)
         model.embedding.weight.data.copy_(vectors * settings.embedding_std)
     return Predictor(model, vocabulary), problems

@@ -14,7 +14,8 @@ from mwpbaselines.backbones.beam import Decoded, beam_search
 from mwpbaselines.backbones.heads.base import Head
 from mwpbaselines.backbones.interface import Enhancer, Forced, Memory, OperatorHook
 from mwpbaselines.backbones.pieces import in_pieces
-from mwpbaselines.inputs import Batch, Features, Symbols, Targets, WordEmbedder, on_device
+from mwpbaselines.inputs import Batch, Features, Symbols, Targets, on_device
+from mwpbaselines.inputs.pretrained import new_embedder
 from mwpbaselines.settings import DecodeSettings, ModelSettings
 from mwpbench import Question
 
@@ -35,7 +36,7 @@ class Backbone(nn.Module, ABC):
         self.enhancer: Enhancer | None = None  # what the method adds, if anything
         self.word2vec = False  # whether to start the word table from word2vec of the training texts
         self._fp16, self._division = settings.fp16, 1
-        self.embedding = WordEmbedder(words, settings)
+        self.embedding = new_embedder(words, settings)
 
     @staticmethod
     def annotate(question: Question) -> Features:

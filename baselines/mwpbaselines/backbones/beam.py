@@ -43,7 +43,7 @@ def beam_search(
     state, scores = head.start(memory, rows), torch.zeros_like(best.scores)
     places = torch.zeros_like(rows)  # each live hypothesis's place in its problem's beam
 
-    for position in range(settings.max_symbols + head.closing_symbols):
+    for position in range(head.most_steps(settings.max_symbols)):
         step = head.step(state, hook)
         size = step.logp.shape[1]
         totals = scores.new_full((problems, width, size), -math.inf)

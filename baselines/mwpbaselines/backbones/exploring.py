@@ -10,6 +10,7 @@ from mwpbaselines.backbones.interface import Memory, Stepper
 from mwpbaselines.inputs import END, SYMBOL, Array, Symbols, length_mask, on_device
 from mwpbench import MwpbenchError
 
+NOT_FINITE = "the model's scores are not finite; lower train.learning_rate"
 _TWO_OPERATORS = 5  # symbols in such a tree
 _NESTED_LEFT = 0.3  # the share of those that `set_shapes` gives an operator as the left child
 
@@ -72,7 +73,7 @@ def write_trees(head: Stepper[Any], memory: Memory, request: TreeRequest) -> Exp
             operator, leaf = operator & (free | nested[live]), leaf & (free | ~nested[live])
         allowed = _symbol_mask(operator, leaf, symbols, scores.shape[1]) & (scores != -np.inf)
         if np.isnan(scores).any() or not allowed.any(1).all():
-            raise MwpbenchError("the model's scores are not finite; lower train.learning_rate")
+            raise MwpbenchError(NOT_FINITE)
         scores[~_warm_up_mask(allowed, written, request)] = -np.inf
         logp[live, position] = scores
         noise = 0 if request.greedy else rng.gumbel(size=scores.shape)

@@ -33,10 +33,13 @@ def in_pieces(work: Callable[[Array], T], costs: Array, pieces: int, device: tor
 
 
 def _joined(parts: list[Any]) -> Any:
-    """Concatenate tensors, or each tensor of dataclasses or mappings, padded with zeros to fit."""
+    """Concatenate tensors, or each tensor of dataclasses or mappings, padded with zeros to fit.
+
+    A field with `compare=False` is the same in all the parts.
+    """
     first = parts[0]
     if is_dataclass(first) and not isinstance(first, type):
-        names = [entry.name for entry in fields(first)]
+        names = [entry.name for entry in fields(first) if entry.compare]
         return replace(first, **{n: _joined([getattr(part, n) for part in parts]) for n in names})
     if isinstance(first, Mapping):
         return {key: _joined([part[key] for part in parts]) for key in first}

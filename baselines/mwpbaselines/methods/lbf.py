@@ -48,6 +48,7 @@ class Lbf(Online):
         rules = FixRules(self.symbols.first_leaf, space.tolerance, rounds)
         problems, logp = (examples, space.values, space.answers), written.logp[order]
         fixed_at, spent = fix_trees(trees, logp, *problems, rules, tracker.attempts_left, seed)
+        trees = model.heads[0].respelled(trees)
         for at in np.flatnonzero(fixed_at):
             formula, buffer = unpadded(trees[at]), self.buffers[examples[at]]
             # A full buffer drops the fix that was found least recently.

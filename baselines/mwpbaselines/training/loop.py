@@ -3,6 +3,7 @@
 import logging
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -34,6 +35,7 @@ def train_epochs(
     """
     settings = TrainSettings(**section(context.settings, "train"))
     optimizer, kept = new_optimizer(model, settings), {} if kept is None else kept
+    peaks = [group["lr"] for group in optimizer.param_groups]
     epoch = done = steps = 0  # the last two count this epoch's batches and losses
     total = torch.zeros((), device=model.device)
 
@@ -62,7 +64,8 @@ def train_epochs(
             for ids in batches[done:]:
                 context.workspace.checkpoint(packed)
                 elapsed = epoch + (done + 0.5) / len(batches)
-                optimizer.param_groups[0]["lr"] = learning_rate(settings, elapsed)
+                for group, peak in zip(optimizer.param_groups, peaks, strict=True):
+                    group["lr"] = learning_rate(replace(settings, learning_rate=peak), elapsed)
                 for loss in method.losses(model, problems, ids, elapsed / settings.epochs):
                     take_step(model, optimizer, loss, settings.clip_norm)
                     total += loss.detach()
@@ -118,8 +121,14 @@ def restore_training(model: Backbone, optimizer: Optimizer, state: dict[str, Any
 
 
 def new_optimizer(model: Backbone, settings: TrainSettings) -> Optimizer:
+    """Make Adam or AdamW. A fine-tuned encoder's weights are a group with a rate of its own."""
+    named = dict(model.named_parameters())
+    encoder = [named.pop(name) for name in list(named) if name.startswith("embedding.encoder.")]
+    groups: list[dict[str, Any]] = [{"params": list(named.values())}]
+    if encoder:
+        groups.append({"params": encoder, "lr": settings.finetune_learning_rate})
     return (torch.optim.AdamW if settings.optimizer == "adamw" else torch.optim.Adam)(
-        model.parameters(), settings.learning_rate, weight_decay=settings.weight_decay, fused=True
+        groups, settings.learning_rate, weight_decay=settings.weight_decay, fused=True
     )
 
 

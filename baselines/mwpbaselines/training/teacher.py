@@ -3,6 +3,7 @@
 from mwpbaselines.backbones import Backbone
 from mwpbaselines.backbones.assembly import encode_questions, named_backbone
 from mwpbaselines.inputs import Examples
+from mwpbaselines.inputs.pretrained import prepare_embedder
 from mwpbaselines.packing import pack
 from mwpbaselines.runtime import set_up
 from mwpbaselines.training.labelled import Labelled, gold_labels
@@ -28,9 +29,11 @@ def train_teacher(
         return b""
     method = Labelled(*gold_labels(examples, context.settings)) if method is None else method
     check_usable(method, examples)
-    vocabulary, problems = encode_questions(student, [e.question for e in examples], settings)
+    questions = [example.question for example in examples]
+    vocabulary, problems = encode_questions(student, questions, settings)
     with set_up(context) as device:
         teacher = backbone(len(vocabulary), method.symbols, settings).to(device)
+        prepare_embedder(teacher.embedding, settings, questions, context)
         for record in train_epochs(teacher, method, problems, context):
             context.log({"model": "teacher", **record})
         return pack({"weights": teacher.state_dict(), "method": method.state()})

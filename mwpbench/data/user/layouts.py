@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 from mwpbench.data.chinese import language_of
-from mwpbench.data.readers import math23k, mathqa, svamp
+from mwpbench.data.readers import gsm8k, math23k, mathqa, svamp
 from mwpbench.data.readers.common import gold_equation
 from mwpbench.data.text import MATH23K, TYPED, Convention
 from mwpbench.data.user.columns import parse_equation, read_columns
@@ -19,9 +19,8 @@ from mwpbench.data.user.fields import (
     unreadable_answer,
 )
 from mwpbench.errors import MwpbenchError, excerpt
-from mwpbench.expr.answers import same_answer
 from mwpbench.expr.parse import parse
-from mwpbench.expr.tree import Expr, ExpressionError, Symbol
+from mwpbench.expr.tree import ExpressionError
 from mwpbench.expr.words import WHOLE_IN_ENGLISH
 from mwpbench.problem import Problem
 from mwpbench.tabular.rows import Row, canonical, missing_columns
@@ -89,30 +88,8 @@ def _mawps_equation(row: Row) -> str | None:
 
 
 def _read_gsm8k(rows: _Rows) -> list[Problem]:
-    """Read GSM8K, making equations from the steps that its solutions mark as `<<9*2=18>>`."""
     problems = Layout("", ("question", "answer"), "spelled").read(rows)
-    for at, (row, problem) in enumerate(zip(rows, problems, strict=True)):
-        steps = re.findall(r"<<([^<>=]*)=[^<>]*>>", row.text("answer"))
-        tree, flaw = gold_equation("\n".join(steps) or None, problem.question, _join_steps)
-        if tree and not same_answer(tree.evaluate(problem.question.numbers), problem.answer):
-            tree, flaw = None, "its marked steps do not lead to its answer"
-        problems[at] = replace(problem, equation=tree, flaw=flaw)
-    return problems
-
-
-def _join_steps(steps: str) -> Expr:
-    """Join steps into one tree. A literal equal to an earlier result stands for that step, once."""
-    unused: dict[float, Expr] = {}
-    for step in map(parse, steps.split("\n")):
-        symbols: list[Symbol] = []
-        for symbol in step.prefix:
-            earlier = unused.pop(round(symbol, 6), None) if isinstance(symbol, float) else None
-            symbols += earlier.prefix if earlier else [symbol]
-        tree = Expr(tuple(symbols))
-        if (value := tree.evaluate()) is None:
-            raise ExpressionError("a step has no value")
-        unused[round(value, 6)] = tree
-    return tree
+    return list(map(gsm8k.with_equation, problems, rows))
 
 
 # The first that fits is taken.

@@ -101,3 +101,68 @@ def postfix(head, question, memory, tree, adjust):
         symbol = best_of(choices, logits, first=0)
         steps.append((symbol, logits))
     return steps
+
+
+def deductive(head, question, memory, tree, adjust):
+    """List every legal move at each step, as (left, right, operator, stop), and score it alone."""
+    scorer, symbols = head.scorer, head.moves.symbols
+    pool, stack, steps = (
+        dict(enumerate([*head.constants, *memory.states[list(question.positions)]])),
+        [],
+        [],
+    )
+    leaves, latest, remaining = list(pool), memory.root, iter(tree)
+    signs = range(len(symbols.operators))
+    turnable = [sign for sign in signs if symbols.operators[sign] not in "+*"]
+
+    def result(first, second, sign, turned):
+        form = head.moves.forms.index((sign, turned))
+        a, b = scorer.entries.weight.view(2, len(scorer.gain), len(first), -1)[:, form]
+        products = scorer.product(first * second).view_as(scorer.gain)[form]
+        e = torch.nn.functional.layer_norm((a @ first + b @ second + products).relu(), first.shape)
+        return e * scorer.gain[form] + scorer.shift[form]
+
+    def step(lefts, rights, sign, stop):
+        nonlocal latest
+        attention = (memory.states @ latest / len(latest) ** 0.5).softmax(0)
+        table, vectors = adjust(latest, attention, scorer.operator_table), pool | {"one": head.one}
+        pairs = [(i, j, 0) for i in leaves for j in leaves if i <= j]
+        pairs += [(stack[-1], j, 1) for j in leaves] if stack else []
+        pairs += [(*stack[-2:], 2)] if len(stack) > 1 else []
+        moves = [(i, j, o, False, pops) for i, j, pops in pairs for o in signs]
+        moves += [
+            (i, j, o, True, pops) for i, j, pops in pairs if i != j and pops < 2 for o in turnable
+        ]
+        moves += (
+            [] if stack else [("one", j, symbols.operators.index("*"), False, 0) for j in leaves]
+        )
+        found = []
+        for i, j, o, turned, pops in moves:
+            e = result(vectors[i], vectors[j], o, turned)
+            score = scorer.usefulness(vectors[i]) + scorer.usefulness(vectors[j]) + table[o] @ e
+            ends = [True] if i == "one" else [False, True][: 1 + (len(stack) == pops)]
+            orders = [(j, i)] if turned else [(i, j)] if o in turnable else [(i, j), (j, i)]
+            is_gold = o == sign and any(a in lefts and b in rights for a, b in orders)
+            found += [
+                (score[0] + scorer.stop(e)[int(t)], is_gold and t == stop, e, pops) for t in ends
+            ]
+        logits = torch.stack([entry[0] for entry in found])
+        gold = max(
+            (at for at, entry in enumerate(found) if entry[1]), key=logits.tolist().__getitem__
+        )
+        steps.append((gold, logits))
+        _, _, latest, pops = found[gold]
+        pool.update({name: head.rationalise(vector, latest) for name, vector in pool.items()})
+        stack[len(stack) - pops :] = [name := f"result {len(steps)}"]
+        pool[name] = latest
+        return [name]
+
+    def subtree(is_root):
+        choices = next(remaining)
+        if choices[0] < symbols.first_leaf:
+            return step(subtree(False), subtree(False), choices[0] - 1, is_root)
+        places = [choice - symbols.first_leaf for choice in choices]
+        return step(["one"], places, symbols.operators.index("*"), True) if is_root else places
+
+    subtree(True)
+    return steps

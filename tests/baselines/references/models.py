@@ -14,6 +14,7 @@ PARTS = {
     "hms": (encoders.hms, [(decoders.pointer, True)]),
     "tsn-md": (encoders.plain, [(decoders.goal_driven, True)] * 2),
     "multi-ed": (encoders.multi_ed, [(decoders.goal_driven, True), (decoders.postfix, False)]),
+    "deduct": (encoders.plain, [(decoders.deductive, True)]),
 }
 
 

@@ -13,7 +13,7 @@ from mwpbaselines.backbones.pieces import in_pieces
 from mwpbaselines.backbones.replaying import sum_over_prefixes, trace_attention
 from mwpbaselines.inputs import Array, Targets
 
-# In symbols × tokens × hidden size. A piece holds several floats for each, or 2 to 5 GiB.
+# In steps × `floats_a_step`. A piece holds several floats for each, or 2 to 5 GiB.
 _LARGEST_PIECE = 2**27
 
 
@@ -44,8 +44,7 @@ class Head(nn.Module, Stepper[StateT]):
         self, memory: Memory, targets: Targets, hook: OperatorHook | None = None
     ) -> Forced:
         """Do as `force` does, but on a GPU with only so many targets' attention held at once."""
-        _, tokens, width = memory.states.shape
-        size = int(targets.lengths.sum()) * tokens * width
+        size = int(targets.lengths.sum()) * self.floats_a_step(memory)
         pieces = self.division * (1 if memory.states.is_cpu else math.ceil(size / _LARGEST_PIECE))
         if pieces == 1:
             return self.force(memory, targets, hook)
@@ -54,6 +53,18 @@ class Head(nn.Module, Stepper[StateT]):
             return self.force(memory, targets.select(picked, targets.rows[picked]), hook)
 
         return in_pieces(work, targets.lengths, pieces, memory.states.device)
+
+    def floats_a_step(self, memory: Memory) -> int:
+        """The size of the largest tensor that one step of one expression makes."""
+        return memory.states[0].numel()
+
+    def most_steps(self, max_symbols: int) -> int:
+        """How many steps an expression of this many symbols may take."""
+        return max_symbols + self.closing_symbols
+
+    def respelled(self, trees: Array) -> Array:
+        """Rewrite trees [R, T] as this head would, so that those it cannot tell apart are equal."""
+        return trees
 
     def serialise(self, targets: Targets) -> Targets:
         """Convert trees from pre-order to the order that this head writes them in."""

@@ -37,7 +37,7 @@ def new_policy(
     """Make the untrained policy that `method.policy` names, and encode the questions for it."""
     settings = context.settings
     if settings["method.policy"] == "backbone":
-        return assemble(named_backbone(context), questions, symbols)
+        return assemble(named_backbone(context), questions, symbols, context)
     model = ModelSettings(
         embedding=settings["method.policy_embedding"],
         embedding_std=1.0,
@@ -49,4 +49,4 @@ def new_policy(
         typed_numbers=settings["model.typed_numbers"],
         fp16=settings.get("model.fp16", False),
     )
-    return assemble((PolicyNet, model, {}), questions, symbols)
+    return assemble((PolicyNet, model, {}), questions, symbols, context)

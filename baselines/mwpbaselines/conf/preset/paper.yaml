@@ -10,12 +10,15 @@ settings:
     min_constant_count: 5
     typed_numbers: false
     fp16: false
+    pretrained: null
+    finetune: false
   train:
     epochs: 80
     batch_size: 64
     bucket_batches: 1
     optimizer: adam
     learning_rate: 1.0e-3
+    finetune_learning_rate: 2.0e-5
     schedule: step
     halve_every: 20
     weight_decay: 1.0e-5
@@ -40,6 +43,7 @@ limits:
   train.bucket_batches: {min: 1}
   train.optimizer: {choices: [adam, adamw]}
   train.learning_rate: {min: 0}
+  train.finetune_learning_rate: {min: 0}
   train.schedule: {choices: [step, one-cycle]}
   train.halve_every: {min: 1}
   train.weight_decay: {min: 0}
@@ -48,3 +52,17 @@ limits:
   decode.max_symbols: {min: 1, max: 1000}
 neutral:
   model.fp16: false
+  model.pretrained: null
+  model.finetune: false
+  train.finetune_learning_rate: 2.0e-5
+pins:
+  model.pretrained: mwpbaselines.hub:pin_encoder
+ranked_apart: [model.pretrained, model.finetune]
+stages:
+  features:
+    target: mwpbaselines.inputs.features:store_features
+    cost: mwpbaselines.cost:features
+    whole_dataset: true
+    settings: [model.pretrained]
+    when: {model.finetune: [false]}
+    unless: {model.pretrained: [null]}

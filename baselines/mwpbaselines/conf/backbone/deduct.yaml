@@ -1,0 +1,13 @@
+title: DeductReasoner
+version: 1
+order: 70
+target: mwpbaselines.backbones.deduct:DeductReasoner
+settings:
+  backbone:
+    recurrent: true
+  decode:
+    beam: 1
+when:
+  preset:
+    small:
+      model: {min_constant_count: 10}  # a step's work grows with the square of the pool

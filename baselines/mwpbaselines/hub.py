@@ -1,0 +1,135 @@
+"""Pretrained models, by Hugging Face id or from a folder: pinning, fetching and opening them.
+
+A pinned model is `ID@commit` or `FOLDER@checksum`. Only safetensors weights are read, and a
+model's own code is never run.
+"""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+from mwpbench import MwpbenchError, Pinned, require_extra
+
+_WEIGHTS, _INDEX = "model.safetensors", "model.safetensors.index.json"
+_MODEL_FILES = (".json", ".txt", ".model", ".jinja", ".safetensors")
+
+
+def pin_encoder(settings: Mapping[str, Any], language: str) -> Pinned | None:
+    """Pin what `model.pretrained` names, if anything."""
+    if settings["model.pretrained"] is not None:
+        return pin("model.pretrained", str(settings["model.pretrained"]), encoder=True)
+    if settings["model.finetune"]:
+        raise MwpbenchError("model.finetune=true needs an encoder: add model.pretrained=ID")
+    return None
+
+
+def pin(key: str, name: str, *, encoder: bool) -> Pinned:
+    """Fix a model to its present version. An id may end in `@` and a branch, tag or commit."""
+    if name and (folder := Path(name).expanduser()).is_dir():
+        folder, checksum = folder.resolve(), _checksum(folder)
+        value, title, identity = f"{folder}@{checksum}", folder.name, f"sha256:{checksum}"
+    else:
+        title, _, revision = name.partition("@")
+        value = identity = f"{title}@{_commit(key, title, revision or 'main')}"
+    fetch = partial(_fetch, key, value, encoder=encoder)
+    return Pinned(value=value, title=title, identity=identity, fetch=fetch)
+
+
+def open_config(pinned: str) -> Any:
+    return _open("AutoConfig", pinned)
+
+
+def open_tokenizer(pinned: str, **options: Any) -> Any:
+    return _open("AutoTokenizer", pinned, **options)
+
+
+def open_model(pinned: str, kind: str, **options: Any) -> Any:
+    """Load a pinned model with one of transformers' `Auto…` classes. It needs no network."""
+    return _open(kind, pinned, use_safetensors=True, **options)
+
+
+def _open(kind: str, pinned: str, *, online: bool = False, **options: Any) -> Any:
+    name, _, version = pinned.rpartition("@")
+    require_extra("transformers", name)
+    import transformers
+
+    transformers.logging.set_verbosity_error()  # its notes on unused output layers
+    transformers.logging.disable_progress_bar()
+    if not Path(name).is_absolute():
+        options |= {"revision": version, "local_files_only": not online}
+    elif not Path(name).is_dir() or _checksum(Path(name)) != version:
+        raise MwpbenchError(f"{name} has changed or gone since the run was planned")
+    with _one_line(f"cannot load {name}"):
+        return getattr(transformers, kind).from_pretrained(name, trust_remote_code=False, **options)
+
+
+def _fetch(key: str, pinned: str, *, encoder: bool) -> None:
+    """Check that a model is of the kind needed, and download what the cache lacks of it."""
+    name, _, commit = pinned.rpartition("@")
+    require_extra("transformers", key)
+    from transformers.models.auto import modeling_auto as kinds
+
+    config = _open("AutoConfig", pinned, online=True)
+    known = kinds.MODEL_FOR_MASKED_LM_MAPPING if encoder else kinds.MODEL_FOR_CAUSAL_LM_MAPPING
+    if type(config) not in known or getattr(config, "is_encoder_decoder", False):
+        wanted = "an encoder of the BERT kind" if encoder else "a causal language model"
+        raise MwpbenchError(f"{key}: {name} is a {config.model_type} model, not {wanted}")
+    open_tokenizer(pinned, online=True)
+    if Path(name).is_absolute():
+        if not any(Path(name).glob("*.safetensors")):
+            raise MwpbenchError(f"{key}: {name} has no weights in the safetensors format")
+        return
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.errors import EntryNotFoundError
+
+    download = partial(hf_hub_download, name, revision=commit)
+    with _one_line(f"{key}: cannot fetch safetensors weights of {name}"):
+        try:
+            download(_WEIGHTS)
+        except EntryNotFoundError:  # a large model comes in shards
+            for shard in set(
+                json.loads(Path(download(_INDEX)).read_bytes())["weight_map"].values()
+            ):
+                download(shard)
+
+
+@cache
+def _commit(key: str, name: str, revision: str) -> str:
+    """The commit of a revision. The cache's comes first, so that a sweep keeps its run ids."""
+    if re.fullmatch("[0-9a-f]{40}", revision):
+        return revision
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    with _one_line(f"{key}: '{name}' is no folder, and no model that Hugging Face could serve"):
+        cached = try_to_load_from_cache(name, "config.json", revision=revision)
+        config = cached or hf_hub_download(name, "config.json", revision=revision)
+        return Path(config).parent.name
+
+
+def _checksum(folder: Path) -> str:
+    files = sorted(path for path in folder.iterdir() if path.suffix in _MODEL_FILES)
+    if folder / "config.json" not in files:
+        raise MwpbenchError(f"{folder} holds no model: it has no config.json")
+    hashes = [(path.name, _file_hash(path, path.stat().st_mtime_ns)) for path in files]
+    return hashlib.sha256(json.dumps(hashes).encode()).hexdigest()[:16]
+
+
+@cache
+def _file_hash(path: Path, modified: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@contextmanager
+def _one_line(failure: str) -> Iterator[None]:
+    """Turn the many errors of the Hugging Face libraries into one line for the user."""
+    try:
+        yield
+    except Exception as error:
+        cause = str(error).strip().splitlines() or [type(error).__name__]
+        raise MwpbenchError(f"{failure}: {cause[0][:200]}") from None

@@ -1,0 +1,1 @@
+"""The method `llm`: a language model that is prompted, here or on a server."""
