@@ -54,7 +54,10 @@ def logged_replies(rows: Sequence[Row]) -> list[Row]:
     for tool, (columns, read) in _TOOLS.items():
         if all(map(rows[0].has, columns)):
             if rows[0].has("filter"):  # lm-evaluation-harness repeats every line for each filter
-                rows = [row for row in rows if row.get("filter") == rows[0].get("filter")]
+                firsts: dict[str, Row] = {}
+                for row in rows:
+                    firsts.setdefault(repr([*map(row.get, ("doc_id", *columns))]), row)
+                rows = list(firsts.values())
             return [found for row in rows for found in _rows(row, read, tool)]
     return []
 

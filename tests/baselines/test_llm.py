@@ -111,7 +111,7 @@ def test_more_samples_add_to_a_finished_run_and_vote(run, server, settings):
     (planned,) = mwpbench.estimate_sweep(None, settings | {"method.samples": 3}).runs
     result = run(samples=3)
     assert accuracy(result) == 1 and len(server.bodies) == planned["requests"] == 36
-    assert result["provenance"]["prompt_tokens"] == 360
+    assert result["provenance"]["prompt_tokens"] == 360 and not result["provenance"]["substitutes"]
     assert len({body["seed"] for body in server.bodies[12:]}) == 24
 
 
@@ -190,7 +190,7 @@ def test_parameters_that_a_server_refuses_are_replaced_or_left_out(run, server):
     server.behave = behave
     result = run(samples=2, max_tokens=99)
     assert accuracy(result) == 1 and server.bodies[-1]["max_completion_tokens"] == 99
-    assert set(result["provenance"]["substitutes"]) == {"temperature", "seed"}
+    assert set(result["provenance"]["substitutes"]) == {"temperature", "seed", "sampling"}
 
 
 def test_reasoning_cut_replies_run_ons_and_missing_usage(run, server, tmp_path):

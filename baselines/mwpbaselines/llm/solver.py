@@ -68,6 +68,11 @@ class PromptedModel:
                 self._ask(missing, len(requests))
         self._used |= {key: self._store.replies[key] for key in requests}
         self._record_usage()
+        distinct = [len({self._used[request.key].text for request in row}) for row in asked]
+        if self._context.settings["method.samples"] > 1 and set(distinct) == {1}:
+            self._context.substitutes["sampling"] = (
+                "none, it seems: a problem's samples are all alike"
+            )
         votes = ([self._template.prediction(self._used[r.key].text) for r in row] for row in asked)
         return [Prediction(votes=row) if len(row) > 1 else row[0] for row in votes]
 
