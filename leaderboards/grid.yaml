@@ -4,6 +4,14 @@
   method: all
   seed: [0, 1]
 - {dataset: [asdiv-a, svamp-official]}
+- dataset: svamp-official
+  method: llm
+  method.model: HuggingFaceTB/SmolLM2-135M-Instruct@77663ec67627ba28c6aff765817cb5530629a65d
+  method.shots: 2
+  method.max_tokens: 128
+- dataset: svamp
+  backbone: [gts, deduct]
+  model.pretrained: FacebookAI/roberta-base@e2da8e2f811d1448a5b465c236feacd80ffbac7b
 - {dataset: mawps-1921, preset: paper}
 - {dataset: math23k, method: all}
 - {dataset: mathqa, backbone: seq2seq}

@@ -96,7 +96,7 @@ def transfer_tables(boards: list[Board]) -> Iterator[Table]:
         notes = [
             "Columns are the datasets tested on, each by its headline metric, with a 95% interval. "
             '"Seen" is the share of the test problems whose template is in the training part.',
-            "† marks one seed, and ‡ a caveat on the dataset's page, such as a lacking constant.",
+            "† marks one seed, and ‡ a caveat on the dataset's page, such as a large overlap.",
         ]
         if rows:
             yield Table(

@@ -24,7 +24,7 @@ SUPERVISION = {
 }
 ONE_SEED_FOOTNOTE = "One seed or one file: the figure leaves out how much another run would differ."
 _PRETRAINED_ON_TEST = (
-    "A language model's training data may hold these test problems. The probe `numbers` checks "
+    "A language model's training data may hold these test problems. The numbers probe checks "
     "for memorised answers."
 )
 _EXTERNAL = (
@@ -223,6 +223,6 @@ def solver_notes(cells: list[CellRuns]) -> list[str]:
     """What a reader must know of these solvers: their configs' notes, tuning and origin."""
     notes = declared_notes(cells, "table")
     if tuned := [f"{cell.title}, {cell.tuning_trials}" for cell in cells if cell.tuning_trials]:
-        notes.append(f"Trials of `tune` on validation data: {'; '.join(tuned)}.")
+        notes.append(f"Tuning trials on validation data: {'; '.join(tuned)}.")
     notes += [_PRETRAINED_ON_TEST] * any(cell.info.supervision == "none" for cell in cells)
     return notes + [_EXTERNAL] * any(cell.is_external for cell in cells)

@@ -12,6 +12,7 @@ from mwpbench.stats.choice import AUTO, Side, run_test, usable_seeds
 from mwpbench.stats.paired import CROSSED_T, Comparison, holm, is_behind_best
 from mwpbench.stats.variance import accuracy_interval
 
+_MOSTLY_SEEN = 0.5  # of a transfer's test problems
 _FAR_APART = 0.05  # in accuracy; seeds must also differ by a factor of two
 
 
@@ -152,6 +153,9 @@ def caveats(board: Board, cell: CellRuns) -> list[str]:
             found.append(f"{count:,} prediction{'s' * (count > 1)} {wording}")
     if count := sum(result.made_with.replies_cut_short or 0 for result in cell.results):
         found.append(f"{count:,} {'replies' if count > 1 else 'reply'} cut short")
+    counts = [result.problems for result in cell.results]
+    if (share := fmean((c.repeated_templates or 0) / c.scored for c in counts)) > _MOSTLY_SEEN:
+        found.append(f"trained on the templates of {share:.0%} of these problems")
     if count := round(fmean(result.problems.out_of_reach or 0 for result in cell.results)):
         found.append(
             f"{count:,} problem{'s need' if count > 1 else ' needs'} a constant that it lacks"

@@ -29,7 +29,7 @@ def command(*words):
 
 
 def mwpbench(*words):
-    done = subprocess.run(command(*words), capture_output=True, text=True, timeout=1500)
+    done = subprocess.run(command(*words), capture_output=True, text=True, timeout=2400)
     assert "Traceback" not in done.stderr, done.stderr
     return done
 
