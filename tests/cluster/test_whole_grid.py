@@ -34,7 +34,7 @@ def test_the_smoke_grid_with_faults_equals_an_undisturbed_local_one(slurm, tmp_p
     assert (again["done"], again["ran"]) == (56, faults["scancel"])
     assert len(resumed) >= len(hit)
     assert outcomes(out) == outcomes(local) and not slurm.jobs()
-    assert "Multi-E/D + LBF" in (out / "report" / "README.md").read_text()
+    assert "Multi-E/D + LBF" in (out / "report" / "toy.md").read_text()
 
 
 def test_doctor_trains_every_cell_on_a_node(slurm):
