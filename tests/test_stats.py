@@ -6,7 +6,7 @@ from scipy import stats
 
 from mwpbench.stats.choice import NOTES, Side, run_test, usable_seeds
 from mwpbench.stats.paired import compare, holm, is_behind_best
-from mwpbench.stats.variance import accuracy_interval
+from mwpbench.stats.variance import accuracy_interval, wilson_interval
 
 
 def system(rng, seeds, ease, *, seed_spread=0.03):
@@ -182,3 +182,9 @@ def test_one_seeds_interval_counts_copies_of_a_problem_once():
     once = np.random.default_rng(0).random((1, 200)) < 0.3
     copied = accuracy_interval(once.repeat(5, 1), np.arange(200).repeat(5))
     assert copied == pytest.approx(accuracy_interval(once), abs=1e-3)
+
+
+@pytest.mark.parametrize("right", [0, 5, 12])
+def test_one_group_counts_as_one_problem(right):
+    low, high = accuracy_interval(np.arange(12)[None] < right, np.zeros(12, int))
+    assert (low, high) == pytest.approx(wilson_interval(right / 12, 1))

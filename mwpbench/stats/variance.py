@@ -76,8 +76,9 @@ def accuracy_interval(outcomes: Outcomes, groups: Groups | None = None) -> tuple
     """
     accuracy, count = float(outcomes.mean()), float(outcomes.shape[1])
     if len(outcomes) == 1 and groups is not None:
-        if error := crossed_uncertainty(outcomes.mean(0), [], groups).standard_error:
-            count = min(count, accuracy * (1 - accuracy) / error**2)
+        variance = crossed_uncertainty(outcomes.mean(0), [], groups).standard_error ** 2
+        worth = accuracy * (1 - accuracy) / variance if variance else count
+        count = float(np.clip(worth, groups.max() + 1, count))
     elif len(outcomes) > 1:
         uncertainty = crossed_uncertainty(outcomes.mean(0), [outcomes], groups)
         if uncertainty.standard_error:

@@ -23,7 +23,7 @@ def load_solver(folder: RunFolder, device: str, threads: int) -> tuple[Solver[An
     result = folder.read_result()
     run, parser = result.run, result.made_with.parser
     if run.preset == EXTERNAL or run.evaluation:
-        raise MwpbenchError(f"{folder.path}: it holds predictions only, not a model")
+        raise MwpbenchError(f"{folder.path}: it holds predictions made elsewhere, not a model")
     language = text_reading(folder, run).language
     if parser and not installed_parser(language):
         raise MwpbenchError(f"{folder.path} needs the parser that it had: {parser}")

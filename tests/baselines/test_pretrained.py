@@ -161,8 +161,9 @@ def test_stored_features_survive_interruptions_and_damage_is_noticed(
 
 def test_a_run_is_pinned_ranked_apart_and_solves(encoder, tmp_path):
     folder, out = shutil.copytree(encoder, tmp_path / "my bert"), tmp_path / "out"
-    mwpbench.run_one(QUICK, out=out)
-    result = mwpbench.run_one(QUICK | {"model.pretrained": folder, "method": "leap-ek"}, out=out)
+    settings = QUICK | {"train.epochs": 2, "model.pretrained": folder, "method": "leap-ek"}
+    mwpbench.run_one(QUICK | {"train.epochs": 2}, out=out)
+    result = mwpbench.run_one(settings, out=out)
     assert result["settings"]["model.pretrained"].startswith("sha256:")
     assert str(tmp_path) not in json.dumps(result)
     table = mwpbench.write_report(out, out=out / "report").leaderboard
@@ -174,9 +175,7 @@ def test_a_run_is_pinned_ranked_apart_and_solves(encoder, tmp_path):
     run = out / "runs" / result["run"]["id"]
     assert mwpbench.solve(run, "Ann has 3 figs and buys 4 more. How many?").text
     (folder / "config.json").write_text((folder / "config.json").read_text() + " ")
-    (changed,) = mwpbench.plan_sweep(
-        None, QUICK | {"model.pretrained": folder, "method": "leap-ek"}
-    )
+    (changed,) = mwpbench.plan_sweep(None, settings)
     assert changed["id"] != run.name
     with pytest.raises(MwpbenchError, match="has changed or gone"):
         mwpbench.solve(run, "Ann has 3 figs.")
