@@ -30,10 +30,14 @@ class Prediction:
 
 @dataclass(frozen=True)
 class KnowledgeBase:
-    """Pairs of different, related words: lower-cased, sorted, and each given once."""
+    """Pairs of different, related words: lower-cased, sorted, and each given once.
+
+    `edges` are the same pairs in the directions that the source gives, which may be both.
+    """
 
     title: str
     pairs: tuple[tuple[str, str], ...]
+    edges: tuple[tuple[str, str], ...] = field(default=(), compare=False)
 
 
 @dataclass(frozen=True, kw_only=True)

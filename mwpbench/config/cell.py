@@ -62,13 +62,17 @@ class Cell:
 
     @cached_property
     def defaults(self) -> dict[str, Any]:
-        """Every setting that this cell has, by dotted name. Later layers win."""
+        """Every setting that this cell has, by dotted name. Later layers win, and `cases` last."""
         settings: dict[str, Any] = {}
         names = self.names | {"dataset": self.kind or self.dataset}
+        names["preset"] = self.preset.like or self.preset.name
         for layer in self.layers:
             settings |= flatten(layer.settings)
             for axis, cases in layer.when.items():
                 settings |= flatten(cases.get(names[axis], {}))
+        for case in (case for layer in self.layers for case in layer.cases):
+            if all(name in case.get(axis, [name]) for axis, name in names.items()):
+                settings |= {key: value for key, value in flatten(case).items() if key in settings}
         ignored = tuple(self.method.ignores)
         return {key: value for key, value in settings.items() if not key.startswith(ignored)}
 

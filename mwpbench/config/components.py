@@ -46,6 +46,10 @@ class Component:
     cost: str | None = None
     baseline: str | None = None
     order: int | None = None
+    published_as: str | None = None
+    has_policy: bool = False
+    like: str | None = None
+    cases: list[dict[str, Any]] = field(default_factory=list)
     notes: dict[str, str] = field(default_factory=dict)
     settings: dict[str, Any] = field(default_factory=dict)
     when: dict[str, dict[str, dict[str, Any]]] = field(default_factory=dict)
@@ -164,6 +168,9 @@ def _check(component: Component, group: str | None) -> None:
             raise MwpbenchError(f"'{name}' should be up to 40 lower-case letters, digits, - and _")
     for axis in component.when.keys() - CELL_AXES:
         raise unknown("condition", axis, CELL_AXES)
+    for case in component.cases:
+        if axes := [axis for axis in CELL_AXES if not isinstance(case.get(axis, []), list)]:
+            raise MwpbenchError(f"in 'cases', '{axes[0]}' should be a list of names")
     for place in component.notes.keys() - _NOTE_PLACES:
         raise unknown("place for a note", place, _NOTE_PLACES)
     if group == "method" and not component.solver:

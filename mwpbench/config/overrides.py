@@ -1,6 +1,7 @@
 """Reading `key=value` and `key=a,b,c` from a command line."""
 
 import itertools
+import json
 import os
 import re
 from collections.abc import Iterable
@@ -87,3 +88,8 @@ def _hydra_values(argument: str, text: str) -> list[Any]:
             f"cannot read the value in {excerpt(argument)}; write key=1, key=1,2 or key=range(3)"
         ) from None
     return [value.text if isinstance(value, QuotedString) else value for value in values]
+
+
+def as_typed(value: Any) -> str:
+    """A setting's value as it would be typed after `key=`."""
+    return value if isinstance(value, str) else json.dumps(value)

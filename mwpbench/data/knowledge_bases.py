@@ -72,8 +72,10 @@ class KnowledgeSource:
         return isinstance(self.origin, UserFile) or dataset not in BASES[self.origin].made_for
 
     def load(self) -> KnowledgeBase:
-        pairs = {tuple(sorted(map(_as_token, edge))) for edge in self._edges()}
-        return KnowledgeBase(self.title, tuple(sorted((a, b) for a, b in pairs if a and a != b)))
+        tokens = {(_as_token(a), _as_token(b)) for a, b in self._edges()}
+        edges = sorted((a, b) for a, b in tokens if a and b and a != b)
+        pairs = sorted({(min(edge), max(edge)) for edge in edges})
+        return KnowledgeBase(self.title, tuple(pairs), tuple(edges))
 
     def _edges(self) -> list[tuple[str, str]]:
         if isinstance(self.origin, UserFile):

@@ -1,11 +1,13 @@
 """Describing how a board's and a cell's results were made, and which runs are missing."""
 
-import json
 from collections.abc import Iterable
 from statistics import fmean
 
+from mwpbench.config.overrides import as_typed
 from mwpbench.report.blocks import NOTHING, Block, Heading, Table, Text, percent
+from mwpbench.report.tables import table_order
 from mwpbench.results.boards import Board, CellRuns
+from mwpbench.results.departures import departures
 from mwpbench.store.folders import RECORDS
 
 
@@ -70,6 +72,26 @@ def substitutes(board: Board) -> list[str]:
     ]
 
 
+def departures_text(cell: CellRuns) -> str:
+    """The settings in which a cell's method departs from its paper, with the paper's value."""
+    pairs = ((key, *map(as_typed, values)) for key, values in departures(cell).items())
+    return ", ".join(f"{key}={ours} ({theirs})" for key, ours, theirs in pairs)
+
+
+def departure_blocks(board: Board) -> list[Block]:
+    """A table with a row for each method that departs, or for each way in which it does."""
+    backbones: dict[tuple[str, str], dict[str, None]] = {}
+    for cell in sorted(board.cells.values(), key=table_order):
+        if text := departures_text(cell):
+            titles = cell.info.titles
+            backbones.setdefault((titles.method, text), {})[titles.backbone] = None
+    rows = [
+        {"Method": method, "Backbones": ", ".join(names), "Setting here (in the paper)": text}
+        for (method, text), names in backbones.items()
+    ]
+    return [Table(rows)] if rows else []
+
+
 def unfinished_cells(board: Board) -> list[str]:
     """A line for each cell whose planned runs are not all in its score."""
     lines = []
@@ -97,9 +119,5 @@ def cell_blocks(board: Board, cell: CellRuns) -> list[Block]:
         for (seed, fold), record in sorted(cell.records.items())
     ]
     blocks: list[Block] = [Heading(cell.title, 1), board.title, Table(runs, "Runs")]
-    settings = cell.results[0].settings if cell.results else {}
-    rows = [
-        {"Setting": key, "Value": value if isinstance(value, str) else json.dumps(value)}
-        for key, value in settings.items()
-    ]
+    rows = [{"Setting": key, "Value": as_typed(value)} for key, value in cell.settings.items()]
     return [*blocks, Table(rows, "Settings")] if rows else blocks

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from mwpbench.report.about import departures_text
 from mwpbench.report.pages import Chapter
 from mwpbench.report.published import published
 from mwpbench.report.tables import nearest_neighbour_score
@@ -27,7 +28,7 @@ _COLUMNS = {
     **dict.fromkeys(["floor", "published"], "float64"),
     **dict.fromkeys(["published_source", "published_differs"], "object"),
     "behind_best": "boolean",
-    "caveats": "object",
+    **dict.fromkeys(["caveats", "departures"], "object"),
 }
 
 
@@ -66,6 +67,7 @@ def _rows(chapter: Chapter, *, shares_title: bool) -> Iterator[dict[str, Any]]:
                 "rank": standing.rank,
                 "behind_best": standing.behind_best,
                 "caveats": "; ".join(standing.caveats),
+                "departures": departures_text(cell),
                 "folds": len(cell.folds),
                 "folds_total": cell.info.folds,
                 "problems": len(board.listed(cell.folds)),

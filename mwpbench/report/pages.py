@@ -6,8 +6,9 @@ from functools import cached_property
 from itertools import groupby
 
 from mwpbench.files import digest
-from mwpbench.report.about import cell_blocks, conditions, unfinished_cells
+from mwpbench.report.about import cell_blocks, conditions, departure_blocks, unfinished_cells
 from mwpbench.report.blocks import Block, Heading, Table, Text, headed
+from mwpbench.report.claims import claims_page
 from mwpbench.report.curves import learning_curve_blocks, loss_blocks
 from mwpbench.report.evaluations import robustness_tables, transfer_tables
 from mwpbench.report.knowledge.sections import board_sections, case_study
@@ -96,6 +97,7 @@ class Chapter:
         tables = self.standings.get(headline, {}).values()
         others = (metric for metric in board.metrics if metric not in (headline, WITHOUT_QUESTION))
         parts: dict[str, Iterable[Block]] = {
+            "Departures from the papers": departure_blocks(board),
             "Where the score comes from": [
                 t for table in tables for t in slice_tables(board, table)
             ],
@@ -182,6 +184,9 @@ def pages(chapters: list[Chapter]) -> Iterator[tuple[str, list[Block]]]:
         made = headed((board.title, [conditions(board)]) for board in probed)
         links.append(Text(title, f"{title.lower()}.md"))
         yield f"{title.lower()}.md", [Heading(title, 1), *blocks, *made]
+    if claims := claims_page([chapter.board for chapter in chapters]):
+        links.append(Text("The papers' claims", "claims.md"))
+        yield "claims.md", claims
     for chapter in chapters:
         for cell in chapter.board.cells.values():
             yield cell_page(cell), cell_blocks(chapter.board, cell)

@@ -6,8 +6,12 @@ from functools import cache
 from importlib import resources
 from string import ascii_lowercase
 
+from mwpbench.config.cell import PRETRAIN
 from mwpbench.report.blocks import NOTHING
 from mwpbench.results.boards import CellRuns
+from mwpbench.results.departures import beyond_paper, departures, has_published_sizes
+
+POLICY = "policy_accuracy"  # of a search's own model, whatever backbone is trained after it
 
 # Datasets with no published scores: whose are shown instead, and why they differ.
 _NEAREST_DATASET = {"mawps": ("mawps-1921", "it is for the 1,921 problems of mawps-1921")}
@@ -27,16 +31,21 @@ def published(cell: CellRuns, metric: str) -> Published | None:
     if dataset in _NEAREST_DATASET:
         dataset, why = _NEAREST_DATASET[dataset]
         differences.append(why)
-    row = _figures().get(
-        (dataset, info.backbone, info.method, info.ranked_apart or cell.variant, metric)
+    variant = info.ranked_apart or " ".join(beyond_paper(cell).values())
+    backbone = "" if metric == POLICY else info.backbone
+    row, departed = (
+        _figures().get((dataset, backbone, info.method, variant, metric)),
+        departures(cell),
     )
-    if row is None or info.split != "test" or info.evaluation:
+    if row is None or info.split != "test" or info.evaluation or PRETRAIN in departed:
         return None
     differences += filter(None, [row["caveat"]])
-    if info.preset != "paper":
+    if not has_published_sizes(info.preset):
         differences.append(f"it is for the published settings, not the preset {info.preset}")
     elif info.ranked_apart not in (None, info.variant):
         differences.append("it is for its authors' settings, which this variant may not have")
+    elif departed:
+        differences.append("it is for its paper's own settings")
     if info.train_file:
         differences.append("it is for the original training file")
     if not cell.complete:

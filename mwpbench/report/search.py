@@ -12,8 +12,10 @@ from numpy.typing import NDArray
 from mwpbench.expr.numerals import format_number
 from mwpbench.report.blocks import NOTHING, Block, Heading, Picture, Table, Text, percent
 from mwpbench.report.plotting import shared_legend
+from mwpbench.report.published import POLICY, PublishedColumn
 from mwpbench.report.tables import cell_page, declared_notes, in_order, page_stem
 from mwpbench.results.boards import Board, CellRuns
+from mwpbench.results.claims import policy_score
 from mwpbench.store.searches import Search
 from mwpbench.tasks.search_log import MARKS
 
@@ -22,7 +24,6 @@ if TYPE_CHECKING:
 
 Curve: TypeAlias = tuple[NDArray[Any], NDArray[Any]]
 
-_PUBLISHED_BUDGET = 10**8
 _POINTS = 150
 _AXES = {"attempts": "Formula attempts", "seconds": "Seconds"}
 _INTRODUCTION = (
@@ -95,7 +96,7 @@ def _searches(cell: CellRuns) -> list[Search]:
 
 
 def _table(cells: list[CellRuns]) -> Table:
-    rows = []
+    rows, published = [], PublishedColumn(POLICY)
     for cell in cells:
         searches = _searches(cell)
         row: dict[str, str] = {"Solver": Text(cell.title, cell_page(cell))}
@@ -113,21 +114,17 @@ def _table(cells: list[CellRuns]) -> Table:
         row["With a right formula"] = percent(rightly)
         row["Formulas really right"] = percent(right)
         row["Attempts"] = f"{fmean(s.finds.attempts[-1] for s in searches):,.0f}"
-        row["Budget"] = _budget(cell.results[0].settings.get("method.attempts"))
+        budget = cell.settings.get("method.attempts")
+        row["Budget"] = f"{budget:,}" if isinstance(budget, int) else NOTHING
+        scores = [s for record in cell.counted if (s := policy_score(cell, record)) is not None]
+        row["Policy's score"] = percent(fmean(scores)) if scores else NOTHING
+        row["Its published score"] = published.entry(cell)
         rows.append(row)
     notes = [
         "Means over runs; shares are in percent, the first two of the training problems. "
-        '"never" means that some run did not get that far. The published budget is '
-        f"{_PUBLISHED_BUDGET:,} attempts."
+        '"never" means that some run did not get that far.'
     ]
-    return Table(rows, "What it takes to solve the training problems", notes)
-
-
-def _budget(attempts: Any) -> str:
-    if not isinstance(attempts, int):
-        return NOTHING
-    marks = {attempts < _PUBLISHED_BUDGET: " (reduced)", attempts > _PUBLISHED_BUDGET: " (raised)"}
-    return f"{attempts:,}{marks.get(True, '')}"
+    return Table(rows, "What it takes to solve the training problems", notes + published.notes)
 
 
 def _solved(search: Search, axis: str) -> Curve:

@@ -10,6 +10,7 @@ from mwpbench.files import digest
 from mwpbench.report.blocks import NOTHING, Table, Text, percent, shown_difference
 from mwpbench.report.published import PublishedColumn
 from mwpbench.results.boards import Board, CellRuns
+from mwpbench.results.departures import departures, has_published_sizes
 from mwpbench.results.standings import Standing
 from mwpbench.stats.alternatives import PAIRED_T
 from mwpbench.stats.choice import NEEDS_SEEDS, NOTES, ONE_SEED
@@ -23,6 +24,7 @@ SUPERVISION = {
     "none": "prompted, with no training here",
 }
 ONE_SEED_FOOTNOTE = "One seed or one file: the figure leaves out how much another run would differ."
+_OTHER_PAGES = ("readme", "claims", "robustness", "transfer")
 _PRETRAINED_ON_TEST = (
     "A language model's training data may hold these test problems. The numbers probe checks "
     "for memorised answers."
@@ -38,7 +40,7 @@ def caption(metric: str, supervision: str) -> str:
 
 
 def about_preset(name: str) -> str:
-    reduced = name not in ("paper", EXTERNAL)
+    reduced = name != EXTERNAL and not has_published_sizes(name)
     return f"Preset: {name}{', not the published settings' * reduced}."
 
 
@@ -59,7 +61,8 @@ def cell_page(cell: CellRuns) -> str:
 def page_stem(name: str) -> str:
     """A safe file name for a dataset's page. No two names share one, in any letter case."""
     plain = re.sub(r"[^a-z0-9-]+", "_", name.lower()).strip("_-")[:60]
-    return name if re.fullmatch(r"[a-z0-9_-]+", name) else f"{plain or 'data'}-{digest(name)[:6]}"
+    is_safe = re.fullmatch(r"[a-z0-9_-]+", name) and name not in _OTHER_PAGES
+    return name if is_safe else f"{plain or 'data'}-{digest(name)[:6]}"
 
 
 def in_order(cells: Iterable[CellRuns], axis: str) -> dict[str, str]:
@@ -220,8 +223,10 @@ def _notes(table: list[Standing]) -> list[str]:
 
 
 def solver_notes(cells: list[CellRuns]) -> list[str]:
-    """What a reader must know of these solvers: their configs' notes, tuning and origin."""
+    """What a reader must know of these solvers: notes, departures, tuning and origin."""
     notes = declared_notes(cells, "table")
+    if methods := in_order(filter(departures, cells), "method").values():
+        notes.append(f"Not at their papers' own settings: {', '.join(methods)}.")
     if tuned := [f"{cell.title}, {cell.tuning_trials}" for cell in cells if cell.tuning_trials]:
         notes.append(f"Tuning trials on validation data: {'; '.join(tuned)}.")
     notes += [_PRETRAINED_ON_TEST] * any(cell.info.supervision == "none" for cell in cells)

@@ -76,6 +76,11 @@ class CellRuns:
         return set(filter(None, re.split(r" (?=[\w.]+=)", self.variant)))
 
     @property
+    def settings(self) -> dict[str, Any]:
+        """The settings of its runs; none until one has finished."""
+        return self.results[0].settings if self.results else {}
+
+    @property
     def train_share(self) -> float:
         return float(self._override(TRAIN_SHARE) or 1)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy import special
@@ -41,7 +40,7 @@ def crossed_t(first: Outcomes, second: Outcomes, groups: Groups | None = None) -
 def paired_change(after: Outcomes, before: Outcomes, groups: Groups | None) -> Comparison:
     """The crossed t-test for the same models on two versions of each problem: seeds are paired."""
     change = after.astype(int) - before
-    seeded: list[Any] = [change] if len(change) > 1 else []
+    seeded = [change] if len(change) > 1 else []
     return t_test(
         CROSSED_T, float(change.mean()), crossed_uncertainty(change.mean(0), seeded, groups)
     )

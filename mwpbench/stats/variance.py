@@ -39,7 +39,7 @@ class Uncertainty:
 
 
 def crossed_uncertainty(
-    per_problem: NDArray[Any], systems: Sequence[Outcomes], groups: Groups | None
+    per_problem: NDArray[Any], systems: Sequence[NDArray[Any]], groups: Groups | None
 ) -> Uncertainty:
     """The standard error of the mean of `per_problem`, from both problems and seeds.
 
@@ -58,6 +58,14 @@ def crossed_uncertainty(
     spread = problems**2 / max(1, units - 1)
     spread += sum(between**2 / (seeds - 1) for between, _, seeds in seeded)
     return Uncertainty(math.sqrt(variance), max(1.0, variance**2 / spread if spread else 0.0))
+
+
+def unpaired_uncertainty(samples: Sequence[NDArray[Any]], known_variance: float) -> Uncertainty:
+    """Welch's standard error of a difference of means, with a further variance that is known."""
+    parts = [(float(sample.var(ddof=1)) / len(sample), len(sample) - 1) for sample in samples]
+    variance = known_variance + sum(part for part, _ in parts)
+    spread = sum(part**2 / freedom for part, freedom in parts)
+    return Uncertainty(math.sqrt(variance), variance**2 / spread if spread else math.inf)
 
 
 def _seed_variances(system: Outcomes) -> tuple[float, float]:

@@ -42,6 +42,7 @@ class GraphSummary(Document, frozen=True, kw_only=True):
     word_pairs: list[WordPair]  # the most probable ones, as are `operator_pairs`
     operator_pairs: list[OperatorPair]
     precision_at_50: dict[str, float]  # by ranking: first the learned graph, then its baselines
+    ordered_precision_at_50: dict[str, float] = {}  # the same over ordered pairs
 
 
 class _GraphNames(Document, frozen=True, kw_only=True):

@@ -1,12 +1,12 @@
 """What a run is, and the id that follows from that."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from mwpbench.config.cell import KNOWLEDGE, PARSER, PRETRAIN, SHOTS, TRAIN_FILE, Cell
+from mwpbench.config.overrides import as_typed
 from mwpbench.data.corpus import Corpus
 from mwpbench.data.dataset import WITHOUT_QUESTIONS
 from mwpbench.data.knowledge_bases import KnowledgeSource
@@ -118,7 +118,7 @@ class RunSpec:
     def _changes(self) -> dict[str, str]:
         shown = self.shown_settings | {key: pinned.title for key, pinned in self.pinned.items()}
         return {
-            key: f"{key}={value if isinstance(value, str) else json.dumps(value)}"
+            key: f"{key}={as_typed(value)}"
             for key, value in sorted(shown.items())
             if key not in (*self.cell.not_in_id, "validate") and value != self.cell.defaults[key]
         }

@@ -82,12 +82,22 @@ def test_all_stop_at_one_budget_and_share_their_symbols(make_solver, method):
         {"method.policy": "backbone", "method.power": True, "method.constants": "none"},
     ],
 )
-def test_wsfls_variants_and_their_label(make_solver, settings):
-    substitutes = {}
-    solver = make_solver("gts", "wsfl", settings | {"train.epochs": 0}, substitutes=substitutes)
+def test_wsfls_variants(make_solver, settings):
+    solver = make_solver("gts", "wsfl", settings | {"train.epochs": 0})
     solver.fit(TOY[:12], [])
     assert solver.search_log(QUESTIONS).finds
-    assert ("search" in substitutes) == (settings.get("method.execute") != "chosen")
+
+
+def test_only_a_pruned_graph_grows_past_its_room(make_solver):
+    """Under `proposed`, each formula that joins a graph is an attempt."""
+
+    def attempts(prune):
+        settings = {"method.prune": prune, "method.iterations": 30, "train.epochs": 0}
+        solver = make_solver("gts", "wsfl", settings | {"method.nodes": 100})
+        solver.fit([example("Has 2", 2), example("Has 2 and 3 and 5", 0.123456)], [])
+        return solver.search_log(QUESTIONS).attempts
+
+    assert attempts(False) < 110 and attempts(True) > 500
 
 
 @pytest.mark.parametrize("method", ["reinforce", "mapo"])

@@ -54,7 +54,7 @@ def test_it_overfits_20_problems(make_solver, backbone, method):
 
 @pytest.mark.parametrize("training", [True, False])
 def test_loss_and_gradients_equal_the_reference(build, backbone, method, training):
-    case = build(backbone, method, parsed=training)
+    case = build(backbone, method, {"method.normalise": training}, parsed=training)
     model = trained(case, 3).train(training)
     if method == "leap":
         model.enhancer.graph.eval()  # the reference has no noise

@@ -102,7 +102,7 @@ def test_known_pairs_are_an_exact_share_and_nested(count, seed, one, other):
     pairs = Pairs(np.arange(2 * count).reshape(-1, 2))
     small, large = (pairs.sample(alpha, seed) for alpha in sorted([one, other]))
     assert len(large) == round(max(one, other) * count)
-    assert large.contains(*small.both_ways.T).all()
+    assert large.contains(*small.edges.T).all()
     assert large.contains(*pairs.ids.T).sum() == len(large)
 
 
@@ -178,3 +178,46 @@ def test_link_prediction_finds_held_out_pairs_of_cliques():
     known = base.sample(0.5, seed=0)
     scores = precision.link_prediction(40, known, embedding=16, hidden=64, steps=1000)
     assert precision.precision(scores, base, known) > 3 * precision.chance(40, base, known)
+
+
+@given(st.integers(2, 12), st.randoms(use_true_random=False), st.sampled_from([0, 0.2, 0.6, 1]))
+def test_the_authors_known_edges_and_precision_equal_a_plain_count(words, rng, alpha):
+    every = [(i, j) for i in range(words) for j in range(words) if i != j]
+    edges = rng.sample(every, rng.randint(1, len(every)))
+    base = Pairs(np.array(edges), directed=True)
+    known = base.sample(alpha, seed=0)
+    for word in range(words):
+        count = sum(one == word for one, _ in edges)
+        assert (known.ids[:, 0] == word).sum() == round(10 * alpha) * count // 10
+    scores = np.array([[rng.randint(0, 4) for _ in range(words)] for _ in range(words)], float)
+    left = set(every) - set(map(tuple, known.ids.tolist()))
+    if ranked := sorted(left, key=lambda pair: (-scores[pair], pair))[:50]:
+        wanted = sum(pair in edges for pair in ranked) / len(ranked)
+        assert precision.ordered_precision(scores, base, known) == wanted
+
+
+def test_the_authors_prior_and_ranking_cover_only_the_bases_words(make_solver, tmp_path):
+    own = {"method.prior_words": "base", "method.directed": True, "method.alpha": 0.5}
+    solver = make_solver("gts", "leap", TINY | own)
+    solver.fit(EXAMPLES, [])
+    solver.predict([EXAMPLES[0].question])
+    summary = json.loads((tmp_path / "knowledge.json").read_text())
+    words = {word for pair in KNOWLEDGE.pairs for word in pair}
+    assert {word for pair in summary["word_pairs"] for word in pair["words"]} <= words
+    assert list(summary["ordered_precision_at_50"]) == list(summary["precision_at_50"])
+
+    model, prior = solver.model, solver.method.prior
+    terms = model.enhancer.graph, model.embedding.weight, model.head.operator_table
+    (moved,) = torch.autograd.grad(prior.divergence(*terms), model.embedding.weight)
+    assert {solver.vocabulary.words[at] for at in moved.any(1).nonzero()[:, 0]} <= words
+
+
+def test_the_operators_prior_weighs_less_by_the_last_epoch(build):
+    def loss(fall, progress):
+        case = build("gts", "leap", {"method.operator_weight_fall": fall, "train.epochs": 3})
+        torch.manual_seed(0)
+        return case.method.loss(case.model, case.take()[0], progress).item()
+
+    assert loss(0.9, 0.1) == loss(0, 0.1)
+    middle, last = (loss(0, progress) - loss(0.9, progress) for progress in (0.5, 0.9))
+    assert last == pytest.approx(2 * middle) and last > 0

@@ -92,7 +92,7 @@ def test_the_table_curves_and_cases_and_the_same_from_records_alone(sweep):
     folder = write_report(sweep).folder
     page = (folder / "toy.md").read_text()
     rows = [[cell.strip() for cell in line.split("|")] for line in page.splitlines()]
-    table = {row[1].split("]")[0]: row[2:9] for row in rows if "(reduced)" in "".join(row[-2:])}
+    table = {row[1].split("]")[0]: row[2:9] for row in rows if "30,000,000" in row}
     assert table == {
         "[GTS + WSFL": ["50", "5.0", "70", "7.0", "80.0", "40.0", "66.7"],
         "[GTS + LBF": ["50", "5.0", "never", "never", "60.0", "40.0", "66.7"],

@@ -18,7 +18,15 @@ from mwpbaselines import search
 from mwpbaselines.inputs import Symbols
 from mwpbaselines.search.fixing import FixRules, fix_trees
 from mwpbaselines.search.formulas import execute
-from mwpbaselines.search.graph import GraphRules, Templates, admit, best_node, new_graphs, propose
+from mwpbaselines.search.graph import (
+    GraphRules,
+    Templates,
+    admit,
+    best_node,
+    new_graphs,
+    propose,
+    prune,
+)
 from mwpbaselines.search.space import padded, unpadded
 
 FIRST_LEAF, LAST = 6, 10
@@ -143,7 +151,7 @@ RULES = st.builds(
 )
 
 
-def searched(wave, rules, nodes, attempts_left=PLENTY):
+def searched(wave, rules, nodes, attempts_left=PLENTY, after_round=id):
     """Run the kernels' graph searches over a wave of templates to their end."""
     starts, problems, lasts, longest = zip(*wave, strict=True)
     rows = np.array([padded([*map(reference.flat, trees), (), ()][:3], 7) for trees in starts])
@@ -155,6 +163,7 @@ def searched(wave, rules, nodes, attempts_left=PLENTY):
         new = propose(graphs, wanted, rules, rows, attempts_left)
         graphs.probability[new] = [probability(unpadded(row)) for row in graphs.formulas[new]]
         admit(graphs, rules)
+        after_round(graphs)
     return graphs
 
 
@@ -175,6 +184,29 @@ def test_graph_searches_equal_the_reference_whatever_runs_beside_them(wave, rule
 def test_graph_searches_stop_at_their_budget(wave, rules, attempts_left):
     free = searched(wave, rules, 3000).attempts[0]
     assert searched(wave, rules, 3000, attempts_left).attempts[0] == min(attempts_left, free)
+
+
+@given(templates(), RULES)
+def test_pruning_keeps_the_explored_and_the_most_promising_nodes(template, rules):
+    def nodes(graphs):
+        size = graphs.sizes[0]
+        rows = map(unpadded, graphs.formulas[0, :size])
+        columns = graphs.expectation, graphs.accuracy, graphs.probability, graphs.maxima[..., 3]
+        found = dict(zip(rows, np.stack(columns, -1)[0, :size].tolist(), strict=True))
+        assert len(found) == size, "a formula was added twice"
+        return found
+
+    def check(graphs):
+        before = nodes(graphs)
+        prune(graphs, 0)
+        after = nodes(graphs)
+        np.testing.assert_equal(after, {key: before[key] for key in after})
+        needed = {key for key, (e, hits, *_) in before.items() if e == -math.inf or hits > 0}
+        assert needed <= after.keys() and len(after) == max(len(needed), min(len(before), 20))
+        least = min((after[key][0] for key in after.keys() - needed), default=math.inf)
+        assert all(before[key][0] <= least for key in before.keys() - after.keys())
+
+    searched([template], rules, 40, after_round=check)
 
 
 USE_A_KERNEL = """

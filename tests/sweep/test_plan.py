@@ -132,7 +132,7 @@ def test_the_paper_preset_is_the_published_one():
     [
         ("backbone=gst", "unknown backbone 'gst'. Did you mean 'gts'?"),
         ("dataset=math32k", "Did you mean 'math23k'?"),
-        ("preset=tiny", "Choose from: paper, small, smoke"),
+        ("preset=tiny", "Choose from: leap-paper, paper, small"),
         ("train.epoch=3", "Did you mean 'train.epochs'?"),
         ("epochs=3", "Did you mean 'train.epochs'?"),
         ("seeds=1,2", "Did you mean 'seed'?"),

@@ -72,6 +72,7 @@ def stop_after(run, out, steps):
         ("seq2seq", "leap", {}),
         ("tsn-md", "wsfl", {"method.searches": 40, "method.tries": 2, "method.refill": True}),
         ("seq2seq", "reinforce", {"method.baseline": "average"}),
+        ("gts", "reinforce", {"method.baseline": "others", "method.draws": 4}),
         ("gts", "mapo", {}),
         ("multi-ed", "enum", {"method.settled_after": 0.7, "method.sure": 1}),
         ("gts", "lbf", {"method.pairs_a_step": 16}),

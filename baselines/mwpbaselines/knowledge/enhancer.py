@@ -33,11 +33,12 @@ class KnowledgeEnhancer(Enhancer):
     def __init__(self, graph: WordGraph, backbone: Backbone, settings: Mapping[str, Any]) -> None:
         super().__init__()
         width, dropout = settings["model.hidden"], settings["method.dropout"]
+        normalise = settings.get("method.normalise", True)
         self.graph = graph
         self.semantics = Semantics(width, dropout) if settings["method.semantics"] else None
         self.reasoning = nn.ModuleDict(
             {
-                str(index): Reasoning(width, head.operator_table.shape[1], dropout)
+                str(index): Reasoning(width, head.operator_table.shape[1], dropout, normalise)
                 for index, head in enumerate(backbone.heads)
                 if settings["method.reasoning"] and head.takes_hook
             }

@@ -71,8 +71,9 @@ class Reasoning(nn.Module):
     over rows are needed, and both follow from the GCN's narrower inner layer.
     """
 
-    def __init__(self, width: int, operator_width: int, dropout: float) -> None:
+    def __init__(self, width: int, operator_width: int, dropout: float, normalise: bool) -> None:
         super().__init__()
+        self._normalise = normalise  # whether each row of D is scaled to sum to 1
         self.convolve = Gcn(2 * width, width, 2 * width, dropout)
         self.word_norm = UnitNorm(2 * width)
         self.gather = nn.Linear(2 * width, width)
@@ -92,7 +93,7 @@ class Reasoning(nn.Module):
             states,
             word_edges,
         )
-        shares = row_normalised(operator_edges)
+        shares = row_normalised(operator_edges) if self._normalise else operator_edges
         pooled_states = torch.bmm(shares, states)
         # The second layer, with Norm's centring folded in.
         weight, bias = second.weight - second.weight.mean(0), second.bias - second.bias.mean()

@@ -1,6 +1,7 @@
 """Sets of word pairs, by vocabulary id."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,9 +14,10 @@ _WORDS = 2**31  # more than any vocabulary has
 
 @dataclass(frozen=True)
 class Pairs:
-    """A set of unordered pairs of different words."""
+    """A set of pairs of different words, which have no order unless it is `directed`."""
 
     ids: Array  # [P, 2]
+    directed: bool = False
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -25,8 +27,13 @@ class Pairs:
         return np.unique(self.ids)
 
     @property
-    def both_ways(self) -> Array:
-        return np.concatenate([self.ids, self.ids[:, ::-1]])
+    def edges(self) -> Array:
+        """Its ordered pairs: without direction, each pair both ways round."""
+        return self.ids if self.directed else np.concatenate([self.ids, self.ids[:, ::-1]])
+
+    @property
+    def undirected(self) -> "Pairs":
+        return Pairs(np.unique(np.sort(self.ids), axis=0)) if self.directed else self
 
     def contains(self, one: Array, other: Array) -> Array:
         """Test whether each pair (one, other) is in the set. The two arrays of ids broadcast."""
@@ -34,19 +41,28 @@ class Pairs:
         return self._keys[np.searchsorted(self._keys, keys)] == keys
 
     def sample(self, fraction: float, seed: int) -> "Pairs":
-        """Draw a random fraction of the pairs. For one seed, a larger sample contains a smaller."""
+        """Draw a random fraction of the pairs. For one seed, a larger sample contains a smaller.
+
+        Of directed pairs, it is that fraction of those from each word, rounded down.
+        """
         order = np.random.default_rng(seed).permutation(len(self))
-        return Pairs(self.ids[np.sort(order[: round(fraction * len(self))])])
+        drawn = order[: round(fraction * len(self))]
+        if self.directed:
+            order = order[np.argsort(self.ids[order, 0], kind="stable")]
+            counts = np.unique(self.ids[:, 0], return_counts=True)[1]
+            nth = np.arange(1, len(self) + 1) - (counts.cumsum() - counts).repeat(counts)
+            drawn = order[nth / counts.repeat(counts) <= fraction]
+        return replace(self, ids=self.ids[np.sort(drawn)])
 
     def renumbered(self, places: Array) -> "Pairs":
         """Renumber the pairs' words by `places`, dropping pairs with a word mapped to -1."""
         ids = places[self.ids]
-        return Pairs(ids[(ids >= 0).all(1)])
+        return replace(self, ids=ids[(ids >= 0).all(1)])
 
     @cached_property
     def _keys(self) -> Array:
         """One integer per ordered pair, sorted, then a sentinel that keeps searches in range."""
-        return np.sort(np.append(self.both_ways @ [_WORDS, 1], _WORDS**2))
+        return np.sort(np.append(self.edges @ [_WORDS, 1], _WORDS**2))
 
 
 def base_pairs(context: RunContext, vocabulary: Vocabulary, *, needed_by: str | None) -> Pairs:
@@ -55,15 +71,26 @@ def base_pairs(context: RunContext, vocabulary: Vocabulary, *, needed_by: str | 
     If there are none, that is an error only when `needed_by` names what requires them.
     """
     base, ids = context.knowledge, vocabulary.ids
-    kept = [(ids[a], ids[b]) for a, b in (base.pairs if base else ()) if a in ids and b in ids]
-    pairs = Pairs(np.array(kept, dtype=np.int64).reshape(-1, 2))
+    pairs = Pairs(_within(base.pairs if base else (), vocabulary))
     needs = f"{needed_by} needs a knowledge base, but"
     if needed_by and not base:
         raise MwpbenchError(f"{needs} has none (see method.knowledge)")
-    if needed_by and base and not kept:
+    if needed_by and base and not len(pairs):
         none = f"none of the {len(base.pairs):,} pairs of {base.title}"
         raise MwpbenchError(f"{needs} {none} has both its words in the training vocabulary")
     if base:
         covered = f"{len(pairs.words):,} of {len(ids):,} words, in {len(pairs):,} pairs"
         context.provenance["knowledge_coverage"] = covered
     return pairs
+
+
+def base_edges(context: RunContext, vocabulary: Vocabulary) -> Pairs:
+    """Return the same pairs, in the directions that the knowledge base gives them."""
+    base = context.knowledge
+    return Pairs(_within((base.edges or base.pairs) if base else (), vocabulary), directed=True)
+
+
+def _within(pairs: Iterable[tuple[str, str]], vocabulary: Vocabulary) -> Array:
+    ids = vocabulary.ids
+    kept = [(ids[a], ids[b]) for a, b in pairs if a in ids and b in ids]
+    return np.array(kept, dtype=np.int64).reshape(-1, 2)

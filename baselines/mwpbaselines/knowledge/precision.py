@@ -21,11 +21,15 @@ def best_pairs(scores: Array, count: int, without: Pairs | None = None) -> Array
     """Return the best unordered pairs, [count, 2], by their two scores' mean; first wins ties."""
     allowed = np.triu(np.ones(scores.shape, dtype=bool), 1)
     if without:
-        allowed[tuple(without.both_ways.T)] = False
-    both = (scores + scores.T)[allowed]
-    lowest = np.partition(both, -count)[-count] if len(both) > count else -np.inf
-    contenders = np.flatnonzero(both >= lowest)
-    best = contenders[np.argsort(-both[contenders], kind="stable")[:count]]
+        allowed[tuple(without.edges.T)] = False
+    return _best(scores + scores.T, allowed, count)
+
+
+def _best(scores: Array, allowed: Array, count: int) -> Array:
+    values = scores[allowed]
+    lowest = np.partition(values, -count)[-count] if len(values) > count else -np.inf
+    contenders = np.flatnonzero(values >= lowest)
+    best = contenders[np.argsort(-values[contenders], kind="stable")[:count]]
     return np.stack(np.divmod(np.flatnonzero(allowed)[best], len(scores)), 1)
 
 
@@ -34,9 +38,19 @@ def precision(scores: Array, base: Pairs, known: Pairs) -> float:
     return float(base.contains(*best_pairs(scores, AT, known).T).mean())
 
 
+def ordered_precision(scores: Array, base: Pairs, known: Pairs) -> float:
+    """Return the LeAp authors' precision, over ordered pairs. Both sets are directed.
+
+    Only a known edge's own direction is left out, so its reverse is a hit if `base` has that too.
+    """
+    allowed = ~np.eye(len(scores), dtype=bool)
+    allowed[tuple(known.edges.T)] = False
+    return float(base.contains(*_best(scores, allowed, AT).T).mean())
+
+
 def chance(words: int, base: Pairs, known: Pairs) -> float:
     """Return the precision that a random ranking would have."""
-    return (len(base) - len(known)) / (words * (words - 1) // 2 - len(known))
+    return (len(base.edges) - len(known.edges)) / (words * (words - 1) - len(known.edges))
 
 
 def word_counts(texts: Array, words: int) -> sparse.csr_array:
@@ -66,7 +80,7 @@ def link_prediction(words: int, known: Pairs, *, embedding: int, hidden: int, st
     vectors = nn.Parameter(torch.randn(words, embedding))
     network = PairNetwork(embedding, embedding, hidden)
     optimizer = torch.optim.Adam([vectors, *network.parameters()], fused=True)
-    positives = known.both_ways
+    positives = known.edges
     for _ in range(min(steps, _MAX_LINK_STEPS)):
         picked = positives[torch.randperm(len(positives))[:_LINK_BATCH].numpy()]
         drawn = torch.randint(words, (4 * len(picked), 2)).numpy()

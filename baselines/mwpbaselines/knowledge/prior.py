@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from mwpbaselines.inputs import PAD, Array, on_device
+from mwpbaselines.inputs import Array, on_device
 from mwpbaselines.knowledge.learned import LearnedGraph
 from mwpbaselines.knowledge.pairs import Pairs
 
@@ -30,24 +30,26 @@ class Prior:
     known: Pairs
     probability: float
     known_probability: float
+    covered: Array  # the words whose edges it judges
 
-    def divergence(self, graph: LearnedGraph, words: Tensor, operators: Tensor) -> Tensor:
+    def divergence(
+        self, graph: LearnedGraph, words: Tensor, operators: Tensor, operator_weight: float = 1
+    ) -> Tensor:
         """Estimate the mean KL from the prior for unknown, known and operator pairs; sum them."""
-        total = words.new_zeros(())
+        total, covered = words.new_zeros(()), self.covered
         if graph.word_pairs:
-            drawn = torch.randint(PAD + 1, len(words), (_PAIRS, 2), device="cpu").numpy()
+            drawn = covered[torch.randint(len(covered), (_PAIRS, 2), device="cpu").numpy()]
             logits = graph.word_pairs(words, drawn[~self.known.contains(*drawn.T)])
             total = total + bernoulli_kl(logits, self.probability).mean()
         if graph.word_pairs and len(self.known):
-            drawn = self.known.both_ways[_subset(2 * len(self.known), _KNOWN_PAIRS)]
-            logits = graph.word_pairs(words, drawn)
+            logits = graph.word_pairs(words, _subset(self.known.edges, _KNOWN_PAIRS))
             total = total + bernoulli_kl(logits, self.known_probability).mean()
         if graph.operator_pairs:
-            ids = on_device(PAD + 1 + _subset(len(words) - 1, _WORDS), words.device)
+            ids = on_device(_subset(covered, _WORDS), words.device)
             logits = graph.operator_pairs.table(words.index_select(0, ids), operators)
-            total = total + bernoulli_kl(logits, self.probability).mean()
+            total = total + operator_weight * bernoulli_kl(logits, self.probability).mean()
         return total
 
 
-def _subset(count: int, size: int) -> Array:
-    return torch.randperm(count, device="cpu")[:size].numpy()
+def _subset(rows: Array, size: int) -> Array:
+    return rows[torch.randperm(len(rows), device="cpu")[:size].numpy()]

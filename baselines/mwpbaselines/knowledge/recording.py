@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,8 @@ from mwpbaselines.knowledge import precision
 from mwpbaselines.knowledge.density import Density
 from mwpbaselines.knowledge.enhancer import OPERATOR_EDGES
 from mwpbaselines.knowledge.learned import LearnedGraph
-from mwpbaselines.knowledge.pairs import Pairs
+from mwpbaselines.knowledge.pairs import Pairs, base_edges
+from mwpbaselines.knowledge.prior import Prior
 from mwpbench import Question, RunContext, Slot
 
 _FORMAT = 1
@@ -33,13 +35,17 @@ class Recorder:
     graph: LearnedGraph
     vocabulary: Vocabulary
     base: Pairs
-    known: Pairs
+    prior: Prior
     summary: dict[str, Any] = field(default_factory=dict)
 
+    @cached_property
+    def known(self) -> Pairs:
+        return self.prior.known.undirected
+
     def record_graph(self, problems: ProblemTable, training_density: dict[str, float]) -> None:
-        """Score the learned graph among the commonest training words, and save it."""
+        """Score the learned graph among the commonest words that the prior covers, and save it."""
         assert self.graph.word_pairs
-        plain = np.array(self.vocabulary.plain_ids, dtype=np.int64)
+        plain = np.intersect1d(self.vocabulary.plain_ids, self.prior.covered).astype(np.int64)
         uses = np.bincount(problems.words.ravel(), minlength=len(self.vocabulary))[plain]
         ids = np.sort(plain[np.argsort(-uses, kind="stable")[:_MAX_WORDS]])
         table = self.model.embedding.weight
@@ -57,7 +63,7 @@ class Recorder:
             "density": {"training": training_density},
             "word_pairs": list(self._top_word_pairs(ids, by_word)),
             "operator_pairs": list(self._top_operator_pairs(ids, by_operator)),
-            "precision_at_50": self._precisions(ids, by_word, problems.words),
+            **self._precisions(ids, by_word, problems.words),
         }
         arrays = {"word_edges": by_word, "operator_edges": by_operator}
         arrays = {name: array.astype(np.float16) for name, array in arrays.items()}
@@ -107,15 +113,15 @@ class Recorder:
                 "probability": round(float(scores[word, operator]), 4),
             }
 
-    def _precisions(self, ids: Array, scores: Array, texts: Array) -> dict[str, float]:
-        """Compute Precision@50 of LeAp and its baselines; nothing if no pair is held out."""
+    def _precisions(self, ids: Array, scores: Array, texts: Array) -> dict[str, Any]:
+        """Compute both kinds of Precision@50 for LeAp and its baselines, if a pair is held out."""
         covered = np.isin(ids, self.base.words)
         words = int(covered.sum())
         places = np.full(len(self.vocabulary), -1)
         places[ids[covered]] = np.arange(words)
         base, known = self.base.renumbered(places), self.known.renumbered(places)
         if len(base) == len(known):
-            return {}
+            return {"precision_at_50": {}}
         counts = precision.word_counts(places[texts], words)
         rankings = {
             "LeAp": scores[covered][:, covered],
@@ -126,13 +132,23 @@ class Recorder:
             settings = self.context.settings
             rankings["LP"] = precision.link_prediction(
                 words,
-                known,
+                self.prior.known.renumbered(places),
                 embedding=settings["model.embedding"],
                 hidden=settings["model.hidden"],
                 steps=settings["train.epochs"] * -(-len(texts) // settings["train.batch_size"]),
             )
-        found = {name: precision.precision(table, base, known) for name, table in rankings.items()}
-        return found | {"Chance": precision.chance(words, base, known)}
+        edges = base_edges(self.context, self.vocabulary)
+        given = replace(edges, ids=edges.ids[self.prior.known.contains(*edges.ids.T)])
+        directed = edges.renumbered(places), given.renumbered(places)
+        kinds = {
+            "precision_at_50": (precision.precision, (base, known)),
+            "ordered_precision_at_50": (precision.ordered_precision, directed),
+        }
+        return {
+            key: {name: measure(table, *sets) for name, table in rankings.items()}
+            | {"Chance": precision.chance(words, *sets)}
+            for key, (measure, sets) in kinds.items()
+        }
 
     def _traces(
         self, batch: Batch, decoded: Decoded, edges: Tensor | None

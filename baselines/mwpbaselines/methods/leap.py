@@ -3,14 +3,15 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import numpy as np
 from torch import Tensor
 
 from mwpbaselines.backbones import Backbone, Decoded
-from mwpbaselines.inputs import Batch, ProblemTable, Vocabulary
+from mwpbaselines.inputs import PAD, Batch, ProblemTable, Vocabulary
 from mwpbaselines.knowledge.density import Density
 from mwpbaselines.knowledge.enhancer import KnowledgeEnhancer
 from mwpbaselines.knowledge.learned import LearnedGraph
-from mwpbaselines.knowledge.pairs import base_pairs
+from mwpbaselines.knowledge.pairs import base_edges, base_pairs
 from mwpbaselines.knowledge.prior import Prior
 from mwpbaselines.knowledge.recording import Recorder
 from mwpbaselines.methods.ori import Ori
@@ -45,26 +46,40 @@ class Leap(Ori):
         context, settings = self.context, self.context.settings
         alpha, graph = settings["method.alpha"], model.get_submodule("enhancer.graph")
         assert isinstance(graph, LearnedGraph)
-        base = base_pairs(context, vocabulary, needed_by=f"method.alpha={alpha}" if alpha else None)
-        self.graph, known = graph, base.sample(alpha, context.seed)
-        self.prior = Prior(known, settings["method.prior"], settings["method.known_prior"])
-        self._recorder = Recorder(context, model, graph, vocabulary, base, known)
+        only_base = settings["method.prior_words"] == "base"
+        needs = f"method.alpha={alpha}" if alpha else "method.prior_words=base" * only_base
+        base = base_pairs(context, vocabulary, needed_by=needs or None)
+        pairs = base_edges(context, vocabulary) if settings["method.directed"] else base
+        covered = base.words if only_base else np.arange(PAD + 1, len(vocabulary))
+        probabilities = settings["method.prior"], settings["method.known_prior"]
+        self.graph = graph
+        self.prior = Prior(pairs.sample(alpha, context.seed), *probabilities, covered)
+        self._recorder = Recorder(context, model, graph, vocabulary, base, self.prior)
 
     def temperature(self, progress: float) -> float:
         """Return the temperature for sampling edges, which falls linearly, once per epoch."""
         settings = self.context.settings
         first, last = settings["method.first_temperature"], settings["method.last_temperature"]
-        epochs = settings["train.epochs"]
+        return self._by_epoch(first, last, progress)
+
+    def _by_epoch(self, first: float, last: float, progress: float) -> float:
+        """Interpolate between a value in the first epoch and one in the last."""
+        epochs = self.context.settings["train.epochs"]
         return first + (last - first) * int(progress * epochs) / max(1, epochs - 1)
 
     def loss(self, model: Backbone, batch: Batch, progress: float) -> Tensor:
         self.graph.temperature = self.temperature(progress)
         memory = model(batch)
         self._density.add(batch, {kind: memory.extras[kind] > 0.5 for kind in self.graph.kinds})
-        operators = model.heads[0].operator_table
-        divergence = self.prior.divergence(self.graph, model.embedding.weight, operators)
-        weight = self.context.settings["method.prior_weight"]
-        return model.loss(memory, self.targets(batch)) + weight * divergence
+        settings, tables = (
+            self.context.settings,
+            (model.embedding.weight, model.heads[0].operator_table),
+        )
+        operator_weight = self._by_epoch(1, 1 - settings["method.operator_weight_fall"], progress)
+        divergence = self.prior.divergence(self.graph, *tables, operator_weight)
+        return (
+            model.loss(memory, self.targets(batch)) + settings["method.prior_weight"] * divergence
+        )
 
     def after_epoch(self) -> dict[str, float]:
         self._last_density, self._density = self._density.shares(), Density()

@@ -82,11 +82,16 @@ class PolicyGradient(Online):
         """Sample trees as far as the budget allows. Return them, and which give their answer."""
         drawn, kept = self.explore(model, memory, ids), slice(self.tracker.attempts_left)
         drawn = Explored(drawn.rows[kept], drawn.trees[kept], drawn.logp[kept])
-        rewarded = self.space.hits(drawn.trees, ids[drawn.rows])
+        return drawn, self.reward(drawn.trees, ids[drawn.rows])
+
+    def reward(self, trees: Array, examples: Array) -> Array:
+        """Test which trees give their example's answer. Each is an attempt, even an empty one."""
+        rewarded = np.count_nonzero(trees, axis=1) > 0
+        rewarded[rewarded] = self.space.hits(trees[rewarded], examples[rewarded])
         for at in np.flatnonzero(rewarded).tolist():
-            self.tracker.record(ids[drawn.rows[at]], unpadded(drawn.trees[at]), after=at + 1)
+            self.tracker.record(examples[at], unpadded(trees[at]), after=at + 1)
         self.tracker.attempts += len(rewarded)
-        return drawn, rewarded
+        return rewarded
 
     def weighted_loss(
         self,

@@ -30,8 +30,6 @@ class Wsfl(AnswerOnly, Labelled):
         AnswerOnly.__init__(self, context)
         self._context, self._questions = context, [example.question for example in examples]
         self._space = space = SearchSpace(examples, context.settings)
-        if context.settings["method.execute"] == "proposed":
-            context.substitutes["search"] = "every neighbour is executed as it is proposed"
         found = unpack(context.workspace.stage("search", lambda: search(examples, context)))
         store = TemplateStore(examples, space)
         store.restore(found["store"])

@@ -146,6 +146,31 @@ def admit(graphs: Graphs, rules: GraphRules) -> None:
         graphs.admitted[search] = graphs.sizes[search]
 
 
+def prune(graphs: Graphs, search: int) -> None:
+    """Free half a graph's room, by dropping the unexplored nodes with the lowest expectations.
+
+    Expectations never change, so those would not have been explored for as many iterations as
+    there are nodes left.
+    """
+    size, room = graphs.sizes[search], graphs.formulas.shape[1]
+    expectation = graphs.expectation[search, :size]
+    needed = np.isneginf(expectation) | (graphs.accuracy[search, :size] > 0)
+    order = np.lexsort((-expectation, ~needed))
+    kept = np.sort(order[: max(needed.sum(), room // 2)])
+    columns = graphs.accuracy, graphs.closeness, graphs.probability, graphs.maxima
+    saved = [(column, column[search, kept]) for column in (*columns, graphs.expectation)]
+    graphs.table[search], graphs.sizes[search], graphs.admitted[search] = 0, 0, len(kept)
+    _add_all(graphs, search, graphs.formulas[search, kept])
+    for column, values in saved:
+        column[search, : len(kept)] = values
+
+
+@kernel
+def _add_all(graphs: Graphs, search: int, formulas: Array) -> None:
+    for row in range(len(formulas)):
+        _add(graphs, search, formulas[row])
+
+
 def best_node(graphs: Graphs, search: int) -> int | None:
     """Pick the most accurate executed formula; of those the shortest, then the most probable."""
     hits = np.flatnonzero(graphs.accuracy[search, : graphs.sizes[search]] > 0)

@@ -40,8 +40,11 @@ class GraphCell:
         """The mean share of edges present, by kind, under one field of the runs' `density`."""
         return _means([getattr(summary.density, rule) for summary in self.summaries.values()])
 
-    def precision(self) -> dict[str, float]:
-        return _means([summary.precision_at_50 for summary in self.summaries.values()])
+    def precision(self, *, ordered: bool = False) -> dict[str, float]:
+        summaries = self.summaries.values()
+        return _means(
+            [s.ordered_precision_at_50 if ordered else s.precision_at_50 for s in summaries]
+        )
 
     def flips(self, metric: str) -> dict[str, int]:
         """Count the paired runs' problems, and those that only it, or only its baseline, solves."""

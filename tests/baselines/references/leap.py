@@ -38,7 +38,8 @@ def semantics(module, states, word_edges):
 def reasoning(module, states, word_edges, operator_edges, hidden, attention, table):
     joined = torch.cat([torch.outer(attention, hidden), states], 1)
     words = joined + norm(module.word_norm, gcn(module.convolve, joined, word_edges))
-    shares = operator_edges / operator_edges.sum(1, keepdim=True).clamp(min=1e-6)
+    totals = operator_edges.sum(1, keepdim=True).clamp(min=1e-6)
+    shares = operator_edges / totals if module._normalise else operator_edges
     gathered = norm(module.gathered_norm, torch.relu(module.gather(shares @ words)))
     change = torch.relu(module.update(torch.cat([gathered, table], 1)))
     return table + norm(module.update_norm, change)

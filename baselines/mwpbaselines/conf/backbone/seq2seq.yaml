@@ -5,5 +5,8 @@ target: mwpbaselines.backbones.seq2seq:Seq2Seq
 settings:
   backbone:
     teacher_forcing: 0.9
+    joined: false
+neutral:
+  backbone.joined: false
 limits:
   backbone.teacher_forcing: {min: 0, max: 1}

@@ -3,6 +3,7 @@ title: LBF
 version: 1
 order: 70
 target: mwpbaselines.methods.lbf:Lbf
+published_as: wsfl-paper
 settings:
   method:
     fix_rounds: 50

@@ -6,6 +6,7 @@ supervision: equations
 solver: mwpbaselines.solver:NeuralSolver
 cost: mwpbaselines.cost:training
 target: mwpbaselines.methods.leap_ek:LeapEk
+published_as: leap-paper
 settings:
   method:
     knowledge: auto

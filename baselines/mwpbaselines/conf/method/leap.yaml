@@ -6,6 +6,7 @@ supervision: equations
 solver: mwpbaselines.solver:NeuralSolver
 cost: mwpbaselines.cost:training
 target: mwpbaselines.methods.leap:Leap
+published_as: leap-paper
 settings:
   method:
     knowledge: auto
@@ -19,6 +20,15 @@ settings:
     first_temperature: 0.5
     last_temperature: 0.1
     test_edges: threshold
+    prior_words: all
+    directed: false
+    operator_weight_fall: 0.0
+    normalise: true
+neutral:
+  method.prior_words: all
+  method.directed: false
+  method.operator_weight_fall: 0.0
+  method.normalise: true
 limits:
   method.dropout: {min: 0, max: 0.95}
   method.alpha: {min: 0, max: 1}
@@ -28,3 +38,5 @@ limits:
   method.first_temperature: {min: 0.001}
   method.last_temperature: {min: 0.001}
   method.test_edges: {choices: [threshold, expected]}
+  method.prior_words: {choices: [all, base]}
+  method.operator_weight_fall: {min: 0, max: 1}

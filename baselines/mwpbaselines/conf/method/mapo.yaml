@@ -3,6 +3,7 @@ title: MAPO
 version: 1
 order: 60
 target: mwpbaselines.methods.mapo:Mapo
+published_as: wsfl-paper
 settings:
   method:
     likelihood: free

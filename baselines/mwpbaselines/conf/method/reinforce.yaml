@@ -3,13 +3,18 @@ title: REINFORCE
 version: 1
 order: 50
 target: mwpbaselines.methods.reinforce:Reinforce
+published_as: wsfl-paper
 settings:
   method:
     likelihood: free
     baseline: none
     pretrain: none
     pretrain_share: 0.5
+    draws: 0
+neutral:
+  method.draws: 0
 limits:
-  method.baseline: {choices: [none, average]}
+  method.draws: {min: 0, max: 64}
+  method.baseline: {choices: [none, average, others]}
   method.pretrain: {choices: [none, annotations]}
   method.pretrain_share: {min: 0, max: 1}

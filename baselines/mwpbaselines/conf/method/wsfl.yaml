@@ -3,6 +3,8 @@ title: WSFL
 version: 1
 order: 40
 target: mwpbaselines.methods.wsfl:Wsfl
+published_as: wsfl-paper
+has_policy: true
 notes:
   search: >-
     WSFL searches before its backbone is trained, so up to the dot its accuracy is its policy's.
@@ -15,6 +17,7 @@ settings:
     execute: chosen
     iterations: 10_000
     nodes: 160_000
+    prune: true
     searches: 8
     refill: true
     tries: 0
@@ -34,6 +37,7 @@ when:
         execute: proposed
         iterations: 20
         nodes: 6_000
+        prune: false
         searches: 64
         refill: false
         tries: 3
@@ -48,6 +52,7 @@ when:
         execute: proposed
         iterations: 3
         nodes: 300
+        prune: false
         searches: 256
         refill: false
         tries: 1
@@ -57,6 +62,8 @@ when:
         policy_layers: 1
         policy_learning_rate: 1.0e-2
         pretrain_updates: 20
+neutral:
+  method.prune: false
 stages:
   search:
     target: mwpbaselines.methods.wsfl:search

@@ -116,7 +116,8 @@ class SearchLoop:
         starts = starting_formulas(policy, memory, templates, self._solved)
         ended = np.full(len(chosen), np.inf)  # when each search ended, in seconds
         limits = self._rules, self._settings["nodes"], tracker.attempts_left
-        for graphs in search_wave(policy.heads[0], memory, templates, starts, *limits):
+        head, pruning = policy.heads[0], self._settings["prune"]
+        for graphs in search_wave(head, memory, templates, starts, *limits, pruning=pruning):
             ended[(graphs.ended_at >= 0) & np.isinf(ended)] = tracker.seconds
             self._checkpoint()
         for search, template in enumerate(position.wave):

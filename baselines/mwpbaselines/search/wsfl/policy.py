@@ -1,34 +1,11 @@
-"""PolicyNet, the network that steers WSFL's searches."""
+"""The network that steers WSFL's searches."""
 
-from dataclasses import replace
-
-import torch
-from torch import nn
-
-from mwpbaselines.backbones import Backbone, Memory, Predictor
+from mwpbaselines.backbones import Predictor
 from mwpbaselines.backbones.assembly import assemble, named_backbone
-from mwpbaselines.backbones.heads.luong import LuongHead
-from mwpbaselines.backbones.layers import recurrent_encoder
-from mwpbaselines.inputs import Batch, ProblemTable, Symbols
+from mwpbaselines.backbones.seq2seq import Seq2Seq
+from mwpbaselines.inputs import ProblemTable, Symbols
 from mwpbaselines.settings import ModelSettings
 from mwpbench import Question, RunContext
-
-
-class PolicyNet(Backbone):
-    """A BiLSTM encoder and an LSTM decoder. The encoder's two half-width directions are joined."""
-
-    indexed_numbers = True
-
-    def __init__(self, words: int, symbols: Symbols, settings: ModelSettings) -> None:
-        super().__init__(words, symbols, settings)
-        half = replace(settings, hidden=settings.hidden // 2)
-        self.encoder = recurrent_encoder(nn.LSTM, half, joined=True)
-        self.head = LuongHead(symbols, replace(settings, hidden=2 * half.hidden), 1.0, dot=True)
-
-    def encode(self, batch: Batch) -> Memory:
-        states, finals = self.encoder(self.embedding.embed(batch), batch.lengths)
-        recurrent = torch.cat(finals, -1).transpose(0, 1)
-        return Memory.of(batch, states, finals[0].transpose(0, 1).flatten(1), recurrent=recurrent)
 
 
 def new_policy(
@@ -49,4 +26,5 @@ def new_policy(
         typed_numbers=settings["model.typed_numbers"],
         fp16=settings.get("model.fp16", False),
     )
-    return assemble((PolicyNet, model, {}), questions, symbols, context)
+    options = {"teacher_forcing": 1.0, "joined": True}
+    return assemble((Seq2Seq, model, options), questions, symbols, context)

@@ -11,11 +11,20 @@ from torch import Tensor
 from mwpbaselines.backbones import Backbone, Head, Memory
 from mwpbaselines.backbones.beam import beam_search
 from mwpbaselines.inputs import END, SYMBOL, Array, on_device
-from mwpbaselines.search.graph import GraphRules, Graphs, Templates, admit, new_graphs, propose
+from mwpbaselines.search.graph import (
+    GraphRules,
+    Graphs,
+    Templates,
+    admit,
+    new_graphs,
+    propose,
+    prune,
+)
 from mwpbaselines.settings import DecodeSettings
 
 # More formulas than this are scored in parts, so that a step's tensors stay small.
 _FORMULAS_AT_ONCE = {"cpu": 1024, "cuda": 16_384}
+_NEARLY_FULL = 0.9
 
 
 @dataclass(frozen=True)
@@ -58,13 +67,21 @@ def search_wave(
     rules: GraphRules,
     nodes: int,
     attempts_left: int,
+    *,
+    pruning: bool = False,
 ) -> Iterator[Graphs]:
-    """Search until each template is solved or out of budget, yielding the graphs each round."""
+    """Search until each template is solved or out of budget, yielding the graphs each round.
+
+    Without `pruning`, a graph that has its `nodes` takes no more.
+    """
     graphs = new_graphs(len(starts), nodes, starts.shape[2])
     while (graphs.ended_at < 0).any():
         new = propose(graphs, templates, rules, starts, attempts_left)
         graphs.probability[new] = mean_probabilities(head, memory, new[0], graphs.formulas[new])
         admit(graphs, rules)
+        if pruning:
+            for search in np.flatnonzero(graphs.sizes > _NEARLY_FULL * nodes).tolist():
+                prune(graphs, search)
         yield graphs
 
 

@@ -1,0 +1,28 @@
+# The settings behind the WSFL paper's tables, where they differ from the common protocol of `paper`.
+defaults: [paper, _self_]
+title: The WSFL paper's own settings
+like: paper
+cases:
+  - {method: [wsfl], method.constants: "1 100", method.extra_operators: 15}
+  - method: [reinforce, mapo, lbf]  # on Math23K, the space of the LBF authors
+    method.constants: "1 3.14"
+    method.power: true
+    method.use_every_number: true
+  - {method: [reinforce], method.draws: 4, method.baseline: others}
+  - dataset: [mathqa]
+    method: [wsfl, reinforce]
+    method.pretrain: annotations
+    method.constants: "1 2 3 100"
+    method.power: false
+    method.use_every_number: false
+    method.extra_operators: 15
+    method.max_operators: 15
+  - dataset: [mathqa]  # where every row of the paper is its PolicyNet
+    backbone: [seq2seq]
+    backbone.joined: true
+    backbone.teacher_forcing: 1.0
+    model.embedding: 300
+    model.dropout: 0.0
+    train.halve_every: 100
+    train.weight_decay: 0.0
+    decode.beam: 1

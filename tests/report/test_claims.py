@@ -1,0 +1,133 @@
+"""Departures from the papers, and the verdicts on their claims."""
+
+import numpy as np
+import pytest
+from made_up import record
+from scipy import stats
+
+from mwpbench import MwpbenchError, write_report
+from mwpbench.config.cell import Cell
+from mwpbench.config.claims import load_papers
+from mwpbench.config.components import CELL_AXES, load_component
+from mwpbench.results.claims import gather, verdict
+from mwpbench.results.collect import collect
+from mwpbench.stats.variance import unpaired_uncertainty
+from mwpbench.tasks.plan import plan
+
+PAPERS = {paper.preset: paper for paper in load_papers()}
+WSFL = PAPERS["wsfl-paper"]
+BEATS_LBF = next(c for c in WSFL.claims if (c.first.measure, c.second.method) == ("score", "lbf"))
+OWN = {"preset": "wsfl-paper", "dataset": "math23k-cv"}
+
+
+def decided(out, claim=BEATS_LBF, dataset="math23k-cv", paper=WSFL):
+    evidence = gather(paper, claim, collect([out]))
+    return verdict(claim, dataset, evidence), [why for e in evidence for why in e.obstacles]
+
+
+@pytest.mark.parametrize(("skill", "said"), [(0.7, "holds"), (0.3, "fails"), (0.5, "inconclusive")])
+def test_the_papers_own_runs_settle_a_claim(tmp_path, skill, said):
+    record(tmp_path, skill, method="wsfl", **OWN)
+    record(tmp_path, 0.5, method="lbf", **OWN)
+    assert decided(tmp_path) == (said, [])
+    page = (write_report(tmp_path).folder / "claims.md").read_text()
+    assert f"**{said} on math23k-cv**" in page and "Related evidence" not in page
+
+
+@pytest.mark.parametrize(
+    ("changed", "obstacles"),
+    [
+        ({"seed": [0, 1]}, ["fewer than 3 seeds"]),
+        ({"preset": "paper"}, ["the preset paper"]),
+        ({"dataset": "math23k"}, ["another dataset"]),
+        ({"backbone": "seq2seq"}, ["another backbone"]),
+        ({"fold": [0, 1]}, []),
+        ({"validate": True}, []),
+        ({"train.epochs": 5}, []),
+        ({"method.attempts": 5}, []),
+    ],
+)
+def test_no_other_run_does(tmp_path, changed, obstacles):
+    for method, skill in ("wsfl", 0.1), ("lbf", 0.9):
+        record(tmp_path, skill, method=method, **OWN | changed)
+    assert decided(tmp_path) == ("not tested", obstacles)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "why"),
+    [
+        ('"method.updates": 500', '"method.updates": 5', "another method.updates"),
+        ('"substitutes": {}', '"substitutes": {"parser": "none"}', "a substitute parser"),
+    ],
+)
+def test_nor_do_runs_that_were_made_otherwise(tmp_path, old, new, why):
+    for method, skill in ("wsfl", 0.1), ("lbf", 0.9):
+        record(tmp_path, skill, method=method, **OWN)
+    for path in tmp_path.glob("runs/*/result.json"):
+        path.write_text(path.read_text().replace(old, new))
+    assert decided(tmp_path) == ("not tested", [why])
+
+
+def test_a_claim_needs_every_backbone_to_hold_and_one_to_fail(tmp_path):
+    paper = PAPERS["leap-paper"]
+    claim = next(c for c in paper.claims if c.first.settings and c.second.method == "ori")
+    own = {"preset": "leap-paper", "dataset": "mawps-1921"}
+
+    def after(out, backbone, skill):
+        record(out, 0.5, backbone=backbone, **own)
+        record(out, skill, backbone=backbone, method="leap", **own, **claim.first.settings)
+        return decided(out, claim, "mawps-1921", paper)[0]
+
+    said = [after(tmp_path / "all", name, 0.8) for name in claim.where["mawps-1921"]]
+    assert said == ["not tested", "not tested", "holds"]
+    assert after(tmp_path / "one", "gts", 0.2) == "fails"
+
+
+def test_the_unpaired_interval_is_welchs():
+    one, other = np.random.default_rng(0).random((2, 5)) * [[1], [0.2]]
+    ours = unpaired_uncertainty([one, other[:3]], 0).interval(one.mean() - other[:3].mean(), -9, 9)
+    welch = stats.ttest_ind(one, other[:3], equal_var=False).confidence_interval()
+    assert ours == pytest.approx(tuple(welch))
+
+
+@pytest.mark.parametrize("paper", PAPERS.values(), ids=PAPERS)
+def test_a_papers_grid_has_all_that_its_claims_need_and_every_case_applies(paper):
+    specs = plan(paper.preset, {"seed": 0, "fold": 0})
+    planned = [(spec.cell.names, spec.settings) for spec in specs]
+    for claim in paper.claims:
+        cells = [(dataset, name) for dataset, names in claim.where.items() for name in names]
+        for term in claim.first, claim.second:
+            for dataset, backbone in cells:
+                cell = Cell.named(dataset, paper.preset, backbone, term.method)
+                assert term.settings.keys() <= cell.defaults.keys()
+                assert (cell.names, cell.settings(term.settings)) in planned
+    for case in load_component("preset", paper.preset).cases:
+        changes = {key: value for key, value in case.items() if key not in CELL_AXES}
+        assert any(changes.items() <= settings.items() for _, settings in planned), case
+
+
+def test_a_papers_preset_changes_only_what_it_names():
+    common, own = (Cell.named("math23k", name, "gts", "lbf") for name in ("paper", "wsfl-paper"))
+    assert own.defaults == common.defaults | {"method.power": True}
+
+
+def test_every_methods_departures_are_labelled_from_the_configs(tmp_path):
+    record(tmp_path, dataset="math23k-cv", method=["ori", "lbf", "enum"], preset="small", fold=0)
+    record(tmp_path, dataset="math23k-cv", method="lbf", preset=["paper", "wsfl-paper"], fold=0)
+    report = write_report(tmp_path)
+    rows = report.leaderboard.set_index(["preset", "method"])
+    found = rows["departures"].to_dict()
+    assert "method.buffer=1 (0)" in found.pop(("small", "lbf"))
+    assert found.pop(("paper", "lbf")) == "method.power=false (true)" and not any(found.values())
+    assert "own settings" in rows["published_differs"]["paper", "lbf"]
+    assert rows["published_differs"]["wsfl-paper", "lbf"] == "it is for all folds"
+    assert report.text.count("Not at their papers' own settings: LBF.") == 2
+    assert "method.buffer=1 (0)" in (report.folder / "math23k-cv.md").read_text()
+
+
+def test_a_mistake_in_a_plugins_claims_is_named(tmp_path, monkeypatch):
+    (tmp_path / "claims").mkdir()
+    (tmp_path / "claims" / "mine.yaml").write_text("{title: T, preset: paper, claims: [{txet: a}]}")
+    monkeypatch.setenv("MWPBENCH_PLUGINS", str(tmp_path))
+    with pytest.raises(MwpbenchError, match=r"mine\.yaml: .*txet.*claims\[0\]"):
+        load_papers()
