@@ -10,10 +10,14 @@ from mwpbaselines.inputs.batch import Batch, on_device
 from mwpbaselines.inputs.embedder import WordEmbedder
 from mwpbaselines.inputs.features import STAGE, FrozenFeatures
 from mwpbaselines.inputs.text_encoder import TextEncoder, Words, words_of
+from mwpbaselines.kernels.elementwise import Dropout
 from mwpbaselines.settings import ModelSettings
 from mwpbench import MwpbenchError, Question, RunContext
 
 _DROPOUT = 0.2
+# The length that frozen features are scaled to. With a variance of 1 in each of their hundreds of
+# dimensions, Adam's steps on the linear map would be too large for the rate that suits the rest.
+_LENGTH = 2.0
 _TEXTS_FOR_SCALE = 2000
 _NEEDS_EMBED = "model.pretrained needs a backbone whose encode() calls self.embedding.embed(batch)"
 
@@ -28,7 +32,7 @@ class PretrainedEmbedder(WordEmbedder):
 
     def __init__(self, words: int, settings: ModelSettings, width: int) -> None:
         super().__init__(words, settings)
-        self.project = nn.Linear(width, settings.embedding)
+        self.dropout, self.project = Dropout(_DROPOUT), nn.Linear(width, settings.embedding)
 
     def prepare(self, questions: Sequence[Question], context: RunContext) -> None:
         """Get ready to be trained on these questions."""
@@ -40,7 +44,7 @@ class PretrainedEmbedder(WordEmbedder):
 
     def embed(self, batch: Batch) -> Tensor:
         vectors = self.vectors([batch.questions[row] for row in batch.ids])
-        vectors = self.project(nn.functional.dropout(vectors, _DROPOUT, self.training))
+        vectors = self.project(self.dropout(vectors))
         numbers = batch.number_positions, batch.number_mask.long()
         is_number = torch.zeros_like(batch.tokens).scatter_add(1, *numbers)
         rows = super().forward(batch.tokens) * is_number[..., None]
@@ -61,6 +65,8 @@ class FrozenEmbedder(PretrainedEmbedder):
         features = FrozenFeatures(str(settings.pretrained))
         super().__init__(words, settings, features.width)
         self._features, self.too_long = features, features.too_long
+        self._shrink = features.width**0.5 / _LENGTH
+        self.project.weight.data *= self._shrink
         self.register_buffer("mean", torch.zeros(features.width))
         self.register_buffer("spread", torch.ones(features.width))
 
@@ -70,7 +76,7 @@ class FrozenEmbedder(PretrainedEmbedder):
         sample = questions[:: 1 + len(questions) // _TEXTS_FOR_SCALE]
         vectors = torch.from_numpy(self._features.of(sample, self.mean.device)).float()
         self.mean.copy_(vectors.mean(0))
-        self.spread.copy_(vectors.std(0, correction=0).clamp(min=1e-3))
+        self.spread.copy_(vectors.std(0, correction=0).clamp(min=1e-3) * self._shrink)
 
     def vectors(self, questions: Sequence[Question]) -> Tensor:
         stored = on_device(self._features.of(questions, self.mean.device), self.mean.device)
