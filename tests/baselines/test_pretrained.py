@@ -221,3 +221,13 @@ def test_what_cannot_work_is_refused_in_a_line_before_any_job(encoder, tmp_path,
     )
     monkeypatch.setattr("mwpbench.errors.find_spec", lambda name: None)
     assert 'pip install ".[transformers]"' in refusal(f"model.pretrained={encoder}")
+
+
+def test_frozen_features_are_short_vectors_that_start_as_ordinary_word_vectors(encoder, tmp_path):
+    """Long ones made the first layer's steps so large that Math23K could not be fitted."""
+    trial = Trial({"model.pretrained": encoder}, tmp_path)
+    trial.solver.build(trial.examples)
+    embedder = trial.solver.model.embedding
+    vectors = embedder.vectors([example.question for example in trial.examples])
+    assert vectors.square().sum(1).mean().sqrt().item() == pytest.approx(2, rel=0.01)
+    assert 0.3 < embedder.project(vectors).std() < 1

@@ -4,15 +4,8 @@ Shapes, here and in every package: B problems, n tokens, K numbers, R expression
 T symbols, V the symbol set, C operators, e the embedding size and h the hidden size.
 """
 
-from mwpbaselines.inputs.batch import (
-    Array,
-    Batch,
-    Examples,
-    Features,
-    ProblemTable,
-    length_mask,
-    on_device,
-)
+from mwpbaselines.arrays import Array, length_mask, on_device
+from mwpbaselines.inputs.batch import Batch, Examples, Features, ProblemTable
 from mwpbaselines.inputs.embedder import WordEmbedder
 from mwpbaselines.inputs.symbols import END, SYMBOL, Symbols
 from mwpbaselines.inputs.targets import Targets, TargetTable

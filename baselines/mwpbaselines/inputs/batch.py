@@ -10,25 +10,15 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
+from mwpbaselines.arrays import Array, length_mask, on_device
 from mwpbaselines.inputs.vocabulary import Vocabulary
 from mwpbench import Example, MwpbenchError, Question, WorkedExample
 
-Array: TypeAlias = NDArray[Any]
 Examples: TypeAlias = Sequence[Example] | Sequence[WorkedExample]
 # A question's features by name, each with one integer per token.
 Features: TypeAlias = Mapping[str, Sequence[int]]
-
-
-def on_device(array: Array, device: torch.device) -> Tensor:
-    return torch.from_numpy(np.ascontiguousarray(array)).to(device, non_blocking=True)
-
-
-def length_mask(lengths: Array, width: int) -> Array:
-    """Make a mask [len(lengths), width] that is true in the first `lengths` places of each row."""
-    return np.arange(width) < lengths[:, None]
 
 
 @dataclass(frozen=True)

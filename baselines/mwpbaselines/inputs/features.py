@@ -14,8 +14,8 @@ import numpy as np
 import torch
 from numpy.lib.format import open_memmap
 
+from mwpbaselines.arrays import Array
 from mwpbaselines.hub import open_config
-from mwpbaselines.inputs.batch import Array
 from mwpbaselines.inputs.text_encoder import TextEncoder, Words, words_of
 from mwpbaselines.runtime import set_up
 from mwpbench import Question, RunContext

@@ -6,7 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from mwpbaselines.inputs.batch import Batch, on_device
+from mwpbaselines.arrays import on_device
+from mwpbaselines.inputs.batch import Batch
 from mwpbaselines.inputs.embedder import WordEmbedder
 from mwpbaselines.inputs.features import STAGE, FrozenFeatures
 from mwpbaselines.inputs.text_encoder import TextEncoder, Words, words_of

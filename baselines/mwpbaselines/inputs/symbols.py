@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mwpbaselines.inputs.batch import Array
+from mwpbaselines.arrays import Array
 from mwpbench import Expr, ExpressionError, Slot
 
 END = 0

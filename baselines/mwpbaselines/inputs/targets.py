@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from mwpbaselines.inputs.batch import Array, length_mask, on_device
+from mwpbaselines.arrays import Array, length_mask, on_device
 from mwpbaselines.inputs.symbols import END, SYMBOL, Symbols
 
 

@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from mwpbaselines.arrays import length_mask, on_device
 from mwpbaselines.devices import cpu_has_bf16
 from mwpbaselines.hub import open_model, open_tokenizer
-from mwpbaselines.inputs.batch import length_mask, on_device
 from mwpbench import Question
 
 Words: TypeAlias = tuple[str, ...]

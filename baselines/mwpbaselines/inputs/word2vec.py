@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from mwpbaselines.inputs.batch import Array
+from mwpbaselines.arrays import Array
 from mwpbaselines.inputs.vocabulary import PAD
 
 # word2vec's usual settings.

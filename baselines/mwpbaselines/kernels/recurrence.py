@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import PackedSequence
 
-from mwpbaselines.inputs import Array, length_mask, on_device
+from mwpbaselines.arrays import Array, length_mask, on_device
 from mwpbaselines.kernels import fused
 from mwpbaselines.kernels.elementwise import Dropout
 from mwpbaselines.kernels.scan import GruScan, LstmScan

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from mwpbaselines.inputs import Array
+from mwpbaselines.arrays import Array
 
 # cut(x, *axes) takes a group's rows of x, and trims those axes to the group's longest text.
 Cut: TypeAlias = Callable[..., Tensor]

@@ -6,7 +6,7 @@ from typing import Any
 from torch import Tensor
 from torch.autograd import Function
 
-from mwpbaselines.inputs import Array
+from mwpbaselines.arrays import Array
 from mwpbaselines.kernels.compiling import vector_kernel
 from mwpbaselines.kernels.fused.scalars import ONE, ZERO, arrays, tanh
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.polynomial import Polynomial
 from torch import Tensor
 
-from mwpbaselines.inputs import Array
+from mwpbaselines.arrays import Array
 from mwpbaselines.kernels.compiling import subroutine
 
 ZERO, HALF, ONE = np.float32(0), np.float32(0.5), np.float32(1)
