@@ -24,17 +24,18 @@ STAGE = "features"
 
 _logger = logging.getLogger(__name__)
 _VECTORS, _INDEX = "features.npy", "features.json"
-_WORDS_A_BATCH = 1024
+_PIECES_A_BATCH = 1024
 _PROGRESS_LINES = 50
 
 
 def store_features(questions: Sequence[Question], context: RunContext) -> bytes:
     """The features stage: write a vector for each word of each distinct text into its folder."""
-    texts = sorted(set(map(words_of, questions)), key=lambda text: (len(text), text))
-    starts, batches = np.cumsum([0, *map(len, texts)]).tolist(), list(_batches(texts))
     path, done = context.folder / _VECTORS, int(context.workspace.resume() or 0)
     with set_up(context) as device:
         encoder = TextEncoder(context.settings["model.pretrained"]).to(device).eval()
+        batches = list(_batches(encoder, set(map(words_of, questions))))
+        texts = [text for batch in batches for text in batch]
+        starts = np.cumsum([0, *map(len, texts)]).tolist()
         done *= path.exists()
         vectors = open_memmap(path, "r+" if done else "w+", np.float16, (starts[-1], encoder.width))
 
@@ -42,16 +43,18 @@ def store_features(questions: Sequence[Question], context: RunContext) -> bytes:
             vectors.flush()
             return b"%d" % done
 
-        for first, last in batches[done:]:
+        last = sum(map(len, batches[:done]))
+        for batch in batches[done:]:
             context.workspace.checkpoint(state)
-            vectors[starts[first] : starts[last]] = _encoded(encoder, texts[first:last])
+            first, last = last, last + len(batch)
+            vectors[starts[first] : starts[last]] = _encoded(encoder, batch)
             done += 1
             if done % (1 + len(batches) // _PROGRESS_LINES) == 0:
                 context.log({"texts": last, "progress": starts[last] / starts[-1]})
     vectors.flush()
     index = {
         "starts": dict(zip(map(_key, texts), starts, strict=False)),
-        "too_long": [text for text in texts if len(encoder.split(text)) > 1],
+        "too_long": sorted(encoder.too_long),
         "checksum": zlib.crc32(vectors.data),
     }
     (context.folder / _INDEX).write_text(json.dumps(index))
@@ -90,11 +93,8 @@ class FrozenFeatures:
     def of(self, questions: Sequence[Question], device: torch.device) -> Array:
         """Return the vectors of all the questions' words, [words, width], in half precision."""
         texts = [*map(words_of, questions)]
-        missing = sorted(
-            {text for text in texts if not self._find(text)}, key=lambda t: (len(t), t)
-        )
-        for first, last in _batches(missing):
-            batch = missing[first:last]
+        missing = {text for text in texts if not self._find(text)}
+        for batch in _batches(self._encoder, missing) if missing else ():
             vectors = _encoded(self._encoder.to(device), batch)
             ends = np.cumsum([*map(len, batch)])
             self._known |= zip(batch, np.split(vectors, ends[:-1]), strict=True)
@@ -113,13 +113,17 @@ class FrozenFeatures:
         return encoder
 
 
-def _batches(texts: Sequence[Words]) -> Iterator[tuple[int, int]]:
-    """Cut texts, which are sorted by length, into ranges with about as many words each."""
-    first = 0
-    for last, text in enumerate(texts, 1):
-        if (last - first) * len(text) >= _WORDS_A_BATCH or last == len(texts):
-            yield first, last
-            first = last
+def _batches(encoder: TextEncoder, texts: set[Words]) -> Iterator[list[Words]]:
+    """Batch texts by their number of word pieces, so that there is next to no padding."""
+    lengths = {text: sum(len(ids) for ids, _ in encoder.split(text)) for text in texts}
+    batch: list[Words] = []
+    for text in sorted(texts, key=lambda text: (lengths[text], text)):
+        batch.append(text)
+        if len(batch) * lengths[text] >= _PIECES_A_BATCH:
+            yield batch
+            batch = []
+    if batch:
+        yield batch
 
 
 @torch.no_grad()
