@@ -15,12 +15,12 @@ from mwpbaselines.backbones.assembly import assemble, named_backbone
 from mwpbaselines.devices import choose_device, device_name
 from mwpbaselines.inputs import Examples, ProblemTable, Vocabulary
 from mwpbaselines.inputs.pretrained import PretrainedEmbedder, prepare_embedder
+from mwpbaselines.methods.teacher import train_teacher
 from mwpbaselines.packing import unpack
 from mwpbaselines.runtime import reproducible, set_up
 from mwpbaselines.settings import DecodeSettings, section
 from mwpbaselines.training.loop import check_usable, train_epochs
 from mwpbaselines.training.method import Method
-from mwpbaselines.training.teacher import train_teacher
 from mwpbaselines.weights import WEIGHTS, load_model, save_model
 from mwpbench import Prediction, Question, RunContext, SearchLog
 

@@ -8,8 +8,8 @@ import torch
 from torch.testing import assert_close
 
 from mwpbaselines.methods.ori import Ori
+from mwpbaselines.methods.teacher import train_teacher
 from mwpbaselines.packing import unpack
-from mwpbaselines.training.teacher import train_teacher
 from mwpbench import Example, MwpbenchError, RunContext, WorkedExample, Workspace
 from mwpbench.config.cell import Cell
 from mwpbench.data.toy import generate
@@ -19,7 +19,7 @@ ANSWERS = [Example(example.question, example.answer) for example in WORKED]
 ENTRY_POINTS = {
     "search": "mwpbaselines.methods.wsfl:search",
     "enumeration": "mwpbaselines.methods.enumerating:enumerate_formulas",
-    "teacher": "mwpbaselines.training.teacher:train_teacher",
+    "teacher": "mwpbaselines.methods.teacher:train_teacher",
 }
 # What each stage's config lists. A stage that needed more would change the ids of stored stages.
 PREFIXES = {

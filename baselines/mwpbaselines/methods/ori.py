@@ -1,8 +1,12 @@
 """ORI: the backbone as its authors trained it, on gold equations."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-from mwpbaselines.training.labelled import Labelled, gold_labels
+from mwpbaselines.inputs import Examples, Symbols
+from mwpbaselines.search.respelling import respell
+from mwpbaselines.training.labelled import Labelled, Labels
 from mwpbench import RunContext, WorkedExample
 
 
@@ -12,3 +16,19 @@ class Ori(Labelled):
     def __init__(self, examples: Sequence[WorkedExample], context: RunContext) -> None:
         self.context = context
         super().__init__(*gold_labels(examples, context.settings))
+
+
+def gold_labels(examples: Examples, settings: Mapping[str, Any]) -> tuple[Labels, Symbols]:
+    """Choose the symbols from the gold equations, and encode those that a model could write."""
+    limit, enough = settings["decode.max_symbols"], settings["model.min_constant_count"]
+    equations = (e.equation if isinstance(e, WorkedExample) else None for e in examples)
+    trees = [tree if tree and len(tree.prefix) <= limit else None for tree in equations]
+    if settings.get("method.respell"):
+        trees = respell(trees, [example.question.numbers for example in examples])
+    uses = Counter(symbol for tree in trees if tree for symbol in tree.prefix)
+    symbols = Symbols(
+        operators=tuple("+-*/^" if uses["^"] else "+-*/"),
+        constants=tuple(sorted(s for s in uses if isinstance(s, float) and uses[s] >= enough)),
+        slots=max(len(example.question.numbers) for example in examples),
+    )
+    return [(tree and symbols.encode(tree)) or [] for tree in trees], symbols

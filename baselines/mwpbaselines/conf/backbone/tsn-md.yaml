@@ -13,7 +13,7 @@ limits:
   backbone.mask_rate: {min: 0, max: 0.95}
 stages:
   teacher:
-    target: mwpbaselines.training.teacher:train_teacher
+    target: mwpbaselines.methods.teacher:train_teacher
     cost: mwpbaselines.cost:teacher
-    settings: [model., train., decode.max_symbols]
+    settings: [model., train., decode.max_symbols, method.respell]
     when: {method: [ori, leap, leap-ek]}

@@ -9,11 +9,14 @@ target: mwpbaselines.methods.leap_ek:LeapEk
 published_as: leap-paper
 settings:
   method:
+    respell: false
     knowledge: auto
     semantics: true
     reasoning: true
     dropout: 0.5
     operator_edges: uniform
+neutral:
+  method.respell: false
 limits:
   method.dropout: {min: 0, max: 0.95}
   method.operator_edges: {choices: [uniform, zero]}

@@ -9,6 +9,7 @@ target: mwpbaselines.methods.leap:Leap
 published_as: leap-paper
 settings:
   method:
+    respell: false
     knowledge: auto
     semantics: true
     reasoning: true
@@ -25,6 +26,7 @@ settings:
     operator_weight_fall: 0.0
     normalise: true
 neutral:
+  method.respell: false
   method.prior_words: all
   method.directed: false
   method.operator_weight_fall: 0.0

@@ -5,3 +5,8 @@ supervision: equations
 solver: mwpbaselines.solver:NeuralSolver
 cost: mwpbaselines.cost:training
 target: mwpbaselines.methods.ori:Ori
+settings:
+  method:
+    respell: false
+neutral:
+  method.respell: false

@@ -4,9 +4,10 @@ from mwpbaselines.backbones import Backbone
 from mwpbaselines.backbones.assembly import encode_questions, named_backbone
 from mwpbaselines.inputs import Examples
 from mwpbaselines.inputs.pretrained import prepare_embedder
+from mwpbaselines.methods.ori import gold_labels
 from mwpbaselines.packing import pack
 from mwpbaselines.runtime import set_up
-from mwpbaselines.training.labelled import Labelled, gold_labels
+from mwpbaselines.training.labelled import Labelled
 from mwpbaselines.training.loop import check_usable, train_epochs
 from mwpbaselines.training.method import Method
 from mwpbench import RunContext
