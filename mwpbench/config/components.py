@@ -38,6 +38,7 @@ class Component:
 
     name: str
     title: str
+    citation: str | None = None
     version: int = 1
     target: str | None = None
     solver: str | None = None

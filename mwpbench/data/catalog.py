@@ -25,6 +25,7 @@ _svamp = partial(
     licence="MIT; the training file includes ASDiv, which is CC BY-NC 4.0",
     citation="Patel, Bhattamishra and Goyal (2021), Are NLP Models really able to Solve "
     "Simple Math Word Problems?, NAACL",
+    made_from=("mawps", "asdiv-a"),
     train_layout=TrainLayout(svamp.COLUMNS, svamp.read_problems, SLOTTED),
 )
 _SVAMP_TRAIN = Part(svamp.read, (pins.SVAMP_TRAIN,), 3_138)

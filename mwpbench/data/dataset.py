@@ -54,6 +54,7 @@ class Dataset:
     licence: str
     citation: str
     parts: Mapping[str, Part]  # `train`, `test` and perhaps `valid`; for cross-validation, `all`
+    made_from: tuple[str, ...] = ()  # the datasets in its training part, which are cited with it
     fold_sizes: tuple[int, ...] = ()  # the consecutive blocks of `all` that are held out in turn
     without_questions: Part | None = None  # the test problems, with their questions removed
     train_layout: TrainLayout | None = None  # which a replacement training file may have too

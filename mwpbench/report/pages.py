@@ -8,6 +8,7 @@ from itertools import groupby
 from mwpbench.files import digest
 from mwpbench.report.about import cell_blocks, conditions, departure_blocks, unfinished_cells
 from mwpbench.report.blocks import Block, Heading, Table, Text, headed
+from mwpbench.report.citations import citations_page
 from mwpbench.report.claims import claims_page
 from mwpbench.report.curves import learning_curve_blocks, loss_blocks
 from mwpbench.report.evaluations import robustness_tables, transfer_tables
@@ -187,6 +188,8 @@ def pages(chapters: list[Chapter]) -> Iterator[tuple[str, list[Block]]]:
     if claims := claims_page([chapter.board for chapter in chapters]):
         links.append(Text("The papers' claims", "claims.md"))
         yield "claims.md", claims
+    links.append(Text("What to cite", "citations.md"))
+    yield "citations.md", citations_page(chapter.board for chapter in chapters)
     for chapter in chapters:
         for cell in chapter.board.cells.values():
             yield cell_page(cell), cell_blocks(chapter.board, cell)

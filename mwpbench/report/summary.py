@@ -11,7 +11,7 @@ from mwpbench.report.tables import (
     solver_notes,
     table_order,
 )
-from mwpbench.results.boards import Board
+from mwpbench.results.boards import Board, CellRuns
 from mwpbench.results.standings import Standing
 
 # A board, with a metric and its standings by supervision.
@@ -67,12 +67,13 @@ def cells_by_datasets(boards: list[Ranked]) -> Table:
         for table in tables.values()
         for row in table
     ]
+    labels = {cell: _label(cell, board) for board, _, _ in boards for cell in board.cells.values()}
     rows: dict[tuple[str, str], dict[str, str]] = {}
     several = len({row.cell.info.supervision for _, row in shown}) > 1
     for title, row in sorted(shown, key=lambda entry: table_order(entry[1].cell)):
         kind = row.cell.info.supervision
-        names = {"Solver": row.cell.title, "Learns from": kind if several else NOTHING}
-        entries = rows.setdefault((row.cell.title, kind), names | dict.fromkeys(titles, NOTHING))
+        names = {"Solver": labels[row.cell], "Learns from": kind if several else NOTHING}
+        entries = rows.setdefault((labels[row.cell], kind), names | dict.fromkeys(titles, NOTHING))
         entries[title] = Text(marked_score(row, interval=True), bold=row.rank == 1)
     standings = [row for _, row in shown]
     metrics = dict.fromkeys(metric for _, metric, _ in boards)
@@ -90,7 +91,7 @@ def cells_by_datasets(boards: list[Ranked]) -> Table:
         )
     among = " among those that learn from the same" * several
     notes = [f"Bold is the highest score{among}, significant or not.", *mark_notes(standings)]
-    baselines = {row.baseline.title: None for row in standings if row.baseline and row.comparison}
+    baselines = {labels[row.baseline]: None for row in standings if row.baseline and row.comparison}
     if any("*" in marked_score(row) for row in standings):
         notes.append(
             f"* p ≤ 0.05, ** p ≤ 0.01, *** p ≤ 0.001, after Holm's correction. "
@@ -101,3 +102,10 @@ def cells_by_datasets(boards: list[Ranked]) -> Table:
         f"Substitute {what}." for row in standings for what in row.cell.substitutes
     )
     return Table(list(rows.values()), " ".join(sentences), notes)
+
+
+def _label(cell: CellRuns, board: Board) -> str:
+    """A cell's title, with "tuned" for its settings if that is enough to tell it on its board."""
+    tuned = [other.solver_title for other in board.cells.values() if other.tuning_trials]
+    is_only = cell.tuning_trials and tuned.count(cell.solver_title) == 1
+    return f"{cell.solver_title} (tuned)" if is_only else cell.title

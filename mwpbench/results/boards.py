@@ -40,10 +40,12 @@ class CellRuns:
         return {run: record for run, record in sorted(self.records.items()) if record.done}
 
     @property
+    def solver_title(self) -> str:
+        return " + ".join(filter(None, [self.info.titles.backbone, self.info.titles.method]))
+
+    @property
     def title(self) -> str:
-        titles = self.info.titles
-        variant = f" ({self.variant})" if self.variant else ""
-        return " + ".join(filter(None, [titles.backbone, titles.method])) + variant
+        return self.solver_title + (f" ({self.variant})" if self.variant else "")
 
     @property
     def lacks_backbone(self) -> bool:

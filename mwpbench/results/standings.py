@@ -121,7 +121,8 @@ def _baseline(cell: CellRuns, cells: list[CellRuns]) -> CellRuns | None:
 
     The baseline method itself, and a solver without a backbone, are tested against the baseline
     backbone. Failing that, a variant is tested against the same solver without overrides, and a
-    solver without a backbone against the first cell by name.
+    solver without a backbone against the first cell by name. A tuned cell meets a tuned baseline
+    where there is one, whatever settings won.
     """
     names, baselines = (cell.info.backbone, cell.info.method), cell.presentation.baselines
     method = baselines.get("method", "")
@@ -129,11 +130,12 @@ def _baseline(cell: CellRuns, cells: list[CellRuns]) -> CellRuns | None:
     wanted = baselines.get("backbone", "") if changes_backbone else names[0], method
     defaults = [other for other in cells if not other.variant]
     candidates = defaults if wanted == names else cells
+    named = [c for c in candidates if (c.info.backbone, c.info.method) == wanted and c is not cell]
     found = nearest_cell(cell, *wanted, candidates)
-    if not found and cell.info.supervision != "equations":
-        # In a paper's grid, each of these methods has different overrides, such as its symbols.
-        named = [c for c in candidates if (c.info.backbone, c.info.method) == wanted]
-        found = named[0] if len(named) == 1 and named[0] is not cell else None
+    if cell.tuning_trials and (tuned := [other for other in named if other.tuning_trials]):
+        return min(tuned, key=lambda other: (-len(other.overrides & cell.overrides), other.variant))
+    if not found and cell.info.supervision != "equations" and len(named) == 1:
+        found = named[0]  # in a paper's grid, each of these methods has overrides of its own
     found = found or nearest_cell(cell, *names, defaults)
     first = min(cells, key=lambda c: (c.lacks_backbone, c.info.method != method, c.name))
     return first if not found and cell.lacks_backbone and first is not cell else found

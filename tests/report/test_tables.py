@@ -80,3 +80,22 @@ def test_the_front_page_opens_with_the_best_and_then_has_one_table_a_dataset(swe
 def test_latex_has_minus_signs_and_opening_quotes():
     table = Table([{"Solver": 'A-1 "x"', "Δ": "-1.5 [-2.0, +1.0]"}], "Change")
     assert r"A{-}1 ``x'' & $-$1.5 {[}$-$2.0, +1.0{]}" in latex_float(table)
+
+
+def test_tuned_cells_meet_each_other_and_share_a_row_across_datasets(tmp_path):
+    record(tmp_path, 0.2, dataset="svamp")
+    for dataset, rate in ("svamp", 0.1), ("math23k", 0.2):
+        tuned = {"dataset": dataset, "tuning_trials": 8}
+        record(tmp_path, 0.5, **tuned, **{"model.dropout": rate})
+        record(tmp_path, 0.5, method="leap", **tuned, **{"train.learning_rate": rate})
+    board = write_report(tmp_path).leaderboard
+    assert sorted(board[board.method == "leap"].baseline) == [
+        "gts+ori model.dropout=0.1",
+        "gts+ori model.dropout=0.2",
+    ]
+    lines = make_table(tmp_path, format="csv").splitlines()[1:]
+    assert sorted(line.split(",")[0] for line in lines) == [
+        "GTS + LeAp (tuned)",
+        "GTS + ORI",
+        "GTS + ORI (tuned)",
+    ]

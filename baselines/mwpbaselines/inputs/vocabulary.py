@@ -15,6 +15,7 @@ PAD, UNKNOWN = 0, 1
 class Vocabulary:
     """Ids for lower-cased words, and for the placeholders that replace numbers.
 
+    Id 0 is padding, and 1 an unknown word.
     A number reads as `<num>`. With `indexed` it reads as `<num 0>`, `<num 1>`, …, for a decoder
     that cannot point; with `typed` its kind is added, as in `<num percent>`.
     """

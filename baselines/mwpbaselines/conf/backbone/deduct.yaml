@@ -1,4 +1,7 @@
 title: DeductReasoner
+citation: >-
+  Jie, Li and Lu (2022), Learning to Reason Deductively: Math Word Problem Solving as Complex
+  Relation Extraction, ACL
 version: 1
 order: 70
 target: mwpbaselines.backbones.deduct:DeductReasoner

@@ -1,4 +1,7 @@
 title: HMS
+citation: >-
+  Lin et al. (2021), HMS: A Hierarchical Solver with Dependency-Enhanced Understanding for Math
+  Word Problem, AAAI
 version: 1
 order: 40
 target: mwpbaselines.backbones.hms:HMS

@@ -1,4 +1,6 @@
 title: Multi-E/D
+citation: >-
+  Shen and Jin (2020), Solving Math Word Problems with Multi-Encoders and Multi-Decoders, COLING
 version: 1
 order: 60
 target: mwpbaselines.backbones.multi_ed:MultiED

@@ -1,4 +1,7 @@
 title: TSN-MD
+citation: >-
+  Zhang et al. (2020), Teacher-Student Networks with Multiple Decoders for Solving Math Word
+  Problem, IJCAI
 version: 1
 order: 50
 target: mwpbaselines.backbones.tsn_md:TsnMd

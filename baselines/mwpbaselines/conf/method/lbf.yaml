@@ -1,5 +1,8 @@
 defaults: [shared/online@_here_, _self_]
 title: LBF
+citation: >-
+  Hong, Li, Ciao, Huang and Zhu (2021), Learning by Fixing: Solving Math Word Problems with Weak
+  Supervision, AAAI
 version: 1
 order: 70
 target: mwpbaselines.methods.lbf:Lbf

@@ -1,4 +1,7 @@
 title: LeAp
+citation: >-
+  Liu, Huang, Zhai and Liu (2023), Learning by Applying: A General Framework for Mathematical
+  Reasoning via Enhancing Explicit Knowledge Learning, AAAI
 version: 1
 order: 20
 baseline: ori

@@ -1,5 +1,8 @@
 defaults: [shared/online@_here_, _self_]
 title: MAPO
+citation: >-
+  Liang, Norouzi, Berant, Le and Lao (2018), Memory Augmented Policy Optimization for Program
+  Synthesis and Semantic Parsing, NeurIPS
 version: 1
 order: 60
 target: mwpbaselines.methods.mapo:Mapo

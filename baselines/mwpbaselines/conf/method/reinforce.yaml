@@ -1,5 +1,8 @@
 defaults: [shared/online@_here_, _self_]
 title: REINFORCE
+citation: >-
+  Williams (1992), Simple Statistical Gradient-Following Algorithms for Connectionist
+  Reinforcement Learning, Machine Learning
 version: 1
 order: 50
 target: mwpbaselines.methods.reinforce:Reinforce

@@ -1,5 +1,7 @@
 defaults: [shared/answers@_here_, _self_]
 title: WSFL
+citation: >-
+  Wu and Nakayama (2022), Weakly Supervised Formula Learner for Solving Mathematical Problems
 version: 1
 order: 40
 target: mwpbaselines.methods.wsfl:Wsfl
