@@ -5,8 +5,10 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import references
+import torch
 from counting import Counter, as_on_cudnn, matmul, share_outside_torch
 from measuring import added_memory_mb
+from torch.nn import functional
 from workloads import Training
 
 from mwpbench.config.discovery import config_files
@@ -106,13 +108,15 @@ def test_learning_from_answers(race, method):
     race.note("% of a step in search and Python", 100 * outside, most=20)
 
 
-def test_calls_on_the_cuda_path(race):
+def test_calls_on_the_cuda_path(race, monkeypatch):
     """The meta device takes that path. It has no values, so waiting for one would raise."""
     training = Training(MATH23K)
     race(training.steps, matmul, rounds=1, warm=False)
     with Counter() as updating:
         training.optimizer.step()
     as_on_cudnn(training.model.to("meta").encoder.rnn)
+    # CUDA's dropout is this one kernel, which the meta device would take apart.
+    monkeypatch.setattr(functional, "dropout", lambda x, p: torch.native_dropout(x, p, True)[0])
 
     def calls(ids):
         training.model.zero_grad()
@@ -122,5 +126,5 @@ def test_calls_on_the_cuda_path(race):
         return counted.calls + updating.calls
 
     counts = [calls(ids) for ids in training.batches(0)[:20]]
-    race.note("operator calls a step, the mean of 20", np.mean(counts), most=3000)
-    race.note("at most", max(counts))
+    race.note("operator calls a step, the mean of 20", np.mean(counts))
+    race.note("at most", max(counts), most=3000)

@@ -8,6 +8,7 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 from torch.testing import assert_close
 
 from mwpbaselines.backbones.layers import recurrent_encoder
+from mwpbaselines.kernels.attention import additive_scores
 from mwpbaselines.kernels.elementwise import Dropout
 from mwpbaselines.settings import ModelSettings
 
@@ -44,3 +45,14 @@ def test_dropout_drops_its_share_evenly_and_keeps_the_mean(rate):
     assert dropped.unique().tolist() == pytest.approx([0, 1 / (1 - rate)], rel=1e-4)
     assert (dropped == 0).float().mean(0).tolist() == pytest.approx([rate] * 4, abs=0.01)
     assert layer.eval()(ones) is ones
+
+
+def test_additive_scores_are_the_same_on_a_gpus_path():
+    class Elsewhere(torch.Tensor):
+        is_cpu = False
+
+    inputs = [torch.randn(shape, requires_grad=True) for shape in ((3, 4), (3, 5, 4), (4,))]
+    queries, keys, vector = inputs
+    found = [additive_scores(queries, x, vector) for x in (keys, keys.as_subclass(Elsewhere))]
+    gradients = [torch.autograd.grad(scores.square().sum(), inputs) for scores in found]
+    assert_close([found[0], *gradients[0]], [found[1], *gradients[1]])

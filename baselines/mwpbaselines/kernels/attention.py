@@ -16,6 +16,8 @@ def attend(scores: Tensor, values: Tensor, mask: Tensor) -> tuple[Tensor, Tensor
 
 def additive_scores(queries: Tensor, keys: Tensor, vector: Tensor) -> Tensor:
     """Score keys [R, m, h] for queries [R, h] as vector · tanh(query + key), giving [R, m]."""
+    if not keys.is_cpu:
+        return (queries[:, None] + keys).tanh_() @ vector
     # tanh(x) = 2 sigmoid(2x) - 1, which takes fewer passes over the large tensor.
     return torch.add(queries[:, None] * 2, keys, alpha=2).sigmoid_() @ (vector * 2) - vector.sum()
 

@@ -55,26 +55,36 @@ def plan_trees(targets: Targets, device: torch.device) -> TreePlan:
     is_operator, height = targets.is_operator.ravel(), height.ravel()
     problem = np.repeat(targets.rows, width)
 
-    def moved(*arrays: Array) -> list[Tensor]:
-        return [on_device(array, device) for array in arrays]
-
     # A subtree that ends its tree is nobody's left sibling, nor part of one.
     needed = np.flatnonzero(real & (end < targets.lengths[:, None] - 1))
     needed = needed[np.argsort(height[needed], kind="stable")]
     place = np.zeros(count * width, dtype=np.int64)
     place[needed] = np.arange(len(needed))
     leaves, *by_height = np.split(needed, np.flatnonzero(np.diff(height[needed])) + 1)
-    merges = [Merge(*moved(at, place[at + 1], place[after[at + 1]])) for at in by_height]
+    merges = [(at, place[at + 1], place[after[at + 1]]) for at in by_height]
 
     levels, by_depth = [], []
     nodes = first
     while len(nodes):
         parents = np.flatnonzero(is_operator[nodes])
         lefts = nodes[parents] + 1
-        levels.append(Level(*moved(problem[nodes], parents, nodes[parents], place[lefts])))
+        levels.append((problem[nodes], parents, nodes[parents], place[lefts]))
         by_depth.append(nodes)
         nodes = np.concatenate([lefts, after[lefts]])
-    leaf_nodes, leaf_rows, in_order, mask = moved(
-        leaves, problem[leaves], np.concatenate(by_depth), real
+    whole = leaves, problem[leaves], np.concatenate(by_depth)
+    (leaf_nodes, leaf_rows, in_order), *moved = _in_one_copy([whole, *merges, *levels], device)
+    return TreePlan(
+        leaves=leaf_nodes,
+        leaf_rows=leaf_rows,
+        merges=[Merge(*group) for group in moved[: len(merges)]],
+        levels=[Level(*group) for group in moved[len(merges) :]],
+        nodes=in_order,
+        mask=on_device(real, device),
     )
-    return TreePlan(leaf_nodes, leaf_rows, merges, levels, in_order, mask)
+
+
+def _in_one_copy(groups: list[tuple[Array, ...]], device: torch.device) -> list[list[Tensor]]:
+    """Move groups of indices to the device together, as each copy to a GPU has a fixed cost."""
+    arrays = [array for group in groups for array in group]
+    pieces = iter(on_device(np.concatenate(arrays), device).split([*map(len, arrays)]))
+    return [[next(pieces) for _ in group] for group in groups]
