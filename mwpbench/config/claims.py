@@ -44,7 +44,7 @@ def load_papers() -> list[Paper]:
     papers = []
     for path in config_files("claims").values():
         try:
-            papers.append(msgspec.convert(read_yaml(path, "list of claims"), Paper))
+            papers.append(msgspec.convert(read_yaml(path, "list of claims"), Paper, strict=False))
         except msgspec.ValidationError as error:
             raise MwpbenchError(f"{path}: {error}".replace("`$.", "`")) from None
     return papers

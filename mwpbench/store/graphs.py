@@ -46,7 +46,7 @@ class GraphSummary(Document, frozen=True, kw_only=True):
 
 
 class _GraphNames(Document, frozen=True, kw_only=True):
-    """The metadata of `graph.safetensors`."""
+    """The metadata of `graph.safetensors`, whose `words`, `base` and `known` are vocabulary ids."""
 
     vocabulary: list[str]
     operators: list[str]

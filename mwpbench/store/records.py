@@ -87,7 +87,7 @@ class RunConfig(Document, frozen=True, kw_only=True):
 
 
 class ProblemCounts(Model, frozen=True, kw_only=True):
-    train: int | None = None  # handed to the solver to learn from
+    train: int | None = None  # handed to the solver; its history says how many it `trained_on`
     validation: int | None = None
     scored: int
     missing: int | None = None  # of an external system: problems without a prediction
@@ -131,7 +131,7 @@ class RunResult(Document, frozen=True, kw_only=True):
     metrics: dict[str, float]  # accuracies, from 0 to 1
     problems: ProblemCounts
     seconds: Seconds
-    peak_memory_mb: int | None = None
+    peak_memory_mb: int | None = None  # resident, in MiB, without its shared stages
     provenance: dict[str, Any]  # a Provenance, and whatever else the solver has added
 
     def __post_init__(self) -> None:
@@ -144,7 +144,11 @@ class RunResult(Document, frozen=True, kw_only=True):
 
 
 class ProblemFacts(Document, frozen=True, kw_only=True):
-    """`problems.json`: what reports slice the scored problems by."""
+    """`problems.json`: what reports slice the scored problems by.
+
+    The facts are `seen`, `operators`, `category`, and `floor_<metric>`, which says whether the
+    nearest-neighbour baseline is right.
+    """
 
     facts: dict[str, list[bool | int | str | None]]  # columns in the order of the predictions
 

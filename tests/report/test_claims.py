@@ -131,3 +131,13 @@ def test_a_mistake_in_a_plugins_claims_is_named(tmp_path, monkeypatch):
     monkeypatch.setenv("MWPBENCH_PLUGINS", str(tmp_path))
     with pytest.raises(MwpbenchError, match=r"mine\.yaml: .*txet.*claims\[0\]"):
         load_papers()
+
+
+def test_a_bound_that_yaml_reads_as_text_is_a_number(tmp_path, monkeypatch):
+    claim = "{text: a, first: {method: leap}, second: {method: ori}, where: {}, above: 1e-1}"
+    (tmp_path / "claims").mkdir()
+    (tmp_path / "claims" / "mine.yaml").write_text(
+        f"{{title: T, preset: paper, claims: [{claim}]}}"
+    )
+    monkeypatch.setenv("MWPBENCH_PLUGINS", str(tmp_path))
+    assert [paper.claims[0].above for paper in load_papers() if paper.title == "T"] == [0.1]
