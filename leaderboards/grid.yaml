@@ -9,9 +9,23 @@
   method.model: HuggingFaceTB/SmolLM2-135M-Instruct@77663ec67627ba28c6aff765817cb5530629a65d
   method.shots: 2
   method.max_tokens: 128
-- dataset: svamp
-  backbone: [gts, deduct]
+- &frozen
+  dataset: svamp
+  seed: [0, 1, 2]
   model.pretrained: FacebookAI/roberta-base@e2da8e2f811d1448a5b465c236feacd80ffbac7b
+- {<<: *frozen, backbone: graph2tree, method: [ori, enum]}
+- <<: *frozen
+  backbone: graph2tree
+  seed: 0
+  model.finetune: true
+  train.epochs: 5
+  train.batch_size: 8
+  train.learning_rate: 2.0e-3
+  train.finetune_learning_rate: 4.0e-5
+- dataset: math23k
+  backbone: graph2tree
+  method: [ori, enum]
+  model.pretrained: google-bert/bert-base-chinese@8f23c25b06e129b6c986331a13d8d025a92cf0ea
 - {dataset: mawps-1921, preset: paper}
 - {dataset: math23k, method: all}
 - {dataset: mathqa, backbone: seq2seq}
