@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from mwpbench.data.catalog import DATASETS
-from mwpbench.report.blocks import Block, Heading, Table
+from mwpbench.report.blocks import Block, Heading, Table, Text
 from mwpbench.results.boards import Board, CellRuns
 from mwpbench.results.departures import installed
 
@@ -21,7 +21,8 @@ def citations_page(boards: Iterable[Board]) -> list[Block]:
     for citation, title in (source for cell in cells for source in _sources(cell)):
         uses[citation].add(title)
     rows = [{"For": ", ".join(sorted(uses[cited])), "Cite": cited} for cited in sorted(uses)]
-    return [Heading("What to cite", 1), *([Table(rows)] if rows else []), _ALSO]
+    table = [Table(rows)] if rows else []
+    return [Heading("What to cite", 1), *table, _ALSO, Text("The leaderboards", "README.md")]
 
 
 def _sources(cell: CellRuns) -> Iterator[tuple[str, str]]:

@@ -38,9 +38,11 @@ def test_it_overfits_20_problems(make_solver, backbone, method):
     model = {"hidden": 64, "embedding": 32, "min_word_count": 1, "min_constant_count": 1}
     train = {"schedule": "one-cycle", "clip_norm": 1.0}
     settings = flatten({"model": model, "train": train}) | dict.fromkeys(DROPOUTS, 0.0)
-    for epochs in 90, 500:  # from some starts, pointing at the right number takes longer to learn
+    # From some starts, pointing at the right number is learned late or never, and which starts
+    # those are depends on the processor's rounding.
+    for seed, epochs in (0, 90), (0, 500), (1, 500), (2, 500):
         solver = make_solver(
-            backbone, method, settings | {"train.epochs": epochs}, knowledge=TOY_GRAPH
+            backbone, method, settings | {"train.epochs": epochs}, knowledge=TOY_GRAPH, seed=seed
         )
         solver.fit(TWENTY, [])
         found = [p.expression for p in solver.predict([example.question for example in TWENTY])]
