@@ -30,9 +30,8 @@ def _sources(cell: CellRuns) -> Iterator[tuple[str, str]]:
     run = cell.info
     named = [run.dataset, *([run.evaluation.trained_on] if run.evaluation else [])]
     for name in (name for name in named if name in DATASETS):
-        for dataset in map(DATASETS.__getitem__, (name, *DATASETS[name].made_from)):
-            if dataset.citation:
-                yield dataset.citation, dataset.title
+        for source in name, *DATASETS[name].made_from:
+            yield DATASETS[source].citation, DATASETS[source].title
     for group, name in {"backbone": run.backbone, "method": run.method}.items():
         if not cell.is_external and (component := installed(group, name)).citation:
             yield component.citation, component.title

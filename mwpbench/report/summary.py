@@ -106,6 +106,7 @@ def cells_by_datasets(boards: list[Ranked]) -> Table:
 
 def _label(cell: CellRuns, board: Board) -> str:
     """A cell's title, with "tuned" for its settings if that is enough to tell it on its board."""
+    if not cell.tuning_trials:
+        return cell.title
     tuned = [other.solver_title for other in board.cells.values() if other.tuning_trials]
-    is_only = cell.tuning_trials and tuned.count(cell.solver_title) == 1
-    return f"{cell.solver_title} (tuned)" if is_only else cell.title
+    return f"{cell.solver_title} (tuned)" if tuned.count(cell.solver_title) == 1 else cell.title

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from mwpbaselines.inputs import Examples, Symbols
-from mwpbaselines.search.respelling import respell
 from mwpbaselines.training.labelled import Labelled, Labels
 from mwpbench import RunContext, WorkedExample
 
@@ -24,6 +23,8 @@ def gold_labels(examples: Examples, settings: Mapping[str, Any]) -> tuple[Labels
     equations = (e.equation if isinstance(e, WorkedExample) else None for e in examples)
     trees = [tree if tree and len(tree.prefix) <= limit else None for tree in equations]
     if settings.get("method.respell"):
+        from mwpbaselines.search.respelling import respell  # it loads numba
+
         trees = respell(trees, [example.question.numbers for example in examples])
     uses = Counter(symbol for tree in trees if tree for symbol in tree.prefix)
     symbols = Symbols(
