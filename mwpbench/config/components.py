@@ -40,6 +40,7 @@ class Component:
     title: str
     citation: str | None = None
     version: int = 1
+    unstated_version: int | None = None
     target: str | None = None
     solver: str | None = None
     supervision: str | None = None

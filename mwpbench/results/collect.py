@@ -8,6 +8,8 @@ from typing import Any
 
 import msgspec
 
+from mwpbench.config.components import load_component
+from mwpbench.config.discovery import config_files
 from mwpbench.errors import MwpbenchError
 from mwpbench.results import compact
 from mwpbench.results.boards import Board, CellRuns
@@ -127,9 +129,19 @@ def _name_cells(board: Board) -> None:
     for cell in cells:
         short = cell.info.method
         cell.method = cell.given_name if spellings[short] > 1 else short
-        cell.variant = cell.info.variant
+        cell.variant = " ".join([cell.info.variant, *_other_versions(cell)]).strip()
     titles, names = Counter(cell.title for cell in cells), Counter(cell.name for cell in cells)
     for key, cell in board.cells.items():
         if titles[cell.title] > 1 or names[cell.name] > 1:
             cell.variant = f"{cell.variant} config={key}".strip()
     board.cells = dict(sorted(board.cells.items(), key=lambda entry: entry[1].name))
+
+
+def _other_versions(cell: CellRuns) -> Iterator[str]:
+    """Yield a label for its backbone, and its method, if another version of that is installed."""
+    for axis, name in {"backbone": cell.info.backbone, "method": cell.info.method}.items():
+        if name in config_files(axis) and not cell.is_external:
+            component = load_component(axis, name)
+            version = cell.info.versions.get(axis, component.unstated_version)
+            if version not in (None, component.version):
+                yield f"{axis}.version={version}"

@@ -67,6 +67,7 @@ class RunInfo(Model, frozen=True, kw_only=True):
     reading: TextReading | None = None  # only for a user's dataset
     supervision: str  # what it learns from: `equations`, `answers`, `annotations` or `none`
     cell_key: _FileName  # shared by runs that differ only in fold and seed
+    versions: dict[str, int] = {}  # of its `backbone` and its `method`; an older record has none
     evaluation: Evaluation | None = None
     presentation: Presentation | None = None  # where it is missing, the installed configs fill it
 

@@ -106,7 +106,7 @@ class Evaluate(ScoredTask):
             # Every fold's model meets the same problems, so each is one more sample of training.
             which = "all the problems" if uses_all(corpus.dataset) else "the test part"
             folds = f"; each of the {trained.folds} folds counts as a seed" * (trained.folds > 1)
-            fields = {name: getattr(trained, name) for name in (*_KEPT, "presentation")}
+            fields = {name: getattr(trained, name) for name in (*_KEPT, "versions", "presentation")}
             titles = trained.titles.backbone, trained.titles.method
             seed = trained.seed * trained.folds + trained.fold
             trained = run_info(corpus, "test", titles, **fields, fold=0, seed=seed)

@@ -72,11 +72,14 @@ class RunSpec:
     def data_key(self) -> str:
         return data_key(self.corpus, self.split)
 
+    @property
+    def versions(self) -> dict[str, int]:
+        return {"backbone": self.cell.backbone.version, "method": self.cell.method.version}
+
     @cached_property
     def cell_key(self) -> str:
         """A hash shared by the runs that differ only in fold and seed."""
-        versions = {"backbone": self.cell.backbone.version, "method": self.cell.method.version}
-        return digest([self.data_key, self.cell.names, versions, self.hashed_settings])
+        return digest([self.data_key, self.cell.names, self.versions, self.hashed_settings])
 
     @cached_property
     def hashed_settings(self) -> dict[str, Any]:
@@ -146,6 +149,7 @@ class RunSpec:
             seed=self.seed,
             supervision=self.supervision,
             cell_key=self.cell_key,
+            versions=self.versions,
         )
 
 

@@ -160,6 +160,25 @@ def test_cells_of_one_name_with_other_settings_are_not_pooled(tmp_path):
     assert len(set(variants)) == 2 and all(name.startswith("config=") for name in variants)
 
 
+@pytest.mark.parametrize(
+    ("method", "versions", "label"),
+    [
+        ("reinforce", {"backbone": 1, "method": 2}, ""),
+        ("reinforce", {"backbone": 1, "method": 1}, "method.version=1"),
+        ("reinforce", {}, "method.version=1"),
+        ("ori", {"backbone": 3, "method": 1}, "backbone.version=3"),
+        ("ori", {}, ""),
+    ],
+)
+def test_runs_of_another_version_than_the_installed_are_labelled(tmp_path, method, versions, label):
+    record(tmp_path, method=method)
+    for path in tmp_path.glob("runs/*/result.json"):
+        result = json.loads(path.read_text())
+        result["run"]["versions"] = versions
+        path.write_text(json.dumps(result))
+    assert list(write_report(tmp_path).leaderboard["variant"]) == [label]
+
+
 def test_a_users_text_stays_text(tmp_path):
     file = tmp_path / "=a|b*<i>[x](y).csv"
     file.write_text("mine")

@@ -3,17 +3,18 @@ title: REINFORCE
 citation: >-
   Williams (1992), Simple Statistical Gradient-Following Algorithms for Connectionist
   Reinforcement Learning, Machine Learning
-version: 1
+version: 2
+unstated_version: 1
 order: 50
 target: mwpbaselines.methods.reinforce:Reinforce
 published_as: wsfl-paper
 settings:
   method:
     likelihood: free
-    baseline: none
+    baseline: others
     pretrain: none
     pretrain_share: 0.5
-    draws: 0
+    draws: 4
 neutral:
   method.draws: 0
 limits:

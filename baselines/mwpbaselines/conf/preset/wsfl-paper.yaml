@@ -8,7 +8,6 @@ cases:
     method.constants: "1 3.14"
     method.power: true
     method.use_every_number: true
-  - {method: [reinforce], method.draws: 4, method.baseline: others}
   - dataset: [mathqa]
     method: [wsfl, reinforce]
     method.pretrain: annotations
