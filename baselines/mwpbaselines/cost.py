@@ -23,7 +23,6 @@ _METHODS = {"leap": 1.9, "leap-ek": 0.75, "reinforce": 0.35, "mapo": 0.9, "lbf":
 _START_SECONDS = 4  # to load torch and the data, and to predict
 _GPU_SPEED_UP, _GPU_SECONDS_A_STEP = 60, 0.03  # of the arithmetic; and to launch a step's kernels
 _SECONDS_A_WORD = 1e-3  # of a pretrained encoder
-_SECONDS_AN_ATTEMPT = 4.7e-3  # of WSFL's search with the published policy
 
 
 def training(run: Workload, gpu: bool) -> tuple[float, float]:
@@ -58,12 +57,16 @@ def teacher(run: Workload, gpu: bool) -> tuple[float, float]:
 
 def search(run: Workload, gpu: bool) -> tuple[float, float]:
     """The cost of WSFL's search. With no limit on its tries, it spends all its attempts."""
-    policy = (run["method.policy_hidden"] / 512) ** 2
-    seconds = run["method.attempts"] * _SECONDS_AN_ATTEMPT * max(0.05, policy)
+    policy, neighbours = (run["method.policy_hidden"] / 512) ** 2, 15 * run["symbols"]
+    iterations = run["method.attempts"] / (neighbours if run["method.execute"] == "proposed" else 1)
     if tries := run["method.tries"]:
-        steps = run["problems"] * tries * run["method.iterations"]
-        seconds = min(seconds, 2.8e-4 * steps * _difficulty(run) * max(1, 8 * policy))
-    return _START_SECONDS + seconds, 3e8 * policy
+        most = run["problems"] * tries * run["method.iterations"]
+        iterations = min(iterations, 0.0225 * _difficulty(run) * most)
+    scoring = iterations * neighbours * (2e-5 + 2.8e-4 * policy)
+    # A loop trains the policy, and encodes the solved problems at a third of that cost.
+    loops = 1.2 * run["problems"] / run["method.searches"]
+    passes = run["method.updates"] * run["method.policy_batch_size"] + run["problems"] / 6
+    return _START_SECONDS + scoring + loops * passes * (1.2e-4 + 1.1e-2 * policy), 3e8 * policy
 
 
 def enumeration(run: Workload, gpu: bool) -> tuple[float, float]:

@@ -79,6 +79,7 @@ def test_all_stop_at_one_budget_and_share_their_symbols(make_solver, method):
     [
         {"method.execute": "chosen", "method.iterations": 30, "method.refill": True},
         {"method.dbs": False, "method.length_bonus": False, "method.updates": 0},
+        {"method.respell": True, "method.power": True, "method.policy_dropout": 0.3},
         {"method.policy": "backbone", "method.power": True, "method.constants": "none"},
     ],
 )
@@ -86,6 +87,18 @@ def test_wsfls_variants(make_solver, settings):
     solver = make_solver("gts", "wsfl", settings | {"train.epochs": 0})
     solver.fit(TOY[:12], [])
     assert solver.search_log(QUESTIONS).finds
+
+
+def test_wsfl_can_give_equal_formulas_one_spelling(make_solver):
+    """The texts are of twelve templates, and an untrained policy orders operands by chance."""
+
+    def spellings(respell):
+        solver = make_solver("gts", "wsfl", {"method.respell": respell, "train.epochs": 0})
+        texts = (f"Has 17{' more' * count} and 29 and 531" for count in range(12))
+        solver.fit([example(text, 577) for text in texts], [])
+        return {find.expression for find in solver.search_log(QUESTIONS).finds}
+
+    assert spellings(True) == {parse("N0 + N1 + N2")} != spellings(False)
 
 
 def test_only_a_pruned_graph_grows_past_its_room(make_solver):
@@ -106,6 +119,7 @@ def test_only_the_free_likelihood_tells_a_model_where_to_stop(make_solver, metho
 
     def operators_first(likelihood):
         changed = {"method.likelihood": likelihood, "method.max_operators": 1, "train.epochs": 15}
+        changed |= {"method.draws": 0, "method.baseline": "none"}
         solver = make_solver("gts", method, changed | {"train.weight_decay": 0, "model.dropout": 0})
         problems = solver.build(TOY)
         solver.fit(TOY, [])

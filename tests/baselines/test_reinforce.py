@@ -12,7 +12,7 @@ from mwpbench.data.text import RAW, read_question
 from mwpbench.expr.parse import parse
 
 QUESTION = read_question("q", "Ann has 2 bags and 4 figs", RAW)
-FREE = {"method.draws": 4, "method.baseline": "others", "method.constants": "none"}
+FREE = {"method.constants": "none"}
 TINY = FREE | {"method.max_operators": 1, "model.dropout": 0, "model.hidden": 8}
 
 

@@ -12,6 +12,8 @@ from mwpbench.locks import holding
 from mwpbench.store.folders import RunFolder
 from mwpbench.store.workspace import DiskWorkspace
 from mwpbench.tasks import checkup, cost
+from mwpbench.tasks.plan import plan
+from mwpbench.tasks.train import Train
 
 pytestmark = pytest.mark.usefixtures("plugins")
 
@@ -69,6 +71,14 @@ def test_a_run_that_cannot_fit_its_requeues_gets_a_warning(priced, tmp_path, req
     options = {"time": 30, "max_requeues": requeues}
     text = estimate_sweep(None, priced, cluster="cpu", options=options, out=tmp_path).text
     assert ("3 tasks may need more" in text) == warned
+
+
+@pytest.mark.parametrize(("preset", "fits"), [("paper", True), ("wsfl-paper", False)])
+def test_wsfls_search_fits_one_job_of_the_profiles_unless_it_is_the_authors(preset, fits):
+    cells = {"dataset": ["math23k", "mathqa"], "method": "wsfl", "preset": preset}
+    for spec in plan(None, cells):
+        (stage,) = Train(spec).needs
+        assert (cost._modelled(stage, gpu=False)[0] < 720 * 60) == fits
 
 
 def test_a_shared_stage_counts_once_in_the_total_and_in_each_of_its_runs(tmp_path):

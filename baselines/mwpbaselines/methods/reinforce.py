@@ -30,7 +30,7 @@ class Reinforce(PolicyGradient):
         if self.settings["method.pretrain"] == "annotations":
             share, epochs = self.settings["method.pretrain_share"], self.settings["train.epochs"]
             limit = self.settings["decode.max_symbols"]
-            written = (self.space.annotation(example) or () for example in examples)
+            written = map(self.space.annotation, examples)
             self._annotations = padded([tree if len(tree) <= limit else () for tree in written])
             self._pretraining = round(share * epochs)
 

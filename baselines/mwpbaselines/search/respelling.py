@@ -1,4 +1,4 @@
-"""Rewriting gold equations in the spelling that ENUM would choose (see spelling.py)."""
+"""Rewriting equations in the spelling that ENUM would choose (see spelling.py)."""
 
 import math
 from collections.abc import Sequence

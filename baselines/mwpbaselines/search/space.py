@@ -7,7 +7,7 @@ import numpy as np
 
 from mwpbaselines.inputs import END, SYMBOL, Array, Examples, Symbols
 from mwpbaselines.search.formulas import execute
-from mwpbench import Example, Question, WorkedExample
+from mwpbench import Example, Expr, Question, WorkedExample
 
 Formula: TypeAlias = tuple[int, ...]  # without padding
 
@@ -54,13 +54,14 @@ class SearchSpace:
         values = execute(formulas, np.array(problems), self.values, self.symbols.first_leaf)
         return abs(values - self.answers[problems]) < (tolerance or self.tolerance)
 
-    def annotation(self, example: Example | WorkedExample) -> Formula | None:
-        """Encode the example's equation, if it has one that these symbols can write."""
-        equation = example.equation if isinstance(example, WorkedExample) else None
-        encoded = equation and self.symbols.encode(equation)
-        if not encoded or any(ids[0] >= self.values.shape[1] for ids in encoded):
-            return None
-        return tuple(ids[0] for ids in encoded)
+    def formula(self, tree: Expr | None) -> Formula:
+        """Encode a tree. The formula is empty if these symbols cannot write it."""
+        formula = tuple(ids[0] for ids in (tree and self.symbols.encode(tree)) or [])
+        return formula if max(formula, default=0) < self.values.shape[1] else ()
+
+    def annotation(self, example: Example | WorkedExample) -> Formula:
+        """Encode the example's equation, if it has one."""
+        return self.formula(example.equation if isinstance(example, WorkedExample) else None)
 
 
 def template_of(question: Question) -> tuple[str | None, ...]:

@@ -16,18 +16,21 @@ settings:
     dbs: true
     beta: 1.0
     length_bonus: true
-    execute: chosen
-    iterations: 10_000
-    nodes: 160_000
+    execute: proposed
+    iterations: 20
+    nodes: 6_000
     prune: true
-    searches: 8
-    refill: true
-    tries: 0
-    updates: 500
+    searches: 256
+    refill: false
+    tries: 3
+    updates: 100
+    respell: true
     policy: network
     policy_embedding: 300
+    policy_embedding_std: 1.0
     policy_hidden: 512
     policy_layers: 2
+    policy_dropout: 0.0
     policy_batch_size: 64
     policy_learning_rate: 1.0e-3
     pretrain: none
@@ -36,14 +39,10 @@ when:
   preset:
     small:
       method:
-        execute: proposed
-        iterations: 20
-        nodes: 6_000
         prune: false
         searches: 64
-        refill: false
-        tries: 3
         updates: 20
+        respell: false
         policy_embedding: 64
         policy_hidden: 128
         policy_layers: 1
@@ -51,21 +50,31 @@ when:
         pretrain_updates: 3_000
     smoke:
       method:
-        execute: proposed
         iterations: 3
         nodes: 300
         prune: false
-        searches: 256
-        refill: false
         tries: 1
         updates: 5
+        respell: false
         policy_embedding: 16
         policy_hidden: 32
         policy_layers: 1
         policy_learning_rate: 1.0e-2
         pretrain_updates: 20
+cases:
+  - preset: [small]  # chosen on Math23K's validation set
+    dataset: [math23k, math23k-cv]
+    method.searches: 256
+    method.updates: 100
+    method.respell: true
+    method.policy_embedding_std: 0.3
+    method.policy_dropout: 0.3
+    method.policy_learning_rate: 3.0e-3
 neutral:
   method.prune: false
+  method.policy_embedding_std: 1.0
+  method.respell: false
+  method.policy_dropout: 0.0
 stages:
   search:
     target: mwpbaselines.methods.wsfl:search
@@ -83,6 +92,8 @@ limits:
   method.updates: {min: 0}
   method.policy: {choices: [network, backbone]}
   method.policy_embedding: {min: 1, max: 8192}
+  method.policy_embedding_std: {min: 0}
+  method.policy_dropout: {min: 0, max: 0.95}
   method.policy_hidden: {min: 2, max: 8192}
   method.policy_layers: {min: 1, max: 16}
   method.policy_batch_size: {min: 1, max: 100_000}

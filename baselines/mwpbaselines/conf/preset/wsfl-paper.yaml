@@ -3,7 +3,17 @@ defaults: [paper, _self_]
 title: The WSFL paper's own settings
 like: paper
 cases:
-  - {method: [wsfl], method.constants: "1 100", method.extra_operators: 15}
+  - method: [wsfl]
+    method.constants: "1 100"
+    method.extra_operators: 15
+    method.execute: chosen
+    method.iterations: 10_000
+    method.nodes: 160_000
+    method.searches: 8
+    method.refill: true
+    method.tries: 0
+    method.updates: 500
+    method.respell: false
   - method: [reinforce, mapo, lbf]  # on Math23K, the space of the LBF authors
     method.constants: "1 3.14"
     method.power: true

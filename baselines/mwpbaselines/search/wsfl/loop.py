@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 import torch
 
-from mwpbaselines.inputs import Examples, Targets
+from mwpbaselines.inputs import Array, Examples, Targets
 from mwpbaselines.packing import pack, unpack
-from mwpbaselines.search.graph import GraphRules, best_node
-from mwpbaselines.search.space import SearchSpace, unpadded
+from mwpbaselines.search.graph import GraphRules, Graphs, best_node
+from mwpbaselines.search.respelling import respell
+from mwpbaselines.search.space import Formula, SearchSpace, unpadded
 from mwpbaselines.search.tracker import SearchTracker
 from mwpbaselines.search.wsfl.curriculum import Curriculum
 from mwpbaselines.search.wsfl.policy import new_policy
@@ -44,8 +45,8 @@ class SearchLoop:
         self._space = space = SearchSpace(examples, context.settings)
         self._settings = settings = section(context.settings, "method")
         self._store = TemplateStore(examples, space)
-        questions = [example.question for example in examples]
-        predictor, self._problems = new_policy(questions, space.symbols, context)
+        self._questions = [example.question for example in examples]
+        predictor, self._problems = new_policy(self._questions, space.symbols, context)
         self._policy = predictor.model.to(self._device)
         rate, lengths = settings["policy_learning_rate"], self._problems.lengths[self._store.firsts]
         self._optimizer = torch.optim.Adam(self._policy.parameters(), rate, fused=True)
@@ -120,13 +121,11 @@ class SearchLoop:
         for graphs in search_wave(head, memory, templates, starts, *limits, pruning=pruning):
             ended[(graphs.ended_at >= 0) & np.isinf(ended)] = tracker.seconds
             self._checkpoint()
-        for search, template in enumerate(position.wave):
-            if (node := best_node(graphs, search)) is not None:
-                formula = unpadded(graphs.formulas[search, node])
-                labelled = store.offer(template, formula)
-                position.new += [template] * bool(len(labelled))
-                for example in labelled:
-                    tracker.record(example, formula, graphs.ended_at[search], ended[search])
+        for search, formula in self._best_formulas(graphs, chosen).items():
+            labelled = store.offer(position.wave[search], formula)
+            position.new += [position.wave[search]] * bool(len(labelled))
+            for example in labelled:
+                tracker.record(example, formula, graphs.ended_at[search], ended[search])
         tracker.attempts += int(graphs.attempts[0])
 
         # With `refill`, more waves use the iterations that the first one's quick searches spared.
@@ -136,6 +135,17 @@ class SearchLoop:
         position.wave = []
         if position.iterations_left <= 0 or not self._settings["refill"]:
             self._end_searching()
+
+    def _best_formulas(self, graphs: Graphs, templates: Array) -> dict[int, Formula]:
+        """Return the best formula of each search that found one, respelled if that is asked for."""
+        nodes = ((search, best_node(graphs, search)) for search in range(len(templates)))
+        found = {s: unpadded(graphs.formulas[s, node]) for s, node in nodes if node is not None}
+        if self._settings["respell"]:
+            symbols, examples = self._space.symbols, self._store.firsts[templates[list(found)]]
+            trees = [symbols.decode(formula) for formula in found.values()]
+            trees = respell(trees, [self._questions[example].numbers for example in examples])
+            found = dict(zip(found, map(self._space.formula, trees), strict=True))
+        return found
 
     def _end_searching(self) -> None:
         """End this loop's searches, and schedule training if they found anything new."""

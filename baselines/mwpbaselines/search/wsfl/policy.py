@@ -17,10 +17,10 @@ def new_policy(
         return assemble(named_backbone(context), questions, symbols, context)
     model = ModelSettings(
         embedding=settings["method.policy_embedding"],
-        embedding_std=1.0,
+        embedding_std=settings["method.policy_embedding_std"],
         hidden=settings["method.policy_hidden"],
         layers=settings["method.policy_layers"],
-        dropout=0.0,
+        dropout=settings["method.policy_dropout"],
         min_word_count=settings["model.min_word_count"],
         min_constant_count=0,  # unused: the constants are given
         typed_numbers=settings["model.typed_numbers"],
