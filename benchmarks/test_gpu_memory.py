@@ -18,7 +18,7 @@ from mwpbaselines.solver import NeuralSolver
 from mwpbench import WorkedExample, plan_sweep
 
 GIB, LIMIT = 2**30, 12
-# WSFL and LBF train on one tree a problem, as ORI does; REINFORCE on fewer than MAPO.
+# WSFL and LBF train on one tree a problem, as ORI does; REINFORCE works in pieces, as MAPO.
 METHODS = "ori", "leap", "leap-ek", "mapo"
 # MathQA's training file is not always at hand, and its validation part is like it.
 SPLITS = {"math23k": "train", "mawps": "train", "svamp": "train", "mathqa": "valid"}

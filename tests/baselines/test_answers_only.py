@@ -93,7 +93,8 @@ def test_wsfl_can_give_equal_formulas_one_spelling(make_solver):
     """The texts are of twelve templates, and an untrained policy orders operands by chance."""
 
     def spellings(respell):
-        solver = make_solver("gts", "wsfl", {"method.respell": respell, "train.epochs": 0})
+        settings = {"method.respell": respell, "method.iterations": 100, "method.nodes": 2000}
+        solver = make_solver("gts", "wsfl", settings | {"method.constants": "none"})
         texts = (f"Has 17{' more' * count} and 29 and 531" for count in range(12))
         solver.fit([example(text, 577) for text in texts], [])
         return {find.expression for find in solver.search_log(QUESTIONS).finds}

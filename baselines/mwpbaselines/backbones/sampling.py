@@ -37,9 +37,10 @@ def sample_trees(
     def work(picked: Array) -> Sampled:
         return _sample(head, memory, rows[picked], chances[picked], steps[picked], width)
 
-    if head.division == 1:
+    pieces = head.pieces_for(memory, int(steps.sum()))
+    if pieces == 1:
         return work(np.arange(len(rows)))
-    return in_pieces(work, steps, head.division, memory.states.device)
+    return in_pieces(work, steps, pieces, memory.states.device)
 
 
 def _sample(

@@ -44,8 +44,7 @@ class Head(nn.Module, Stepper[StateT]):
         self, memory: Memory, targets: Targets, hook: OperatorHook | None = None
     ) -> Forced:
         """Do as `force` does, but on a GPU with only so many targets' attention held at once."""
-        size = int(targets.lengths.sum()) * self.floats_a_step(memory)
-        pieces = self.division * (1 if memory.states.is_cpu else math.ceil(size / _LARGEST_PIECE))
+        pieces = self.pieces_for(memory, int(targets.lengths.sum()))
         if pieces == 1:
             return self.force(memory, targets, hook)
 
@@ -53,6 +52,11 @@ class Head(nn.Module, Stepper[StateT]):
             return self.force(memory, targets.select(picked, targets.rows[picked]), hook)
 
         return in_pieces(work, targets.lengths, pieces, memory.states.device)
+
+    def pieces_for(self, memory: Memory, steps: int) -> int:
+        """How many pieces to divide this many steps into, so that one fits a GPU's memory."""
+        size = steps * self.floats_a_step(memory)
+        return self.division * (1 if memory.states.is_cpu else math.ceil(size / _LARGEST_PIECE))
 
     def floats_a_step(self, memory: Memory) -> int:
         """The size of the largest tensor that one step of one expression makes."""
