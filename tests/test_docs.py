@@ -43,12 +43,17 @@ def test_the_grid_example(tmp_path):
 
 
 def test_every_setting_is_described():
-    page = "".join(
-        (ROOT / "docs" / name).read_text("utf-8") for name in ("configuration.md", "llm.md")
-    )
+    """On the page, or by a comment beside or above its default in a config that the page links."""
+    page = (ROOT / "docs" / "configuration.md").read_text("utf-8")
     served = {"method.model": "m", "method.url": "http://localhost/v1"}
-    settings = {key for spec in plan("smoke", served) for key in spec.settings}
-    assert [key for key in settings if f"`{key}`" not in page] == []
+    for spec in plan("smoke", served):
+        names = {spec.cell.backbone.name, spec.cell.method.name, "answers", "online"}
+        links = re.findall(r"\]\((\S+?([\w-]+)\.yaml)\)", page)
+        text = "".join((ROOT / "docs" / to).read_text("utf-8") for to, of in links if of in names)
+        commented = re.findall(r"^    (\w+): .*  # ", text, re.M)
+        commented += re.findall(r"^    # .*\n    (\w+):", text, re.M)
+        missing = [key for key in spec.settings if key.rpartition(".")[2] not in commented]
+        assert [key for key in missing if f"`{key}`" not in page] == []
 
 
 def slug(heading):

@@ -33,7 +33,7 @@ def fresh(tmp_path_factory):
 
 def names(folder):
     files = {*folder.glob("*.*"), *folder.glob("*/*.*")} - {*folder.glob("*-cases.md")}
-    return sorted(str(file.relative_to(folder)) for file in files if file.name != "grid.yaml")
+    return sorted(str(file.relative_to(folder)) for file in files if file.suffix != ".yaml")
 
 
 def words(file):

@@ -34,33 +34,45 @@ class StageConfig:
 
 @dataclass(frozen=True)
 class Component:
-    """One config file of a preset, backbone or method. docs/plugins.md describes its keys."""
+    """One config file of a preset, backbone or method. docs/plugins.md has its commonest keys."""
 
     name: str
     title: str
     citation: str | None = None
     version: int = 1
-    unstated_version: int | None = None
+    unstated_version: int | None = None  # of records that state none, which else get no label
     target: str | None = None
     solver: str | None = None
     supervision: str | None = None
-    standalone: bool = False
+    standalone: bool = False  # a method with no use for a backbone runs once, under `none`
+    # A `module:function` for `--dry-run`. From a mapping (the settings, the cell's names, and the
+    # data's `problems`, mean `tokens` and mean `symbols`) and whether there is a GPU, it returns
+    # seconds and bytes.
     cost: str | None = None
     baseline: str | None = None
+    # Its row or column in the backbone × method matrix. The built-in ones have 10, 20 and so on,
+    # and without one it comes last.
     order: int | None = None
-    published_as: str | None = None
-    has_policy: bool = False
-    like: str | None = None
+    published_as: str | None = None  # the preset of its paper, from which pages list departures
+    has_policy: bool = False  # its last Snapshot is of a separate policy, whose score is shown
+    like: str | None = None  # the preset whose name this one answers to in other configs' `when`
+    # Changes that apply last, to the cells that have those settings. Each names its axes with
+    # lists: {backbone: [gts], dataset: [mawps], model.hidden: 256}.
     cases: list[dict[str, Any]] = field(default_factory=list)
-    notes: dict[str, str] = field(default_factory=dict)
+    notes: dict[str, str] = field(default_factory=dict)  # for below its `table`, or `search` curves
     settings: dict[str, Any] = field(default_factory=dict)
     when: dict[str, dict[str, dict[str, Any]]] = field(default_factory=dict)
     limits: dict[str, dict[str, Any]] = field(default_factory=dict)
     neutral: dict[str, Any] = field(default_factory=dict)
-    not_in_id: list[str] = field(default_factory=list)
+    not_in_id: list[str] = field(default_factory=list)  # settings that cannot change a result
+    # Settings that have no default. `all` leaves the config out unless they are given.
     requires: list[str] = field(default_factory=list)
+    # Prefixes of the preset's settings that a method has no use for, such as `train.`.
     ignores: list[str] = field(default_factory=list)
+    # For a setting that names a model or a file, a `module:function`. From the settings and the
+    # language it returns a Pinned, or None, when the run is planned.
     pins: dict[str, str] = field(default_factory=dict)
+    # Settings whose change puts a run on a leaderboard of its own.
     ranked_apart: list[str] = field(default_factory=list)
     stages: dict[str, StageConfig] = field(default_factory=dict)
 

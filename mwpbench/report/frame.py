@@ -12,22 +12,28 @@ from mwpbench.report.pages import Chapter
 from mwpbench.report.published import published
 from mwpbench.report.tables import nearest_neighbour_score
 
+# The columns of leaderboard.csv, in order. docs/statistics.md explains the figures.
 _COLUMNS = {
+    # `variant` has the changed settings, with `validate` and `dataset.train_file`; an evaluation's
+    # `trained_on` and `probe`; and `data=<key>` between two datasets of one name.
     **dict.fromkeys(["dataset", "preset", "backbone", "method", "variant", "metric"], "object"),
-    **dict.fromkeys(["value", "ci_low", "ci_high"], "float64"),
+    **dict.fromkeys(["value", "ci_low", "ci_high"], "float64"),  # the score and its 95% interval
     "seeds": "int64",
     "seed_sd": "float64",
-    "rank": "Int64",
+    "rank": "Int64",  # empty if folds are missing
+    # The comparison with a baseline. With one seed it has only `baseline` and `delta`.
     **dict.fromkeys(["baseline", "test"], "object"),
     **dict.fromkeys(["delta", "delta_ci_low", "delta_ci_high", "p", "p_adjusted"], "float64"),
-    "p_nadeau_bengio": "float64",
+    "p_nadeau_bengio": "float64",  # under cross-validation
     **dict.fromkeys(["supervision", "split"], "object"),
-    **dict.fromkeys(["folds", "folds_total", "problems"], "int64"),
+    **dict.fromkeys(["folds", "folds_total", "problems"], "int64"),  # what was scored
     "seconds_per_run": "float64",
-    "substitutes": "object",
-    **dict.fromkeys(["floor", "published"], "float64"),
+    "substitutes": "object",  # what stood in for a training file, parser or knowledge base
+    **dict.fromkeys(["floor", "published"], "float64"),  # `floor`: the nearest-neighbour baseline
+    # Where that figure is from, and why it is not like for like.
     **dict.fromkeys(["published_source", "published_differs"], "object"),
-    "behind_best": "boolean",
+    "behind_best": "boolean",  # empty if untested
+    # `departures` are the method's settings that are not its paper's.
     **dict.fromkeys(["caveats", "departures"], "object"),
 }
 

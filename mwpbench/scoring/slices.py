@@ -15,7 +15,7 @@ _SIMILARITIES_PER_CHUNK = 2**22
 def describe_problems(train: Sequence[Problem], scored: Sequence[Problem]) -> dict[str, list[Any]]:
     """Compute the facts that reports slice by, as columns with an entry for each scored problem.
 
-    The `floor_` columns judge the nearest-neighbour baseline. docs/records.md describes them all.
+    The `floor_` columns judge the nearest-neighbour baseline. `ProblemFacts` lists them all.
     """
     baseline = [
         judge(problem, Prediction(expression=nearest.equation if nearest else None))

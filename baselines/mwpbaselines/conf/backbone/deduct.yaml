@@ -7,7 +7,7 @@ order: 70
 target: mwpbaselines.backbones.deduct:DeductReasoner
 settings:
   backbone:
-    recurrent: true
+    recurrent: true  # a BiGRU over the word vectors, or only a linear layer
   decode:
     beam: 1
 when:

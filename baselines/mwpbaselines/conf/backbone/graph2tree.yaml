@@ -7,7 +7,7 @@ target: mwpbaselines.backbones.graph2tree:Graph2Tree
 settings:
   parser: auto
   backbone:
-    graph_dropout: 0.3
+    graph_dropout: 0.3  # dropout in the graph block
 when:
   preset:
     paper: {parser: spacy}

@@ -8,7 +8,7 @@ target: mwpbaselines.backbones.hms:HMS
 settings:
   parser: auto
   backbone:
-    word2vec: true
+    word2vec: true  # start the embeddings from word2vec of the training texts
   decode:
     beam: 1
 when:

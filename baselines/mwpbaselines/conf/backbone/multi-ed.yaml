@@ -7,8 +7,8 @@ target: mwpbaselines.backbones.multi_ed:MultiED
 settings:
   parser: auto
   backbone:
-    teacher_forcing: 0.83
-    word2vec: true
+    teacher_forcing: 0.83  # the share of batches in which the sequence decoder is fed gold symbols
+    word2vec: true  # start the embeddings from word2vec of the training texts
 when:
   preset:
     paper: {parser: spacy}

@@ -10,19 +10,21 @@ notes:
     training, dated by when they were enumerated.
 settings:
   method:
-    attempts: 100_000_000_000
-    attempts_a_problem: 2_000_000
-    tolerance: 1.0e-4
-    max_operators: 5
-    candidates: 64
-    margin: 4.0
-    unused_cost: 1.0
-    learn_prior: true
-    prior_weight: 0.5
-    in_loss: 3
+    attempts: 100_000_000_000  # the search's budget
+    attempts_a_problem: 2_000_000  # the most that one problem may take
+    tolerance: 1.0e-4  # how near the answer a formula must come, in the search
+    max_operators: 5  # the most in any formula
+    candidates: 64  # formulas kept for a problem
+    margin: 4.0  # how much dearer than the cheapest they may be
+    unused_cost: 1.0  # of leaving a number unused
+    learn_prior: true  # or take the prior from the costs alone
+    prior_weight: 0.5  # the prior's power, beside the model
+    in_loss: 3  # the most candidates in a problem's loss
+    # The belief that a problem's best candidate needs before it is trained on. At least half of the
+    # problems start at once; at 0, all do.
     sure: 0.95
-    rerankings: 3
-    settled_after: 0.45
+    rerankings: 3  # how many there are
+    settled_after: 0.45  # the share of the epochs after which the last comes
 when:
   dataset:
     mathqa:

@@ -9,10 +9,10 @@ target: mwpbaselines.methods.lbf:Lbf
 published_as: wsfl-paper
 settings:
   method:
-    fix_rounds: 50
-    memory: true
-    buffer: 0
-    pairs_a_step: 64
+    fix_rounds: 50  # tries at each tree; 1 is the one-step fix alone
+    memory: true  # keep fixes from one epoch to the next
+    buffer: 0  # formulas kept for a problem; 0 for all
+    pairs_a_step: 64  # formulas to an optimiser step; 0 for all of a batch's
 when:
   preset:
     small:

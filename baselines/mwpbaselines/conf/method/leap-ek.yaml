@@ -12,12 +12,12 @@ target: mwpbaselines.methods.leap_ek:LeapEk
 published_as: leap-paper
 settings:
   method:
-    respell: false
-    knowledge: auto
-    semantics: true
-    reasoning: true
-    dropout: 0.5
-    operator_edges: uniform
+    respell: false  # as for ORI
+    knowledge: auto  # a knowledge base's name, your file, or none
+    semantics: true  # use the semantics-enhanced module
+    reasoning: true  # use the reasoning-enhanced module
+    dropout: 0.5  # in those modules
+    operator_edges: uniform  # operators hear all words alike, or none (`zero`)
 neutral:
   method.respell: false
 limits:

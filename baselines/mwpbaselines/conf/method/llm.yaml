@@ -8,17 +8,20 @@ requires: [method.model]
 ignores: [model., train., decode.]
 settings:
   method:
-    model: null
-    url: null
-    prompt: cot
+    model: null  # a Hugging Face id, a folder, or the name that the server knows
+    url: null  # of an OpenAI-compatible server; without one the model runs here
+    prompt: cot  # `direct`, `cot` (chain of thought), `equation`, or a file
+    # Solved training problems in the prompt, chosen by the seed. At 0 the dataset needs no training
+    # part.
     shots: 0
+    # Replies for each problem. The commonest answer or option is judged, and the earliest on a tie.
     samples: 1
-    temperature: 0.7
-    greedy_first: true
-    max_tokens: 512
-    concurrency: 8
-    retries: 6
-    batch_size: 32
+    temperature: 0.7  # of the samples
+    greedy_first: true  # take the first at a temperature of 0
+    max_tokens: 512  # the longest reply; a reasoning model needs far more
+    concurrency: 8  # a run's requests to a server at once
+    retries: 6  # further tries for each request
+    batch_size: 32  # for a local model
 limits:
   method.url:
     pattern: 'None|https?://[^\s@?#]+'

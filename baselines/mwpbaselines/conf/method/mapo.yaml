@@ -9,10 +9,10 @@ target: mwpbaselines.methods.mapo:Mapo
 published_as: wsfl-paper
 settings:
   method:
-    likelihood: free
-    buffer: 10
-    weighting: clipped
-    clip: 0.1
+    likelihood: free  # or `masked`: under the masks that set a tree's size
+    buffer: 10  # formulas kept for a problem; 0 for all
+    weighting: clipped  # or `uniform` weights within the buffer
+    clip: 0.1  # the buffer's least weight
 limits:
   method.weighting: {choices: [clipped, uniform]}
   method.clip: {min: 0, max: 1}

@@ -7,6 +7,7 @@ cost: mwpbaselines.cost:training
 target: mwpbaselines.methods.ori:Ori
 settings:
   method:
+    # Rewrite the gold equations as ENUM spells them; those with ^ or over five operators stay.
     respell: false
 neutral:
   method.respell: false

@@ -10,10 +10,12 @@ target: mwpbaselines.methods.reinforce:Reinforce
 published_as: wsfl-paper
 settings:
   method:
-    likelihood: free
-    baseline: others
-    pretrain: none
-    pretrain_share: 0.5
+    likelihood: free  # with no draws: as for MAPO
+    baseline: others  # the mean reward of the problem's other draws, a moving `average`, or `none`
+    pretrain: none  # or `annotations`
+    pretrain_share: 0.5  # the share of the epochs spent on those alone
+    # Trees sampled freely for a problem. With 0 it samples one of each set size, as MAPO does, and
+    # only then do warm_up and constants_after apply.
     draws: 4
 neutral:
   method.draws: 0

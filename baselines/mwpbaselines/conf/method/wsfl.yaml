@@ -12,29 +12,29 @@ notes:
     WSFL searches before its backbone is trained, so up to the dot its accuracy is its policy's.
 settings:
   method:
-    tolerance: 1.0e-3
-    dbs: true
-    beta: 1.0
-    length_bonus: true
-    execute: proposed
-    iterations: 20
-    nodes: 6_000
-    prune: true
-    searches: 256
-    refill: false
-    tries: 3
-    updates: 100
-    respell: true
-    policy: network
-    policy_embedding: 300
-    policy_embedding_std: 1.0
-    policy_hidden: 512
-    policy_layers: 2
-    policy_dropout: 0.0
-    policy_batch_size: 64
-    policy_learning_rate: 1.0e-3
-    pretrain: none
-    pretrain_updates: 20_000
+    tolerance: 1.0e-3  # how near the answer a formula must come, in the search
+    dbs: true  # difference-based scoring
+    beta: 1.0  # its weight
+    length_bonus: true  # add 1 / length to a formula's score
+    execute: proposed  # execute every neighbour at once, or only the node that is `chosen`
+    iterations: 20  # the most nodes that a search explores
+    nodes: 6_000  # the most that its graph holds
+    prune: true  # a graph that is nearly full drops its least promising nodes, and so grows on
+    searches: 256  # in a wave
+    refill: false  # run further waves in the time that the first one's longest search took
+    tries: 3  # searches for one template; 0 for no limit
+    updates: 100  # the policy's steps after each round of searches
+    respell: true  # store each formula as ENUM would spell it
+    policy: network  # or the run's own `backbone`, whose search is then not shared
+    policy_embedding: 300  # the size of its word vectors
+    policy_embedding_std: 1.0  # their standard deviation at the start
+    policy_hidden: 512  # the size of its states
+    policy_layers: 2  # its recurrent layers
+    policy_dropout: 0.0  # its dropout
+    policy_batch_size: 64  # formulas in each of its steps
+    policy_learning_rate: 1.0e-3  # Adam's, which is constant
+    pretrain: none  # or `annotations`
+    pretrain_updates: 20_000  # the policy's steps on those
 when:
   preset:
     small:

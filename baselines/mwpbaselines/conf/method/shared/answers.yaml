@@ -4,14 +4,15 @@ solver: mwpbaselines.solver:NeuralSolver
 cost: mwpbaselines.cost:training
 settings:
   method:
-    attempts: 100_000_000
-    constants: "1 100"
-    power: false
+    attempts: 100_000_000  # the search's budget
+    constants: "1 100"  # numbers with spaces between them, or none
+    power: false  # also use ^
+    # REINFORCE at set sizes, MAPO and LBF explore no tree that is too small for all the numbers.
     use_every_number: false
-    extra_operators: 2
-    max_operators: 15
+    extra_operators: 2  # beyond the k - 1 that join k numbers
+    max_operators: 15  # the most in any formula
   decode:
-    grammar: true
+    grammar: true  # sequence decoders write only well-formed expressions
 when:
   dataset:
     math23k: &math23k
