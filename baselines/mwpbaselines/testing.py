@@ -27,7 +27,9 @@ class _NeuralContract(SolverContract):
         return trial.answers(), {name: value.tolist() for name, value in weights.items()}
 
     def check_training(self, folder: Path, **overrides: str) -> None:
-        quick = {"train.epochs": 1, "model.min_word_count": 1}
+        quick: dict[str, object] = {"train.epochs": 1, "model.min_word_count": 1}
+        if overrides.get("method") == "reinforce":  # so few free draws would earn no reward
+            quick |= {"method.draws": 0, "method.baseline": "none"}
         trial = self.trial(folder, None, **quick, **overrides).fit()
         for head in trial.solver.model.heads:
             gradients = [p.grad for p in head.parameters() if p.grad is not None]

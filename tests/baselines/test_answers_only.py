@@ -51,7 +51,9 @@ def encoded(make_solver, backbone):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_each_trains_every_head_on_formulas_that_give_their_answers(make_solver, backbone, method):
-    solver = make_solver(backbone, method, {"train.epochs": 1, "backbone.word2vec": False})
+    """REINFORCE samples at set sizes here. test_reinforce.py has its free draws."""
+    settings = {"train.epochs": 1, "backbone.word2vec": False, "method.draws": 0}
+    solver = make_solver(backbone, method, settings | {"method.baseline": "none"})
     solver.fit(TOY, [])
     log = solver.search_log(QUESTIONS)
     assert len(solver.predict(QUESTIONS)) == len(QUESTIONS)
