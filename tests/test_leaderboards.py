@@ -1,7 +1,6 @@
 """The committed pages must be what the committed records give."""
 
 import csv
-import json
 import re
 import shutil
 from collections import defaultdict
@@ -73,17 +72,18 @@ def test_the_readmes_table_is_the_leaderboards():
     assert shown == {
         (row["backbone"], row["method"]): f"{100 * float(row['value']):.1f}"
         for row in csv.DictReader(lines)
-        if (row["dataset"], row["variant"], row["metric"]) == ("svamp", "", "answer_accuracy")
+        if (row["dataset"], row["metric"]) == ("svamp", "answer_accuracy")
+        and row["variant"] in ("", "method.version=1")
     }
 
 
-def test_every_record_is_of_a_run_that_todays_code_would_repeat():
+def test_every_record_is_of_a_run_that_todays_code_would_repeat_or_is_labelled():
     """Runs on another training file than the pinned one are left out, as it is not at hand."""
     planned = {run["id"] for run in plan_sweep(LEADERBOARDS / "grid.yaml", {"parser": "spacy"})}
-    runs = (json.loads(file.read_bytes())["run"] for file in LEADERBOARDS.glob("records/*.json"))
-    recorded = {
-        run.get("evaluation", {}).get("run", run["id"]) for run in runs if not run["train_file"]
-    }
+    cells = (cell for board in collect([LEADERBOARDS]) for cell in board.cells.values())
+    current = (c for c in cells if not c.info.train_file and ".version=" not in c.variant)
+    runs = (record.run for cell in current for record in cell.records.values())
+    recorded = {run.evaluation.run if run.evaluation else run.id for run in runs}
     assert recorded and recorded <= planned
 
 
