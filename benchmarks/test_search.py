@@ -16,6 +16,7 @@ from mwpbaselines.search.wsfl.store import TemplateStore
 from mwpbaselines.search.wsfl.wave import search_wave, starting_formulas
 from mwpbaselines.settings import section
 from mwpbench import Example
+from mwpbench.config.cell import Cell
 
 SHAPES = np.array([[c == "o" for c in shape] for shape in ("oooxxxx", "ooxxoxx", "oxoxoxx")])
 SIZES = pytest.mark.parametrize(
@@ -90,7 +91,8 @@ def test_fixing(race, rng, dataset, times):
 def test_scoring_in_wsfl(race, rng):
     """A whole wave, with the encoder's work and the graphs', beside scoring whole formulas."""
     context, examples, space = searched("math23k")
-    settings, store = section(context.settings, "method"), TemplateStore(examples, space)
+    settings = section(Cell.named("math23k", "wsfl-paper", "gts", "wsfl").defaults, "method")
+    store = TemplateStore(examples, space)
     predictor, table = new_policy([e.question for e in examples], space.symbols, context)
     policy, chosen = (
         predictor.model.eval(),

@@ -47,3 +47,11 @@
   method: reinforce
   method.pretrain: annotations
   method.pretrain_share: [1, 0.5]
+# The winners of `mwpbench tune` in space.yaml.
+- &tuned {dataset: svamp, tuning_trials: 3, train.learning_rate: 0.00383, method: [reinforce, mapo]}
+- {<<: *tuned, method: lbf, method.fix_rounds: 10}
+- <<: *tuned
+  method: wsfl
+  train.learning_rate: 0.00639
+  model.dropout: 0.2
+  method.policy_dropout: 0.3

@@ -9,8 +9,8 @@ from mwpbench.config.discovery import config_files
 from mwpbench.config.yaml_file import read_yaml
 from mwpbench.errors import MwpbenchError
 
-# A cell's score, its policy's, the share of the training problems that its search solved, the LeAp
-# authors' Precision@50, and the best of that among the rival rankings.
+# A cell's score, its policy's, the share of the training problems that its search solved, its
+# ordered Precision@50, and the best of that among the rival rankings.
 Measure: TypeAlias = Literal["score", "policy", "solved", "precision", "rival-precision"]
 
 

@@ -57,7 +57,7 @@ class Component:
     has_policy: bool = False  # its last Snapshot is of a separate policy, whose score is shown
     like: str | None = None  # the preset whose name this one answers to in other configs' `when`
     # Changes that apply last, to the cells that have those settings. Each names its axes with
-    # lists: {backbone: [gts], dataset: [mawps], model.hidden: 256}.
+    # lists: {preset: [small], dataset: [mawps], model.hidden: 256}.
     cases: list[dict[str, Any]] = field(default_factory=list)
     notes: dict[str, str] = field(default_factory=dict)  # for below its `table`, or `search` curves
     settings: dict[str, Any] = field(default_factory=dict)
