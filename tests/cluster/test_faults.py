@@ -88,6 +88,20 @@ def test_sigkill_of_a_run_and_of_a_whole_job(sweep, slurm):
     left_alone(sweep, slurm, 2)
 
 
+def test_runs_that_share_a_gpu_are_each_trained_once(sweep, slurm):
+    """One job loses a run, and the other reaches its time limit."""
+    packed = "--cluster", "v100", "cluster.runs_per_job=2", "checkpoint_minutes=0"
+    started = sorted(sweep.hold("seed=range(4)", *packed, runs=4), key=lambda event: event["job"])
+    assert [event["job"] == started[0]["job"] for event in started] == [True, True, False, False]
+    os.kill(started[0]["pid"], signal.SIGKILL)
+    warn(started[2])
+    wait_until(lambda: len(sweep.events("steps from 3")) == 2)
+    left_alone(sweep, slurm, 4)
+    assert sorted(event["seed"] for event in sweep.events("trained")) == [0, 1, 2, 3]
+    resumed = {event["seed"] for event in sweep.events("steps from 3")}
+    assert resumed == {event["seed"] for event in started} - {started[1]["seed"]}
+
+
 @EITHER
 def test_tries_are_capped(sweep):
     (sweep.faults / "die-1").touch()
