@@ -50,7 +50,7 @@ def test_paper_size(race, backbone):
 
 def test_small_size(race):
     training = Training({"dataset": "math23k"})
-    race.note("% of the ceiling", share_of_ceiling(race, training, steps=10)[0])
+    race.note("% of the ceiling", share_of_ceiling(race, training, steps=10)[0], least=55)
 
 
 @pytest.mark.quick
@@ -97,6 +97,18 @@ def test_leap(race):
     result = race(leap.steps, ori.steps, warm=False)
     race.note("problems/s", result.rate)
     race.note("of ORI's speed", result.ratio, least=0.25)
+
+
+def test_leap_at_small(race):
+    leap, ori = (Training({"dataset": "math23k", "method": method}) for method in ("leap", "ori"))
+    result = race(lambda: leap.steps(8), lambda: ori.steps(8), rounds=7)
+    race.note("times ORI's time", 1 / result.ratio, most=2)
+    counts = []
+    for training in leap, ori:
+        with Counter() as counted:
+            training.steps(8)
+        counts.append(counted.flop)
+    race.note("times ORI's arithmetic", counts[0] / counts[1])
 
 
 @pytest.mark.parametrize("method", ["reinforce", "mapo", "lbf"])

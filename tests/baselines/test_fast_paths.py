@@ -7,30 +7,36 @@ from torch.testing import assert_close
 
 from mwpbaselines.kernels import fused, trimming
 from mwpbaselines.kernels.compiling import vector_kernel
-from mwpbaselines.kernels.fused.scalars import sigmoid, tanh
+from mwpbaselines.kernels.fused.scalars import elu, sigmoid, tanh
 from mwpbaselines.settings import DecodeSettings
 
 
-def outcome(case):
-    model, (batch, targets) = case.model.eval(), case.take()
+def outcome(case, *, training=False):
+    torch.manual_seed(0)
+    model, (batch, targets) = case.model.train(training), case.take()
     memory = model(batch)
     loss = model.loss(memory, targets)
-    gradients = torch.autograd.grad(loss, list(model.parameters()))
-    return loss, gradients, model.decode(memory, DecodeSettings(3, 9)).symbols
+    first, again = (
+        torch.autograd.grad(loss, list(model.parameters()), retain_graph=True) for _ in range(2)
+    )
+    assert all(map(torch.equal, first, again))
+    return loss, first, model.eval().decode(memory, DecodeSettings(3, 9)).symbols
 
 
-@pytest.mark.parametrize("method", ["ori", "leap"])
+@pytest.mark.parametrize(("method", "training"), [("ori", True), ("leap", False)])
 def test_compiled_loops_give_the_same_loss_gradients_and_output(
-    build, backbone, method, monkeypatch
+    build, backbone, method, training, monkeypatch
 ):
-    case = build(backbone, method, {"model.hidden": 37, "method.test_edges": "expected"})
-    case.model.float()
-    expected = outcome(case)
+    settings = {"model.hidden": 37, "model.dropout": 0, "method.test_edges": "expected"}
+    case = build(backbone, method, settings)
+    for model in case.model, *getattr(case.model, "_teacher", ()):
+        model.float()
+    expected = outcome(case, training=training)
     monkeypatch.setattr(fused, "MIN_WIDTH", 1)
-    fast = outcome(case)
+    fast = outcome(case, training=training)
     assert_close(fast, expected, rtol=1e-4, atol=1e-5)
     same_bits = all(map(torch.equal, fast[1], expected[1]))
-    assert same_bits == (backbone == "seq2seq")  # it has neither a GRU nor additive attention
+    assert same_bits == ((backbone, method) == ("seq2seq", "ori"))  # which has no such loop
 
 
 def test_trimming_gives_the_same_loss_gradients_and_output(build, backbone, monkeypatch):
@@ -42,13 +48,14 @@ def test_trimming_gives_the_same_loss_gradients_and_output(build, backbone, monk
     assert_close(outcome(case), expected)
 
 
-def test_the_squashing_functions_are_right_to_single_precision():
+def test_the_activation_functions_are_right_to_single_precision():
     @vector_kernel
     def squash(x, results):
         for at in range(len(x)):
-            results[0, at], results[1, at] = tanh(x[at]), sigmoid(x[at])
+            results[:, at] = tanh(x[at]), sigmoid(x[at]), elu(x[at])
 
     x = np.append(np.linspace(-30, 30, 200_001), [1e30, np.inf, -np.inf, np.nan]).astype("f")
-    results, exact = np.empty((2, len(x)), "f"), torch.from_numpy(x).double()
+    results, exact = np.empty((3, len(x)), "f"), torch.from_numpy(x).double()
     squash(x, results)
-    np.testing.assert_allclose(results, [exact.tanh(), exact.sigmoid()], rtol=0, atol=1e-6)
+    expected = exact.tanh(), exact.sigmoid(), torch.nn.functional.elu(exact)
+    np.testing.assert_allclose(results, expected, rtol=0, atol=1e-6)

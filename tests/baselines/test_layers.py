@@ -10,6 +10,7 @@ from torch.testing import assert_close
 from mwpbaselines.backbones.layers import recurrent_encoder
 from mwpbaselines.kernels.attention import additive_scores
 from mwpbaselines.kernels.elementwise import Dropout
+from mwpbaselines.runtime import reproducible
 from mwpbaselines.settings import ModelSettings
 
 
@@ -45,6 +46,22 @@ def test_dropout_drops_its_share_evenly_and_keeps_the_mean(rate):
     assert dropped.unique().tolist() == pytest.approx([0, 1 / (1 - rate)], rel=1e-4)
     assert (dropped == 0).float().mean(0).tolist() == pytest.approx([rate] * 4, abs=0.01)
     assert layer.eval()(ones) is ones
+
+
+@pytest.mark.parametrize("rate", [0.1, 0.5])
+def test_compiled_dropout_is_even_independent_and_seeded(rate):
+    layer, ones = Dropout(rate), torch.ones(2048, 128, requires_grad=True)
+    with reproducible(0, 1, torch.device("cpu")):
+        first, *others = (layer(ones) for _ in range(40))
+    with reproducible(0, 1, torch.device("cpu")):
+        assert torch.equal(layer(ones), first) and "Dropped" in first.grad_fn.name()
+    assert first.unique().tolist() == pytest.approx([0, 1 / (1 - rate)])
+    assert torch.equal(torch.autograd.grad(first.sum(), ones)[0], first)
+    masks = (torch.stack([first, *others]) == 0).flatten(1).float()
+    assert_close(masks.mean(1), torch.full((40,), rate), rtol=0, atol=0.005)
+    for shift in 1, 2, 128:  # among neighbours in a row or a column
+        assert ((masks - rate) * (masks - rate).roll(shift, 1)).mean(1).abs().max() < 0.003
+    assert_close(masks.corrcoef(), torch.eye(40), rtol=0, atol=0.012)
 
 
 def test_additive_scores_are_the_same_on_a_gpus_path():

@@ -6,8 +6,9 @@ from typing import Any, TypeVar
 import torch
 from torch import Tensor, nn
 
-from mwpbaselines.kernels.attention import additive_attention, additive_scores
-from mwpbaselines.kernels.elementwise import tanh
+from mwpbaselines.kernels.attention import Attention, additive_attention, additive_scores
+from mwpbaselines.kernels.elementwise import gated
+from mwpbaselines.kernels.pairs import pair_scores
 from mwpbaselines.kernels.recurrence import BiRecurrent
 from mwpbaselines.settings import ModelSettings
 
@@ -22,8 +23,7 @@ class Gate(nn.Module):
         self.linear = nn.Linear(inputs, 2 * outputs)
 
     def forward(self, x: Tensor) -> Tensor:
-        value, gate = self.linear(x).chunk(2, -1)
-        return tanh(value) * torch.sigmoid(gate)
+        return gated(self.linear(x))
 
 
 class _PairScore(nn.Module):
@@ -58,12 +58,14 @@ class AdditiveScore(_PairScore):
         """Score keys [R, m, hidden] from `project` for queries [R, ·], giving [R, m]."""
         return additive_scores(self.query(query), projected, self.vector.weight[0])
 
-    def attend(
-        self, query: Tensor, projected: Tensor, values: Tensor, mask: Tensor, rows: Tensor
-    ) -> tuple[Tensor, Tensor]:
-        """Attend from queries [R, ·] to the problems `rows`: contexts [R, h] and weights [R, n]."""
-        vector = self.vector.weight[0]
-        return additive_attention(self.query(query), projected, values, vector, rows, mask)
+    def of_pairs(self, query: Tensor, projected: Tensor, owners: Tensor) -> Tensor:
+        """Score keys [P, hidden] from `project`, each for the query [R, ·] that `owners` names."""
+        return pair_scores(projected, self.query(query), self.vector.weight[0], owners, torch.tanh)
+
+    def over(self, projected: Tensor, values: Tensor, mask: Tensor) -> Attention:
+        """Prepare to attend to a batch's keys from `project` and its values, each [B, n, h]."""
+        attention = additive_attention(projected, values, self.vector.weight[0], mask)
+        return lambda query, rows: attention(self.query(query), rows)
 
 
 def softmax_within(scores: Tensor, members: Tensor) -> Tensor:

@@ -1,11 +1,14 @@
-"""tanh and dropout, which on a CPU are faster than PyTorch's."""
+"""tanh, the gated unit and dropout, which on a CPU are faster than PyTorch's."""
 
 import math
 
 import torch
 from torch import Tensor, nn
 
+from mwpbaselines.kernels import fused
+
 _LEVELS = 2**16
+_MIN_FUSED = 2**15  # elements; a narrow model has a few wide tensors, but none so large
 
 
 def tanh(x: Tensor) -> Tensor:
@@ -13,8 +16,18 @@ def tanh(x: Tensor) -> Tensor:
     return torch.sigmoid(x * 2) * 2 - 1 if x.is_cpu else torch.tanh(x)
 
 
+def gated(x: Tensor) -> Tensor:
+    """Multiply the tanh of the first half of each row [R, 2h] by the sigmoid of the second."""
+    if fused.applies_to(x, parts=2):
+        from mwpbaselines.kernels.fused.elementwise import Gated
+
+        return Gated.apply(x)
+    value, gate = x.chunk(2, -1)
+    return tanh(value) * torch.sigmoid(gate)
+
+
 class Dropout(nn.Module):
-    """`nn.Dropout`, but on a CPU one 64-bit random number decides four elements rather than one."""
+    """`nn.Dropout`, but on a CPU one random number decides four elements, or a whole tensor."""
 
     def __init__(self, rate: float, *, rescale: bool = True) -> None:
         super().__init__()
@@ -27,6 +40,11 @@ class Dropout(nn.Module):
         if not x.is_cpu:
             x = nn.functional.dropout(x, self.rate)
             return x if self.rescale else x * (1 - self.rate)
+        if x.numel() >= _MIN_FUSED and fused.applies_to(x):
+            from mwpbaselines.kernels.fused.elementwise import Dropped
+
+            key = int(torch.randint(2**63 - 1, ()))
+            return Dropped.apply(x, key, self.rate, 1 / (1 - self.rate) if self.rescale else 1)
         dropped = round(self.rate * _LEVELS)
         bits = torch.empty(math.ceil(x.numel() / 4), dtype=torch.int64).random_(-(2**63), None)
         draws = bits.view(torch.int16)[: x.numel()].view(x.shape).to(x.dtype)

@@ -97,24 +97,20 @@ class BiRecurrent(nn.Module):
                 states = [torch.gru(side, sizes, start, rest, *flags)[0] for side, *rest in sides]
             return (torch.stack(states).to(x.dtype),)
         input_weight, weight, input_bias, bias = parameters
+        if isinstance(self.rnn, nn.GRU) and fused.applies_to(weight):
+            from mwpbaselines.kernels.fused.gru import FusedGru
+
+            outputs = FusedGru.apply(packing.sizes, x, *parameters)
+            return (outputs,)
+        scan: Any = LstmScan if isinstance(self.rnn, nn.LSTM) else GruScan
         inputs = torch.baddbmm(input_bias[:, None], x, input_weight.transpose(1, 2))
-        return _scan_for(self.rnn, weight).apply(inputs, weight, bias[:, None], packing.sizes)
+        return scan.apply(inputs, weight, bias[:, None], packing.sizes)
 
     def _merged(self, forwards: Tensor, backwards: Tensor) -> Tensor:
         return torch.cat([forwards, backwards], -1) if self.joined else forwards + backwards
 
     def _both_directions(self, name: str, layer: int) -> Tensor:
         return torch.stack([getattr(self.rnn, f"{name}_l{layer}{end}") for end in ("", "_reverse")])
-
-
-def _scan_for(rnn: nn.RNNBase, weight: Tensor) -> Any:
-    if isinstance(rnn, nn.LSTM):
-        return LstmScan
-    if not fused.applies_to(weight):
-        return GruScan
-    from mwpbaselines.kernels.fused.gru import FusedGruScan
-
-    return FusedGruScan
 
 
 def _pack(lengths: Array, mirror: Array, device: torch.device) -> _Packing:

@@ -5,6 +5,7 @@ import torch
 from torch import Tensor, nn
 
 from mwpbaselines.inputs import Array, Batch, on_device
+from mwpbaselines.kernels.pairs import pair_scores, summed_pairs
 from mwpbaselines.knowledge.enhancer import OPERATOR_EDGES, WORD_EDGES, WordGraph
 
 _CHUNK_ACTIVATIONS = 2**21
@@ -28,21 +29,29 @@ class PairNetwork(nn.Module):
         used = np.bincount(pairs.ravel(), minlength=len(words)) > 0
         vectors = words.index_select(0, on_device(np.flatnonzero(used), words.device))
         one, other = on_device((used.cumsum() - 1)[pairs.T], words.device)
-        left, right = self._project(vectors, vectors)
-        return self._finish(left.index_select(0, one).add_(right.index_select(0, other)))
+        return self._finish(*self._project(vectors, vectors), one, other)
 
     def table(self, left: Tensor, right: Tensor) -> Tensor:
         """Return the logits of all pairs, [len(left), len(right)], working in chunks."""
         rows, columns = self._project(left, right)
         chunks = rows.split(max(1, _CHUNK_ACTIVATIONS // max(1, columns.numel())))
-        return torch.cat([self._finish(chunk[:, None] + columns) for chunk in chunks])
+        logits = []
+        for chunk in chunks:
+            places = torch.arange(len(chunk) * len(columns), device=chunk.device)
+            logits.append(
+                self._finish(chunk, columns, places // len(columns), places % len(columns))
+            )
+        return torch.cat(logits).view(len(left), len(right))
 
     def _project(self, left: Tensor, right: Tensor) -> tuple[Tensor, Tensor]:
         left_weight, right_weight = self.first.weight.split(self.widths, 1)
         return nn.functional.linear(left, left_weight, self.first.bias), right @ right_weight.T
 
-    def _finish(self, x: Tensor) -> Tensor:
-        return self.output(nn.functional.elu_(self.second(nn.functional.elu_(x))))[..., 0]
+    def _finish(self, left: Tensor, right: Tensor, one: Tensor, other: Tensor) -> Tensor:
+        """Return the logits of the pairs of projected vectors `left[one]` and `right[other]`."""
+        inner = summed_pairs(left, right, one, other) @ self.second.weight.T
+        last = self.second.bias[None], self.output.weight[0], torch.zeros_like(one)
+        return pair_scores(inner, *last, nn.functional.elu_) + self.output.bias
 
 
 class LearnedGraph(WordGraph):

@@ -68,7 +68,8 @@ class Reasoning(nn.Module):
 
     U and G are n × 2h at every step, and neither is ever formed. The first half of U has rank one
     and the second is the same at each step; of Norm(GCN), only each row's length and the C sums
-    over rows are needed, and both follow from the GCN's narrower inner layer.
+    over rows are needed, and both follow from the GCN's narrower inner layer. W6 is
+    applied to each term of D G apart, so that it meets H once a problem and s once a step.
     """
 
     def __init__(self, width: int, operator_width: int, dropout: float, normalise: bool) -> None:
@@ -94,11 +95,14 @@ class Reasoning(nn.Module):
             word_edges,
         )
         shares = row_normalised(operator_edges) if self._normalise else operator_edges
-        pooled_states = torch.bmm(shares, states)
         # The second layer, with Norm's centring folded in.
         weight, bias = second.weight - second.weight.mean(0), second.bias - second.bias.mean()
         gram, cross = weight.T @ weight, 2 * bias @ weight
-        with_bias = torch.cat([weight, bias[:, None]], 1)
+        gather, norm = self.gather, self.word_norm
+        gather_inner = (gather.weight * norm.weight) @ torch.cat([weight, bias[:, None]], 1)
+        gather_step, gather_words = gather.weight.split(width, 1)
+        unchanging = linear(torch.bmm(shares, states), gather_words, gather.bias)
+        unchanging = unchanging + shares.sum(-1, keepdim=True) * (gather.weight @ norm.bias)
 
         def adjust(rows: Tensor, hidden: Tensor, attention: Tensor, table: Tensor) -> Tensor:
             share, step_part = shares.index_select(0, rows), linear(hidden, from_step)
@@ -114,13 +118,10 @@ class Reasoning(nn.Module):
                 scaled = cut(share, 2) * scale
                 return torch.cat([torch.bmm(scaled, inner), scaled.sum(-1, keepdim=True)], -1)
 
-            normed = linear(in_groups(over_words, memory.mask[rows]), with_bias)
-            norm = self.word_norm
-            normed = normed * norm.weight + share.sum(-1, keepdim=True) * norm.bias
-
-            attended = torch.bmm(share, attention[..., None]) * hidden[:, None]
-            pooled = torch.cat([attended, pooled_states.index_select(0, rows)], -1) + normed
-            gathered = self.gathered_norm(self.dropout(self.gather(pooled).relu_()))
+            gathered = linear(in_groups(over_words, memory.mask[rows]), gather_inner)
+            attended = torch.bmm(share, attention[..., None]) * linear(hidden, gather_step)[:, None]
+            gathered = gathered + attended + unchanging.index_select(0, rows)
+            gathered = self.gathered_norm(self.dropout(gathered.relu_()))
             from_gathered, from_table = self.update.weight.split([width, table.shape[1]], 1)
             change = linear(gathered, from_gathered) + linear(table, from_table, self.update.bias)
             return table + self.update_norm(change.relu_())

@@ -37,10 +37,10 @@ class PostfixHead(SequenceHead):
 
     def _run(self, state: SequenceState, inputs: Tensor) -> DecoderOutput:
         memory, recurrent = state.memory, state.recurrent.transpose(0, 1).contiguous()
-        text = memory.extras["keys"], memory.states, memory.mask, state.rows
+        attend = self.attention.over(memory.extras["keys"], memory.states, memory.mask)
         steps = []
         for symbol in inputs.split(1, 1):
-            context, attention = (x[:, None] for x in self.attention.attend(recurrent[-1], *text))
+            context, attention = (x[:, None] for x in attend(recurrent[-1], state.rows))
             output, recurrent = self.rnn(torch.cat([symbol, context], -1), recurrent)
             steps.append((output, context, attention))
         outputs, contexts, attentions = (torch.cat(x, 1) for x in zip(*steps, strict=True))

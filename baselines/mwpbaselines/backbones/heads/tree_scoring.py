@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from mwpbaselines.backbones.interface import Memory
 from mwpbaselines.backbones.layers import Gate
 from mwpbaselines.inputs import Symbols
+from mwpbaselines.kernels.attention import Attention
 from mwpbaselines.kernels.elementwise import Dropout
 from mwpbaselines.settings import ModelSettings
 
@@ -25,6 +26,7 @@ class Source:
     roots: Tensor  # [B, h] the root goals
     leaves: Tensor  # [B, constants + K, h] the vectors of the possible leaves
     keys: dict[str, Tensor]  # attention keys, already projected
+    attention: Attention | None = None  # over the words, if it is additive
 
 
 class TreeScorer(nn.Module, ABC):

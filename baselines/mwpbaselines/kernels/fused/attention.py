@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+import torch
 from torch import Tensor
 from torch.autograd import Function
 
@@ -11,25 +12,40 @@ from mwpbaselines.kernels.compiling import vector_kernel
 from mwpbaselines.kernels.fused.scalars import ONE, ZERO, arrays, tanh
 
 
-class AdditiveAttention(Function):
-    """`additive_attention` as a compiled loop, with the same arguments and results."""
+class ChainedAttention:
+    """The compiled form of `additive_attention`.
 
-    @staticmethod
-    def forward(ctx: Any, *inputs: Tensor) -> tuple[Tensor, Tensor]:
-        queries, keys, values, _, rows, mask = inputs
+    Each call hands the keys, values and vector on to the next. Their gradients come back along
+    that chain, so all the calls add to one set, where each would otherwise fill a set of its own.
+    """
+
+    def __init__(self, keys: Tensor, values: Tensor, vector: Tensor, mask: Tensor) -> None:
         assert keys.shape[:2] == values.shape[:2] == mask.shape  # the loops check no index
-        assert len(rows) == len(queries) and (rows < len(mask)).all()
+        self._shared, self._mask = [keys, values, vector], mask
+
+    def __call__(self, queries: Tensor, rows: Tensor) -> tuple[Tensor, Tensor]:
+        assert len(rows) == len(queries) and (rows < len(self._mask)).all()
+        contexts, weights, *shared = _Link.apply(queries, *self._shared, rows, self._mask)
+        if torch.is_grad_enabled():
+            self._shared = shared
+        return contexts, weights
+
+
+class _Link(Function):
+    @staticmethod
+    def forward(ctx: Any, *inputs: Tensor) -> tuple[Tensor, ...]:
+        queries, keys, values, vector, _, _ = inputs
         contexts = queries.new_zeros(len(queries), values.shape[2])
         weights = queries.new_zeros(len(queries), values.shape[1])
         _attend(arrays(*inputs), *arrays(contexts, weights))
         ctx.save_for_backward(*inputs, weights)
-        return contexts, weights
+        return contexts, weights, keys, values, vector
 
     @staticmethod
     def backward(ctx: Any, *grads: Tensor) -> tuple[Tensor | None, ...]:
         *inputs, weights = ctx.saved_tensors
-        gradients = [tensor.new_zeros(tensor.shape) for tensor in inputs[:4]]
-        _attend_backwards(arrays(*inputs), arrays(weights, *grads), arrays(*gradients))
+        gradients = inputs[0].new_zeros(inputs[0].shape), *(x.contiguous() for x in grads[2:])
+        _attend_backwards(arrays(*inputs), arrays(weights, *grads[:2]), arrays(*gradients))
         return *gradients, None, None
 
 

@@ -12,64 +12,78 @@ from mwpbaselines.kernels.compiling import vector_kernel
 from mwpbaselines.kernels.fused.scalars import ONE, arrays, sigmoid, tanh
 
 
-class FusedGruScan(Function):
-    """Computes what `scan.GruScan` does, with one matrix product and one loop per step."""
+class FusedGru(Function):
+    """Projects inputs [2, N, ·] and runs `scan.GruScan` on them, with one product and loop a step.
+
+    The four parameters are those of `nn.GRU`, stacked for the two directions.
+    """
 
     @staticmethod
-    def forward(
-        ctx: Any, inputs: Tensor, weight: Tensor, bias: Tensor, sizes: list[int]
-    ) -> tuple[Tensor]:
-        shape = 2, inputs.shape[1], weight.shape[2]
-        states, previous, gated = (inputs.new_empty(shape) for _ in range(3))
-        gates = inputs.new_empty(inputs.shape)
-        buffers = arrays(inputs, bias, states, previous, gated, gates)
-        transposed = weight.transpose(1, 2).contiguous()
+    def forward(ctx: Any, sizes: list[int], x: Tensor, *parameters: Tensor) -> Tensor:
+        input_weight, weight, input_bias, bias = parameters
+        h = weight.shape[2]
+        states, previous, gated = (x.new_empty(2, x.shape[1], h) for _ in range(3))
+        gates = torch.bmm(x, input_weight.mT)
+        biases = torch.cat([bias[:, 2 * h :], input_bias], 1)
+        biases[:, h : 3 * h] += bias[:, : 2 * h]
+        buffers = arrays(biases, states, previous, gated, gates)
+        transposed = weight.mT.contiguous()
         previous[:, : sizes[0]] = 0
         for start, size, following in zip(
             accumulate([0, *sizes]), sizes, [*sizes[1:], 0], strict=False
         ):
             if start:
-                recurrent = torch.bmm(previous[:, start : start + size], transposed)
+                recurrent = torch.bmm(previous.narrow(1, start, size), transposed)
             else:
-                recurrent = inputs.new_zeros(2, size, inputs.shape[2])
+                recurrent = x.new_zeros(2, size, 3 * h)
             _step(buffers, recurrent.numpy(), start, following)
-        ctx.save_for_backward(weight, previous, gated, gates)
+        ctx.save_for_backward(x, input_weight, weight, previous, gated, gates)
         ctx.sizes = sizes
-        return (states,)
+        return states
 
     @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, Tensor, None]:
-        weight, previous, gated, gates = ctx.saved_tensors
-        d_inputs, d_recurrent = torch.empty_like(gates), torch.empty_like(gates)
-        buffers = arrays(grad, previous, gated, gates, d_inputs, d_recurrent)
-        carried, start = grad.new_zeros(2, 0, grad.shape[2]), grad.shape[1]
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+        x, input_weight, weight, previous, gated, gates = ctx.saved_tensors
+        _, start, h = grad.shape
+        # The projections of the input and the state have the same gradient at the reset and update
+        # gates, so they overlap here: the input's candidate, those two, the state's candidate.
+        d_both, d_biases = grad.new_empty(2, start, 4 * h), grad.new_zeros(2, 4 * h)
+        d_inputs, d_recurrent = d_both[..., : 3 * h], d_both[..., h:]
+        buffers = arrays(grad, previous, gated, gates, d_both, d_biases)
+        carried = grad.new_zeros(2, 0, h)
         for size in reversed(ctx.sizes):
-            start, earlier = start - size, grad.new_empty(2, size, grad.shape[2])
+            start, earlier = start - size, grad.new_empty(2, size, h)
             _step_backwards(buffers, carried.numpy(), earlier.numpy(), start)
             if start:
-                carried = earlier.baddbmm_(d_recurrent[:, start : start + size], weight)
-        d_weight = torch.bmm(d_recurrent.transpose(1, 2), previous)
-        return d_inputs, d_weight, d_recurrent.sum(1, keepdim=True), None
+                carried = earlier.baddbmm_(d_recurrent.narrow(1, start, size), weight)
+        return (
+            None,
+            torch.bmm(d_inputs, input_weight.roll(h, 1)),
+            torch.bmm(d_inputs.mT, x).roll(-h, 1),
+            torch.bmm(d_recurrent.mT, previous),
+            d_biases[:, : 3 * h].roll(-h, 1),
+            d_biases[:, h:],
+        )
 
 
 @vector_kernel
 def _step(buffers: tuple[Array, ...], recurrent: Array, start: int, following: int) -> None:
-    """Compute the gates and states of the step at `start`. `following` sequences go on after it."""
-    inputs, biases, states, previous, all_gated, all_gates = buffers
+    """Compute the step at `start`, whose gates replace its inputs. `following` sequences go on."""
+    biases, states, previous, all_gated, all_gates = buffers
     size, h = recurrent.shape[1], states.shape[2]  # the loops over h are split, to be vectorised
     for side in range(2):
+        state_bias, bias, input_bias = biases[side, :h], biases[side, h:], biases[side, 3 * h :]
         for row in range(size):
-            x, product, bias = inputs[side, start + row], recurrent[side, row], biases[side, 0]
             gates, gated = all_gates[side, start + row], all_gated[side, start + row]
             state, before = states[side, start + row], previous[side, start + row]
+            product = recurrent[side, row]
             for at in range(2 * h):
-                gates[at] = sigmoid(x[at] + product[at] + bias[at])
-            update, candidate = gates[h : 2 * h], gates[2 * h :]
-            x, product, bias = x[2 * h :], product[2 * h :], bias[2 * h :]
+                gates[at] = sigmoid(gates[at] + product[at] + bias[at])
+            update, candidate, product = gates[h : 2 * h], gates[2 * h :], product[2 * h :]
             for at in range(h):
-                gated[at] = gates[at] * (product[at] + bias[at])
+                gated[at] = gates[at] * (product[at] + state_bias[at])
             for at in range(h):
-                candidate[at] = tanh(x[at] + gated[at])
+                candidate[at] = tanh(candidate[at] + input_bias[at] + gated[at])
             for at in range(h):
                 state[at] = candidate[at] + update[at] * (before[at] - candidate[at])
             if row < following:
@@ -81,15 +95,17 @@ def _step(buffers: tuple[Array, ...], recurrent: Array, start: int, following: i
 @vector_kernel
 def _step_backwards(buffers: tuple[Array, ...], carried: Array, earlier: Array, start: int) -> None:
     """Backpropagate one step. `carried` is the gradient from the next; `earlier` is passed on."""
-    grad, previous, all_gated, all_gates, d_inputs, d_recurrent = buffers
+    grad, previous, all_gated, all_gates, d_both, d_biases = buffers
     h = grad.shape[2]
     for side in range(2):
+        d_bias = d_biases[side]
         for row in range(earlier.shape[1]):
             gates, gated = all_gates[side, start + row], all_gated[side, start + row]
             d_state, before = grad[side, start + row], previous[side, start + row]
-            d_x, d_product = d_inputs[side, start + row], d_recurrent[side, start + row]
             update, candidate, total = gates[h : 2 * h], gates[2 * h :], earlier[side, row]
-            d_update, d_candidate, d_gated = d_x[h : 2 * h], d_x[2 * h :], d_product[2 * h :]
+            d_row = d_both[side, start + row]
+            d_candidate, d_reset = d_row[:h], d_row[h : 2 * h]
+            d_update, d_gated = d_row[2 * h : 3 * h], d_row[3 * h :]
             for at in range(h):
                 total[at] = d_state[at]
             if row < carried.shape[1]:
@@ -102,8 +118,8 @@ def _step_backwards(buffers: tuple[Array, ...], carried: Array, earlier: Array, 
                 d_update[at] = passed * update[at] * (before[at] - candidate[at])
             for at in range(h):
                 d_gated[at] = d_candidate[at] * gates[at]
-                d_x[at] = d_candidate[at] * gated[at] * (ONE - gates[at])
+                d_reset[at] = d_candidate[at] * gated[at] * (ONE - gates[at])
             for at in range(h):
                 total[at] *= update[at]
-            for at in range(2 * h):
-                d_product[at] = d_x[at]
+            for at in range(4 * h):
+                d_bias[at] += d_row[at]

@@ -1,5 +1,6 @@
-"""Scalar tanh and sigmoid for the loops. Calls to libm would keep those from being vectorised."""
+"""Scalar activation functions. Calls to libm would keep the loops from being vectorised."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,10 @@ from mwpbaselines.arrays import Array
 from mwpbaselines.kernels.compiling import subroutine
 
 ZERO, HALF, ONE = np.float32(0), np.float32(0.5), np.float32(1)
-_SATURATED = np.float32(8.5)
+_SATURATED, _VANISHED = np.float32(8.5), np.float32(-16)
+_HALVINGS = 4
+# The series of expm1(x / 2**_HALVINGS) / x, highest power first.
+_SERIES = tuple(np.float32(2 ** (-_HALVINGS * n) / math.factorial(n)) for n in range(6, 0, -1))
 
 
 def _convergent(depth: int) -> list[tuple[np.float32, ...]]:
@@ -39,6 +43,17 @@ def tanh(x: Any) -> Any:
 @subroutine
 def sigmoid(x: Any) -> Any:
     return HALF + HALF * tanh(HALF * x)
+
+
+@subroutine
+def elu(x: Any) -> Any:
+    """Approximate ELU to within 1e-6. Below 0 it is expm1, here of a fraction of x and squared."""
+    below, value = max(x, _VANISHED), ZERO
+    for at in range(len(_SERIES)):
+        value = (value + _SERIES[at]) * below
+    for _ in range(_HALVINGS):
+        value = value * (value + ONE + ONE)
+    return value if x < ZERO else x
 
 
 def arrays(*tensors: Tensor) -> tuple[Array, ...]:
