@@ -26,6 +26,7 @@ class ModelSettings:
     fp16: bool = False
     pretrained: str | None = None
     finetune: bool = False
+    label_smoothing: float = 0.0
 
 
 @dataclass(frozen=True)

@@ -68,6 +68,8 @@ def assemble(
     backbone, settings, options = recipe
     vocabulary, problems = encode_questions(backbone, questions, settings)
     model = backbone(len(vocabulary), symbols, settings, **options)
+    for head in model.heads:
+        head.smoothing = settings.label_smoothing
     prepare_embedder(model.embedding, settings, questions, context)
     if model.word2vec and not settings.pretrained:
         vectors = word2vec(problems.words, len(vocabulary), settings.embedding)

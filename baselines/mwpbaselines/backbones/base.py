@@ -111,7 +111,7 @@ class Backbone(nn.Module, ABC):
         """Sum the other heads' losses per target, [R], for a method that handles `first` itself."""
         total = first.logp.new_zeros(len(targets.rows))
         for head in self.heads[1:]:
-            total = total - self.force(memory, targets, head).chosen.sum(1)
+            total = total - self.force(memory, targets, head).smoothed(head.smoothing).sum(1)
         return total
 
     def force(self, memory: Memory, targets: Targets, head: Head[Any]) -> Forced:

@@ -100,8 +100,16 @@ class Forced:
         counted = self.mask if weights is None else self.mask * weights[:, None]
         return (values * counted).sum() / counted.sum()
 
-    def cross_entropy(self, weights: Tensor | None = None) -> Tensor:
-        return -self.mean(self.chosen, weights)
+    def smoothed(self, share: float) -> Tensor:
+        """Return `chosen`, with a share of each label spread evenly over the possible symbols."""
+        if not share:
+            return self.chosen
+        possible = self.logp.isfinite() & self.mask[..., None]
+        spread = self.logp.masked_fill(~possible, 0).sum(-1) / possible.sum(-1).clamp(min=1)
+        return (1 - share) * self.chosen + share * spread
+
+    def cross_entropy(self, weights: Tensor | None = None, smoothing: float = 0) -> Tensor:
+        return -self.mean(self.smoothed(smoothing), weights)
 
 
 StateT = TypeVar("StateT", bound=State)

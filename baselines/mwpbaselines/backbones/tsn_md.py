@@ -55,19 +55,20 @@ class TsnMd(GTS):
             return super().loss(memory, targets, weights)
         first = self.force(memory, targets, self.head)
         second, total = self._second(memory, targets, first)
+        labels = [forced.smoothed(self.head.smoothing) for forced in (first, second)]
         if not self._teacher:
-            return first.mean(total - first.chosen - second.chosen, weights)
+            return first.mean(total - labels[0] - labels[1], weights)
         (teacher,), extras = self._teacher, memory.extras
         taught = replace(memory, states=extras["teacher_states"], root=extras["teacher_root"])
         soft = teacher.force(taught, targets, teacher.heads[0]).logp.exp()
-        for forced in first, second:
+        for forced, label in zip((first, second), labels, strict=True):
             imitation = (soft * forced.logp.masked_fill(first.logits.isneginf(), 0)).sum(-1)
-            total = total - torch.lerp(forced.chosen, imitation, self.distillation)
+            total = total - torch.lerp(label, imitation, self.distillation)
         return first.mean(total, weights)
 
     def companion_losses(self, memory: Memory, targets: Targets, first: Forced) -> Tensor:
         second, agreement = self._second(memory, targets, first)
-        return (agreement * first.mask - second.chosen).sum(1)
+        return (agreement * first.mask - second.smoothed(self.second_head.smoothing)).sum(1)
 
     def _second(self, memory: Memory, targets: Targets, first: Forced) -> tuple[Forced, Tensor]:
         """Run the second head on masked states. Also return its penalty for agreeing, [R, T]."""

@@ -82,7 +82,8 @@ class Enumerating(AnswerOnly):
         joint = first.chosen.sum(1) + batch.put(self._prior[at]).type_as(first.logp)
         others = batch.put(rows[:, None] != rows)
         shares = joint.detach().masked_fill(others, -torch.inf).softmax(1).diagonal()
-        each = model.companion_losses(memory, targets, first) - first.chosen.sum(1)
+        labels = first.smoothed(model.heads[0].smoothing).sum(1)
+        each = model.companion_losses(memory, targets, first) - labels
         yield (shares * each).sum() / (shares * first.mask.sum(1)).sum()
 
     def after_epoch(self) -> dict[str, float]:

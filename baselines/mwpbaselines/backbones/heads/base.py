@@ -30,6 +30,8 @@ class Head(nn.Module, Stepper[StateT]):
     takes_hook: ClassVar[bool] = True
     # How many times finer than usual to divide its work. See `Backbone.use_less_memory`.
     division = 1
+    # The label smoothing of its loss, which is set from `model.label_smoothing`.
+    smoothing = 0.0
 
     @property
     @abstractmethod
@@ -89,7 +91,7 @@ class Head(nn.Module, Stepper[StateT]):
         weights: Tensor | None = None,
         hook: OperatorHook | None = None,
     ) -> Tensor:
-        return self.force_in_pieces(memory, targets, hook).cross_entropy(weights)
+        return self.force_in_pieces(memory, targets, hook).cross_entropy(weights, self.smoothing)
 
     def explore_trees(self, memory: Memory, request: TreeRequest) -> Explored:
         """Write trees of set sizes, for a method that learns from answers alone."""

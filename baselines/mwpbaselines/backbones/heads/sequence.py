@@ -81,7 +81,7 @@ class SequenceHead(Head[SequenceState]):
             state = self.advance(state, step, step.logp.argmax(-1))
             steps.append(step.logp)
         logp = torch.stack(steps, 1)
-        return Forced(logp, logp, symbols, mask).cross_entropy(weights)
+        return Forced(logp, logp, symbols, mask).cross_entropy(weights, self.smoothing)
 
     def start(self, memory: Memory, rows: Tensor) -> SequenceState:
         recurrent = memory.extras["recurrent"].index_select(0, rows)

@@ -6,6 +6,7 @@ settings:
     hidden: 512
     layers: 2
     dropout: 0.5
+    label_smoothing: 0.0
     min_word_count: 5
     min_constant_count: 5
     typed_numbers: false
@@ -36,6 +37,7 @@ limits:
   model.hidden: {min: 1, max: 8192}
   model.layers: {min: 1, max: 16}
   model.dropout: {min: 0, max: 0.95}
+  model.label_smoothing: {min: 0, max: 0.9}
   model.min_word_count: {min: 1}
   model.min_constant_count: {min: 1}
   train.epochs: {min: 0}
@@ -51,6 +53,7 @@ limits:
   decode.beam: {min: 1, max: 100}
   decode.max_symbols: {min: 1, max: 1000}
 neutral:
+  model.label_smoothing: 0.0
   model.fp16: false
   model.pretrained: null
   model.finetune: false
