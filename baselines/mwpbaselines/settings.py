@@ -27,6 +27,7 @@ class ModelSettings:
     pretrained: str | None = None
     finetune: bool = False
     label_smoothing: float = 0.0
+    word2vec: bool = False
 
 
 @dataclass(frozen=True)

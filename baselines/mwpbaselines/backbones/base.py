@@ -34,7 +34,7 @@ class Backbone(nn.Module, ABC):
         super().__init__()
         self.symbols = symbols
         self.enhancer: Enhancer | None = None  # what the method adds, if anything
-        self.word2vec = False  # whether to start the word table from word2vec of the training texts
+        self.word2vec = settings.word2vec  # whether the word table starts from it
         self._fp16, self._division = settings.fp16, 1
         self.embedding = new_embedder(words, settings)
 

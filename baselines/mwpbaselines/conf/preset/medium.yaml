@@ -4,10 +4,11 @@ title: Near the published accuracy, at an eighth of the cost
 like: small
 settings:
   model:
+    word2vec: true
     hidden: 256
     layers: 2
     label_smoothing: 0.1
   train:
-    epochs: 32
+    epochs: 28
     batch_size: 128
     weight_decay: 0.2

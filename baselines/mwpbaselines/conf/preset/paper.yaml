@@ -3,6 +3,7 @@ settings:
   model:
     embedding: 128
     embedding_std: 1.0
+    word2vec: false
     hidden: 512
     layers: 2
     dropout: 0.5
@@ -54,6 +55,7 @@ limits:
   decode.max_symbols: {min: 1, max: 1000}
 neutral:
   model.label_smoothing: 0.0
+  model.word2vec: false
   model.fp16: false
   model.pretrained: null
   model.finetune: false
