@@ -112,3 +112,35 @@ def test_a_nested_stage_leaves_the_outer_ones_set_up_alone():
             torch.rand(1)
         assert (flushes_denormals(), torch.get_rng_state().tolist()) == before
     assert not flushes_denormals()
+
+
+def test_label_smoothing_is_torchs_over_the_symbols_that_a_problem_has(build):
+    case = build("gts", settings={"model.label_smoothing": 0.2})
+    model, (batch, targets) = case.model, case.take()
+    forced = model.force(model(batch), targets, model.head)
+    losses = []
+    for logp, symbol in zip(forced.logp[forced.mask], forced.symbols[forced.mask], strict=True):
+        possible = logp.isfinite()
+        label = possible[:symbol].sum()
+        losses.append(torch.nn.functional.cross_entropy(logp[possible], label, label_smoothing=0.2))
+    torch.testing.assert_close(model.loss(model(batch), targets), torch.stack(losses).mean())
+
+
+def test_label_smoothing_reaches_every_backbone(build, backbone):
+    def loss(share):
+        case = build(backbone, settings={"model.label_smoothing": share})
+        batch, targets = case.take()
+        value = case.model.loss(case.model(batch), targets)
+        value.backward()
+        assert all(weight.grad.isfinite().all() for weight in case.model.parameters())
+        return value.item()
+
+    none, some, more = map(loss, (0, 0.1, 0.2))
+    assert more < 1.5 * none  # no share goes to a symbol that is ruled out
+    assert some != pytest.approx(none) and more - some == pytest.approx(some - none)
+
+
+@pytest.mark.parametrize("backbone", ["gts", "hms"])
+def test_any_backbone_can_start_from_word2vec(build, backbone):
+    plain, started = (build(backbone, settings={"model.word2vec": on}) for on in (False, True))
+    assert not torch.equal(plain.model.embedding.weight, started.model.embedding.weight)

@@ -127,12 +127,21 @@ def test_the_paper_preset_is_the_published_one():
     assert (settings["model.min_word_count"], svamp["model.min_word_count"]) == (5, 1)
 
 
+def test_medium_has_every_cell_with_the_methods_settings_of_small():
+    cells = {"dataset": "math23k", "backbone": "all", "method": "all", "parser": "none"}
+    small, medium = (plan(None, cells | {"preset": preset}) for preset in ("small", "medium"))
+    assert len(medium) == 56
+    for one, other in zip(small, medium, strict=True):
+        changed = {key for key, value in one.settings.items() if other.settings[key] != value}
+        assert {key.partition(".")[0] for key in changed} == {"model", "train"}
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [
         ("backbone=gst", "unknown backbone 'gst'. Did you mean 'gts'?"),
         ("dataset=math32k", "Did you mean 'math23k'?"),
-        ("preset=tiny", "Choose from: leap-paper, paper, small"),
+        ("preset=tiny", "Choose from: leap-paper, medium, paper"),
         ("train.epoch=3", "Did you mean 'train.epochs'?"),
         ("epochs=3", "Did you mean 'train.epochs'?"),
         ("seeds=1,2", "Did you mean 'seed'?"),

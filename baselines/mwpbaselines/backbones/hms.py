@@ -41,7 +41,7 @@ class HMS(Backbone):
     ) -> None:
         super().__init__(words, symbols, settings)
         h = settings.hidden
-        self.word2vec = word2vec
+        self.word2vec |= word2vec
         self.encoder = recurrent_encoder(nn.GRU, settings)
         self.fuse_children = Fuse(h)
         self.clause_positions = nn.Parameter(torch.empty(_CLAUSE_POSITIONS, h).uniform_(-1, 1))

@@ -64,7 +64,7 @@ class MultiED(Backbone):
         word2vec: bool,
     ) -> None:
         super().__init__(words, symbols, settings)
-        self.word2vec = word2vec
+        self.word2vec |= word2vec
         self.tag_embedding = nn.Embedding(1 + len(_TAGS), max(1, settings.embedding // 4))
         self.encoder = recurrent_encoder(nn.GRU, settings, self.tag_embedding.embedding_dim)
         self.parse_hops = nn.ModuleList(ParseHop(settings.hidden) for _ in range(_HOPS))
