@@ -53,6 +53,14 @@ def test_small_size(race):
     race.note("% of the ceiling", share_of_ceiling(race, training, steps=10)[0], least=55)
 
 
+def test_medium_beside_paper(race):
+    """Each trains on the same number of problems a round, so runs differ by their epochs too."""
+    medium, paper = (Training(MATH23K | {"preset": name}) for name in ("medium", "paper"))
+    result = race(lambda: medium.steps(2), lambda: paper.steps(4), rounds=5)
+    race.note("problems/s", result.rate)
+    race.note("times faster a run", result.ratio * paper.epochs / medium.epochs, least=8)
+
+
 @pytest.mark.quick
 def test_paper_size_on_toy(race):
     share, gflop = share_of_ceiling(race, Training({"preset": "paper"}))

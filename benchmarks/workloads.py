@@ -48,6 +48,7 @@ class Training:
             self.model.learn_from(kind(len(solver.vocabulary), self.model.symbols, sizes))
         self._symbols = np.array([len(p.equation.prefix) if p.equation else 0 for p in problems])
         self._settings = TrainSettings(**section(context.settings, "train"))
+        self.epochs = self._settings.epochs
         self.optimizer = new_optimizer(self.model, self._settings)
         self._endless = cycle(self.batches(0))
 
@@ -57,7 +58,7 @@ class Training:
 
     def heaviest_batches(self, count: int) -> list[Array]:
         """Pick the batches that need most memory: by tree nodes times padded tokens."""
-        every = [ids for epoch in range(self._settings.epochs) for ids in self.batches(epoch)]
+        every = [ids for epoch in range(self.epochs) for ids in self.batches(epoch)]
         every.sort(key=lambda ids: self._symbols[ids].sum() * self.table.lengths[ids].max())
         return every[-count:]
 

@@ -5,7 +5,7 @@ like: small
 settings:
   model:
     word2vec: true
-    hidden: 256
+    hidden: 192
     layers: 2
     label_smoothing: 0.1
   train:
