@@ -141,7 +141,7 @@ def test_medium_has_every_cell_with_the_methods_settings_of_small():
     [
         ("backbone=gst", "unknown backbone 'gst'. Did you mean 'gts'?"),
         ("dataset=math32k", "Did you mean 'math23k'?"),
-        ("preset=tiny", "Choose from: leap-paper, medium, paper"),
+        ("preset=tiny", "Choose from: demo, leap-paper, medium"),
         ("train.epoch=3", "Did you mean 'train.epochs'?"),
         ("epochs=3", "Did you mean 'train.epochs'?"),
         ("seeds=1,2", "Did you mean 'seed'?"),

@@ -1,7 +1,7 @@
 # The quick start.
 - &plain
   dataset: toy
-  preset: small
+  preset: demo
   backbone: [seq2seq, gts]
   method: ori
   seed: [0, 1, 2]

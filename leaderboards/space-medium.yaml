@@ -1,2 +1,0 @@
-# What `mwpbench tune` searched for the preset `medium`. See docs/results.md.
-model.hidden: [192, 256]
