@@ -7,7 +7,7 @@ from torch import nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 from torch.testing import assert_close
 
-from mwpbaselines.backbones.layers import recurrent_encoder
+from mwpbaselines.backbones.layers import AdditiveScore, recurrent_encoder
 from mwpbaselines.kernels.attention import additive_scores
 from mwpbaselines.kernels.elementwise import Dropout
 from mwpbaselines.runtime import reproducible
@@ -73,3 +73,13 @@ def test_additive_scores_are_the_same_on_a_gpus_path():
     found = [additive_scores(queries, x, vector) for x in (keys, keys.as_subclass(Elsewhere))]
     gradients = [torch.autograd.grad(scores.square().sum(), inputs) for scores in found]
     assert_close([found[0], *gradients[0]], [found[1], *gradients[1]])
+
+
+def test_a_plug_ins_head_can_attend_in_one_call():
+    """`attend` is released: a subclass of GoalHead reaches it as `self.attention.attend`."""
+    score, queries, states = AdditiveScore(3, 4, 5), torch.randn(3, 3), torch.randn(2, 6, 4)
+    mask, rows = torch.arange(6) < torch.tensor([[6], [2]]), torch.tensor([1, 0, 1])
+    found = score.attend(queries, score.project(states), states, mask, rows)
+    scores = score(queries, score.project(states[rows])).masked_fill(~mask[rows], -torch.inf)
+    weights = scores.softmax(-1)
+    assert_close(found, ((weights[..., None] * states[rows]).sum(1), weights))

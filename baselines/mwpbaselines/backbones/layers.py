@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from mwpbaselines.kernels.attention import Attention, additive_attention, additive_scores
 from mwpbaselines.kernels.elementwise import gated
-from mwpbaselines.kernels.pairs import pair_scores
+from mwpbaselines.kernels.pairs import tanh_scores
 from mwpbaselines.kernels.recurrence import BiRecurrent
 from mwpbaselines.settings import ModelSettings
 
@@ -60,12 +60,18 @@ class AdditiveScore(_PairScore):
 
     def of_pairs(self, query: Tensor, projected: Tensor, owners: Tensor) -> Tensor:
         """Score keys [P, hidden] from `project`, each for the query [R, ·] that `owners` names."""
-        return pair_scores(projected, self.query(query), self.vector.weight[0], owners, torch.tanh)
+        return tanh_scores(projected, self.query(query), self.vector.weight[0], owners)
 
     def over(self, projected: Tensor, values: Tensor, mask: Tensor) -> Attention:
         """Prepare to attend to a batch's keys from `project` and its values, each [B, n, h]."""
         attention = additive_attention(projected, values, self.vector.weight[0], mask)
         return lambda query, rows: attention(self.query(query), rows)
+
+    def attend(
+        self, query: Tensor, projected: Tensor, values: Tensor, mask: Tensor, rows: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """Attend once, from queries [R, ·] to the problems `rows`. Return contexts and weights."""
+        return self.over(projected, values, mask)(query, rows)
 
 
 def softmax_within(scores: Tensor, members: Tensor) -> Tensor:

@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 
 from mwpbaselines.inputs import Array, Batch, on_device
-from mwpbaselines.kernels.pairs import pair_scores, summed_pairs
+from mwpbaselines.kernels.pairs import elu_scores, summed_pairs
 from mwpbaselines.knowledge.enhancer import OPERATOR_EDGES, WORD_EDGES, WordGraph
 
 _CHUNK_ACTIVATIONS = 2**21
@@ -49,9 +49,8 @@ class PairNetwork(nn.Module):
 
     def _finish(self, left: Tensor, right: Tensor, one: Tensor, other: Tensor) -> Tensor:
         """Return the logits of the pairs of projected vectors `left[one]` and `right[other]`."""
-        inner = summed_pairs(left, right, one, other) @ self.second.weight.T
-        last = self.second.bias[None], self.output.weight[0], torch.zeros_like(one)
-        return pair_scores(inner, *last, nn.functional.elu_) + self.output.bias
+        pairs = summed_pairs(left, right, one, other)
+        return elu_scores(pairs, self.second, self.output.weight[0]) + self.output.bias
 
 
 class LearnedGraph(WordGraph):

@@ -28,7 +28,7 @@ class Dropped(Function):
 
 @subroutine
 def _mixed(x: Any) -> Any:
-    """Hash 32 bits, by two rounds of shifting and multiplying."""
+    """Hash 32 bits by shifting and multiplying, with the constants of MurmurHash3's finaliser."""
     x = np.uint32((x ^ (x >> np.uint32(16))) * np.uint32(0x85EBCA6B))
     return np.uint32((x ^ (x >> np.uint32(13))) * np.uint32(0xC2B2AE35))
 
