@@ -71,6 +71,20 @@ def test_degenerate_outcomes(seeds):
     assert compare(right[:, :1], ~right[:, :1]).p > 0.05
 
 
+@pytest.mark.parametrize("seeds", [1, 3])
+def test_equal_outcomes_do_not_prove_a_difference_of_zero(seeds):
+    same = np.tile(np.arange(300) < 40, (seeds, 1))
+    for groups, units in (None, 300), (np.arange(300) // 3, 100):
+        reach = stats.binomtest(0, units).proportion_ci(method="wilson").high
+        result = compare(same, same, groups)
+        assert result.ci == pytest.approx((-reach, reach)) and result.detectable > reach
+
+
+def test_no_detectable_difference_exceeds_all_the_problems():
+    wild = np.array([[True] * 50, [False] * 50])
+    assert compare(wild, np.ones_like(wild)).detectable == 1
+
+
 @pytest.mark.parametrize("family", [1, 10])
 def test_false_positives_stay_near_five_percent(family):
     """Equally good solvers that suit different problems, or different families of them."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from mwpbench.stats.variance import Groups, Outcomes, Uncertainty, crossed_uncertainty
+from mwpbench.stats.variance import Groups, Outcomes, Uncertainty, difference_uncertainty
 
 ALPHA = 0.05
 CROSSED_T, MCNEMAR = "crossed-t", "mcnemar"
@@ -33,7 +33,7 @@ def crossed_t(first: Outcomes, second: Outcomes, groups: Groups | None = None) -
     """The t-test that takes both the problems and the seeds as samples."""
     delta = float(first.mean() - second.mean())
     seeded = [system for system in (first, second) if len(system) > 1]
-    uncertainty = crossed_uncertainty(first.mean(0) - second.mean(0), seeded, groups)
+    uncertainty = difference_uncertainty(first.mean(0) - second.mean(0), seeded, groups)
     return t_test(CROSSED_T, delta, uncertainty)
 
 
@@ -42,7 +42,7 @@ def paired_change(after: Outcomes, before: Outcomes, groups: Groups | None) -> C
     change = after.astype(int) - before
     seeded = [change] if len(change) > 1 else []
     return t_test(
-        CROSSED_T, float(change.mean()), crossed_uncertainty(change.mean(0), seeded, groups)
+        CROSSED_T, float(change.mean()), difference_uncertainty(change.mean(0), seeded, groups)
     )
 
 
@@ -57,12 +57,12 @@ def mcnemar(first: Outcomes, second: Outcomes, groups: Groups | None = None) -> 
     """McNemar's exact test, for one seed each. It compares two sets of predictions, not methods."""
     wins, losses = int(np.sum(first & ~second)), int(np.sum(second & ~first))
     p = min(1.0, 2 * float(special.bdtr(min(wins, losses), wins + losses, 0.5)))
-    uncertainty = crossed_uncertainty(first.mean(0) - second.mean(0), [], groups)
+    uncertainty = difference_uncertainty(first.mean(0) - second.mean(0), [], groups)
     return _comparison(MCNEMAR, (wins - losses) / first.size, p, uncertainty)
 
 
 def _comparison(test: str, delta: float, p: float, uncertainty: Uncertainty) -> Comparison:
-    detectable = uncertainty.quantile(0.975) + uncertainty.quantile(0.8)
+    detectable = min(1.0, uncertainty.quantile(0.975) + uncertainty.quantile(0.8))
     return Comparison(test, delta, uncertainty.interval(delta, -1.0, 1.0), p, detectable)
 
 

@@ -60,6 +60,22 @@ def crossed_uncertainty(
     return Uncertainty(math.sqrt(variance), max(1.0, variance**2 / spread if spread else 0.0))
 
 
+def difference_uncertainty(
+    differences: NDArray[Any], systems: Sequence[NDArray[Any]], groups: Groups | None
+) -> Uncertainty:
+    """As `crossed_uncertainty`, for two systems' differences on each problem.
+
+    That they differ on none does not make them equal: the interval then reaches at least as far as
+    Wilson's, for the share of problems (or groups) on which they might.
+    """
+    found = crossed_uncertainty(differences, systems, groups)
+    if differences.any():
+        return found
+    reach = wilson_interval(0, len(differences) if groups is None else groups.max() + 1)[1]
+    least = Uncertainty(reach / float(special.ndtri(0.975)), math.inf)
+    return max(found, least, key=lambda uncertainty: uncertainty.quantile(0.975))
+
+
 def unpaired_uncertainty(samples: Sequence[NDArray[Any]], known_variance: float) -> Uncertainty:
     """Welch's standard error of a difference of means, with a further variance that is known."""
     parts = [(float(sample.var(ddof=1)) / len(sample), len(sample) - 1) for sample in samples]
