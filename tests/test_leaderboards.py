@@ -87,6 +87,12 @@ def test_every_record_is_of_a_run_that_todays_code_would_repeat_or_is_labelled()
     assert recorded and recorded <= planned
 
 
+def test_no_record_is_of_uncommitted_code():
+    cells = (cell for board in collect([LEADERBOARDS]) for cell in board.cells.values())
+    commits = {result.made_with.commit for cell in cells for result in cell.results}
+    assert commits and not [commit for commit in commits if "dirty" in str(commit)]
+
+
 def test_a_cell_seldom_gets_a_star_against_its_own_other_seeds():
     """The share of false stars over every split of a cell's seeds into two sides of one size."""
     by_size = defaultdict(list)

@@ -1,12 +1,15 @@
 """The worked examples run, and the contract tests find what is wrong with a plug-in."""
 
+import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
 
 import mwpbench
 from mwpbaselines.testing import BackboneContract, MethodContract
+from mwpbench.store import provenance
 from mwpbench.testing import SolverContract
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
@@ -98,3 +101,40 @@ def test_a_name_that_fits_two_configs_is_refused(tmp_path, monkeypatch):
     assert mwpbench.plan_sweep(None, {"backbone": "my_net"})[0]["backbone"] == "my_net"
     with pytest.raises(mwpbench.MwpbenchError, match="could be my-net or my_net"):
         mwpbench.plan_sweep(None, {"backbone": "MyNet"})
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "message"),
+    [
+        ("solver: mwpbaselines.parts:NeuralSolver", "", "as in `defaults: [ori, _self_]`"),
+        ("short_first:", "short-first:", "`target: short-first:ShortFirst` cannot be imported"),
+        ("strength:", "strenght:", "setting 'method.strength'. Did you mean 'method.strenght'?"),
+    ],
+)
+def test_a_slip_in_a_config_is_named(tmp_path, monkeypatch, right, wrong, message):
+    folder = Path(shutil.copytree(EXAMPLES, tmp_path / "mine"))
+    config = folder / "method" / "short-first.yaml"
+    config.write_text(config.read_text().replace(right, wrong))
+    monkeypatch.setenv("MWPBENCH_PLUGINS", str(folder))
+    with pytest.raises(mwpbench.MwpbenchError, match=re.escape(message)):
+        mwpbench.run_one({"method": "short-first", "preset": "smoke"}, out=tmp_path)
+
+
+def test_a_forgotten_folder_of_plug_ins_is_suggested():
+    with pytest.raises(mwpbench.MwpbenchError, match="set MWPBENCH_PLUGINS"):
+        mwpbench.plan_sweep(None, {"method": "short-first"})
+
+
+def test_new_or_changed_code_marks_the_commit(tmp_path, monkeypatch):
+    def git(*words):
+        author = "-c", "user.name=A", "-c", "user.email=a@example.org"
+        return subprocess.check_output(["git", *author, *words], cwd=tmp_path, text=True).strip()
+
+    git("init", "--quiet")
+    git("commit", "--allow-empty", "--message=First")
+    monkeypatch.setattr(provenance, "__file__", str(tmp_path / "mwpbench/store/provenance.py"))
+    (tmp_path / "notes.txt").touch()
+    assert provenance.provenance()["commit"] == git("rev-parse", "HEAD")[:12]
+    (tmp_path / "baselines").mkdir()
+    (tmp_path / "baselines" / "mine.py").touch()
+    assert provenance.provenance()["commit"] == git("rev-parse", "HEAD")[:12] + "-dirty"

@@ -2,7 +2,6 @@
 
 import copy
 import math
-import pkgutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -19,6 +18,7 @@ from mwpbaselines.methods.teacher import train_teacher
 from mwpbaselines.packing import unpack
 from mwpbaselines.runtime import reproducible, set_up
 from mwpbaselines.settings import DecodeSettings, section
+from mwpbaselines.targets import target_class
 from mwpbaselines.training.loop import check_usable, train_epochs
 from mwpbaselines.training.method import Method
 from mwpbaselines.weights import WEIGHTS, load_model, save_model
@@ -55,7 +55,7 @@ class NeuralSolver:
     def build(self, train: Examples) -> ProblemTable:
         """Make the method, the vocabulary and an untrained model; return the encoded problems."""
         context, self._examples = self._context, train
-        self.method = pkgutil.resolve_name(str(context.method))(train, context)
+        self.method = target_class(context.method)(train, context)
         check_usable(self.method, train)
         questions = [example.question for example in train]
         recipe = named_backbone(context)

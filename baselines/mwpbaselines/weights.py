@@ -1,7 +1,6 @@
 """Saving and loading a trained model: one safetensors file, with its vocabulary and symbols."""
 
 import json
-import pkgutil
 from dataclasses import asdict
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from safetensors.torch import load_file, save
 from mwpbaselines.backbones import Predictor
 from mwpbaselines.backbones.assembly import named_backbone
 from mwpbaselines.inputs import Symbols, Vocabulary
+from mwpbaselines.targets import target_class
 from mwpbench import MwpbenchError, RunContext
 
 WEIGHTS = "weights.safetensors"
@@ -35,7 +35,7 @@ def load_model(path: Path, context: RunContext) -> Predictor:
     vocabulary, symbols = _read_metadata(path)
     backbone, settings, options = named_backbone(context)
     model = backbone(len(vocabulary), symbols, settings, **options)
-    pkgutil.resolve_name(str(context.method)).enhance(model, vocabulary, context)
+    target_class(context.method).enhance(model, vocabulary, context)
     try:
         model.load_state_dict(load_file(path))
     except RuntimeError as error:

@@ -188,6 +188,9 @@ def _check(component: Component, group: str | None) -> None:
     for place in component.notes.keys() - _NOTE_PLACES:
         raise unknown("place for a note", place, _NOTE_PLACES)
     if group == "method" and not component.solver:
-        raise MwpbenchError("a method needs a 'solver', as module:name")
+        example = f"defaults: [{default_components().method or 'other'}, _self_]"
+        raise MwpbenchError(
+            f"a method needs a 'solver', as module:name, or must extend a method, as in `{example}`"
+        )
     if group == "method" and component.supervision not in SUPERVISIONS:
         raise unknown("supervision", component.supervision or "", SUPERVISIONS)

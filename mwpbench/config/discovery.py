@@ -39,7 +39,10 @@ def canonical_name(group: str, name: str) -> str:
         raise MwpbenchError(f"the {group} '{name}' could be {' or '.join(alike)}; spell it exactly")
     if alike:
         return alike[0]
-    raise unknown(group, name, names)
+    error = unknown(group, name, names)
+    if group in ("backbone", "method") and not plugin_folders():
+        raise MwpbenchError(f"{error} For one of your own, set MWPBENCH_PLUGINS to its folder.")
+    raise error
 
 
 def import_target(target: str) -> Any:

@@ -49,14 +49,22 @@ def _system_entry(file: str, key: str) -> str | None:
 
 
 def _commit() -> str | None:
-    """The commit of this checkout, or the one that pip installed from."""
+    """The commit that pip installed from, or this checkout's: dirty if code is changed or new."""
     checkout = Path(__file__).parents[2]
     with contextlib.suppress(ImportError, KeyError, OSError, subprocess.SubprocessError):
         if (checkout / ".git").exists():
-            command = ["git", "describe", "--always", "--dirty", "--abbrev=12", "--exclude=*"]
-            return subprocess.check_output(
-                command, cwd=checkout, text=True, stderr=subprocess.DEVNULL, timeout=10
-            ).strip()
+            changes = _git(checkout, "status", "--porcelain", "-unormal", "mwpbench", "baselines")
+            return _git(checkout, "rev-parse", "--short=12", "HEAD") + "-dirty" * bool(changes)
         origin = metadata.distribution("mwpbench").read_text("direct_url.json") or "{}"
         return json.loads(origin)["vcs_info"]["commit_id"][:12]
     return None
+
+
+def _git(checkout: Path, *words: str) -> str:
+    return subprocess.check_output(
+        ["git", "--no-optional-locks", *words],
+        cwd=checkout,
+        text=True,
+        stderr=subprocess.DEVNULL,
+        timeout=10,
+    ).strip()

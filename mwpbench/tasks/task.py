@@ -9,7 +9,7 @@ from pathlib import Path
 
 from mwpbench.config.cell import SERVER
 from mwpbench.data.corpus import Corpus
-from mwpbench.errors import describe, naming_full_disk
+from mwpbench.errors import describe, naming_full_disk, unknown
 from mwpbench.locks import holding
 from mwpbench.store.folders import RunFolder, TaskFolder, is_run_done
 from mwpbench.store.records import DatasetPlace, RunConfig, RunInfo
@@ -153,4 +153,16 @@ def execute(
             with naming_full_disk(folder.path):
                 task.perform(out, device or task.device, must_stop)
         except (Exception, SystemExit) as error:  # a solver is anyone's code
-            folder.write_failure(describe(error), traceback.format_exc())
+            folder.write_failure(_cause(error, task.spec), traceback.format_exc())
+
+
+def _cause(error: BaseException, spec: RunSpec) -> str:
+    """Describe a failure. If a solver asked for a setting that its config lacks, say so."""
+    key = error.args[0] if isinstance(error, KeyError) and error.args else None
+    if (
+        isinstance(key, str)
+        and key.startswith(("method.", "backbone."))
+        and key not in spec.settings
+    ):
+        return f"its code asks for an {unknown('setting', key, spec.settings)}"
+    return describe(error)

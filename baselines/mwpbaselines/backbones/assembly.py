@@ -1,6 +1,5 @@
 """Building a model together with its vocabulary, and answering questions with the two."""
 
-import pkgutil
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -13,6 +12,7 @@ from mwpbaselines.inputs import Batch, ProblemTable, Symbols, Vocabulary
 from mwpbaselines.inputs.pretrained import prepare_embedder
 from mwpbaselines.inputs.word2vec import word2vec
 from mwpbaselines.settings import DecodeSettings, ModelSettings, section
+from mwpbaselines.targets import target_class
 from mwpbench import Prediction, Question, RunContext
 
 # What a model is made from: its class, the `model.` settings and the `backbone.` settings.
@@ -80,5 +80,5 @@ def assemble(
 def named_backbone(context: RunContext) -> Recipe:
     """Import the backbone that the run names, and gather its settings."""
     settings = ModelSettings(**section(context.settings, "model"))
-    backbone = pkgutil.resolve_name(str(context.backbone))
+    backbone = target_class(context.backbone)
     return backbone, settings, section(context.settings, "backbone")
