@@ -29,7 +29,8 @@ class TuneResult:
     """The winners' grid file, and how every trial did."""
 
     grid: Path
-    # For each cell: its `cell`, the winner's `settings` and validation `score`, and its `trials`.
+    # For each cell: its `cell`, the winner's `settings` and validation `score`, its `trials`, and
+    # the validation score of its defaults, `untuned`.
     cells: list[dict[str, Any]] = field(repr=False)
 
 
@@ -57,7 +58,7 @@ def tune(
     """
     check_jobs(jobs)
     require_extra("optuna", "tune")
-    from mwpbench.tasks.tuning import plan_studies
+    from mwpbench.tasks.tuning import mean_score, plan_studies
 
     if not 1 <= trials <= _MOST_TRIALS:
         raise MwpbenchError(f"trials should be from 1 to {_MOST_TRIALS:,}, not {trials}")
@@ -70,7 +71,9 @@ def tune(
         count = min(_TRIALS_A_ROUND, trials - done)
         console.print(f"Trials {done + 1} to {done + count} of {trials}.")
         proposed = [(study, study.propose()) for study in studies for _ in range(count)]
-        runs = list({run.id: run for _, trial in proposed for run in trial.runs}.values())
+        wanted = [run for _, trial in proposed for run in trial.runs]
+        wanted += [run for study in studies for run in study.untuned if not done]
+        runs = list({run.id: run for run in wanted}.values())
         if cluster != LOCAL:
             chosen = choose(cluster, options or {}, runs, jobs, must_ask=True)
             submit_runs(runs, out, None, chosen, console, wait=True)
@@ -83,7 +86,7 @@ def tune(
             console.print(f"The trial {failure.id} failed: {failure.cause}")
         for study, trial in proposed:
             study.learn(trial, out)
-    cells = list(map(_summary, studies))
+    cells = [_summary(study) | {"untuned": mean_score(study.untuned, out)} for study in studies]
     blocks = [study.grid_block() for study in studies]
     write_text(grid, _HEADER + yaml.safe_dump(blocks, sort_keys=False, allow_unicode=True))
     return TuneResult(grid=grid, cells=cells)

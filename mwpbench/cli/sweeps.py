@@ -83,6 +83,9 @@ def tune(arguments: Namespace) -> int:
     for cell in found.cells:
         settings = " ".join(f"{key}={value}" for key, value in cell["settings"].items())
         print(f"{cell['cell']}: {cell['score']:.1%} on validation data, with {settings}")
+        if (untuned := cell["untuned"]) is not None:
+            advice = ", which no trial reached: widen the space" * (untuned > cell["score"])
+            print(f"  Its defaults score {untuned:.1%}{advice}.")
     print(f"To test them: mwpbench sweep --grid {shlex.quote(str(found.grid))}")
     return 0
 

@@ -41,6 +41,8 @@ class Study:
         for key, values in self._space.items():  # so that no trial is refused hours later
             ends = self._ends(key, values) if isinstance(values, Range) else values
             plan(None, fixed | {key: ends})
+        # A yardstick, and no trial: the defaults may have had more tuning than the others' have.
+        self.untuned = self._runs({})
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         sampler = optuna.samplers.TPESampler(seed=0, n_startup_trials=_RANDOM_TRIALS)
         self._study = optuna.create_study(direction="maximize", sampler=sampler)
@@ -54,21 +56,21 @@ class Study:
     def propose(self) -> Trial:
         handle = self._study.ask()
         settings = {key: self._suggest(handle, key) for key in self._space}
-        runs = [*map(Train, plan(None, self.fixed | settings | {"validate": True}))]
-        self.trials.append(Trial(settings, runs, handle))
+        self.trials.append(Trial(settings, self._runs(settings), handle))
         return self.trials[-1]
 
     def learn(self, trial: Trial, out: Path) -> None:
         """Score a trial whose runs have ended. To the sampler, a failed one is as bad as can be."""
-        if all(run.folder(out).done for run in trial.runs):
-            results = (run.folder(out).read_result() for run in trial.runs)
-            trial.score = fmean(result.metrics[result.run.metric] for result in results)
+        trial.score = mean_score(trial.runs, out)
         self._study.tell(trial.handle, trial.score or 0)
 
     def grid_block(self) -> dict[str, Any]:
         """The winner, as a block of a grid file that scores it on the test set."""
         assert self.best
         return self.fixed | self.best.settings | {TUNED: len(self.trials)}
+
+    def _runs(self, settings: dict[str, Any]) -> list[Train]:
+        return [*map(Train, plan(None, self.fixed | settings | {"validate": True}))]
 
     def _suggest(self, handle: optuna.Trial, key: str) -> Any:
         values = self._space[key]
@@ -85,6 +87,14 @@ class Study:
         ends = [values.low, values.high]
         is_whole = type(self.spec.settings[key]) is int and all(end % 1 == 0 for end in ends)
         return [*map(int if is_whole else float, ends)]
+
+
+def mean_score(runs: list[Train], out: Path) -> float | None:
+    """The mean of runs' headline scores; None unless all are done."""
+    if not all(run.folder(out).done for run in runs):
+        return None
+    results = (run.folder(out).read_result() for run in runs)
+    return fmean(result.metrics[result.run.metric] for result in results)
 
 
 def plan_studies(overrides: Mapping[str, Any], space: Space) -> list[Study]:

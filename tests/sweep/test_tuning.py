@@ -40,13 +40,21 @@ def test_it_finds_the_peak_resumes_and_writes_a_grid(tune, tmp_path):
     assert all((t["score"] is None) == (t["settings"]["method.width"] == 0) for t in cell["trials"])
     assert cell["score"] == max(t["score"] or 0 for t in cell["trials"])
     assert abs(cell["settings"]["method.rate"] - 3) < 1
+    assert cell["untuned"] == pytest.approx(1 / 3, abs=0.01)
     assert set(read_runs(out).split) == {"valid"}
 
     (block,) = yaml.safe_load((out / "tuned.yaml").read_text())
     assert cell["settings"].items() <= block.items() and len(plan_sweep(out / "tuned.yaml")) == 2
     run_sweep(out / "tuned.yaml", {"seed": 0}, out=tmp_path / "test", quiet=True)
     assert set(read_runs(tmp_path / "test").split) == {"test"}
-    assert "), 16." in (tmp_path / "test" / "report" / "toy.md").read_text()
+    assert "with 16 trials: GTS + peaked (" in (tmp_path / "test" / "report" / "toy.md").read_text()
+
+
+def test_it_says_when_no_trial_reaches_the_defaults(tune, cli, tmp_path):
+    (cell,) = json.loads(tune(1, space="method.rate: [9]")[1])["cells"]
+    assert cell["settings"] == {"method.rate": 9} and cell["untuned"] > cell["score"]
+    flags = "--space", tmp_path / "space.yaml", "--trials", 1, "--out", tmp_path / "out"
+    assert "which no trial reached" in cli("tune", *flags, "method=peaked")[1]
 
 
 def test_each_cell_is_tuned_over_the_settings_that_it_has():
