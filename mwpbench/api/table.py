@@ -2,8 +2,9 @@
 
 import csv
 import io
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import chain, count
 from pathlib import Path
 
 from mwpbench.errors import MwpbenchError, unknown
@@ -44,7 +45,12 @@ def make_table(
         datasets: The columns, in order. By default, all.
         metric: Of `scores`. By default, each dataset's headline one.
     """
-    writers = {"latex": latex_float, "markdown": _markdown, "csv": _csv}
+    labels = chain([kind], (f"{kind}-{number}" for number in count(2)))
+    writers: dict[str, Callable[[Table], str]] = {
+        "latex": lambda table: latex_float(table, next(labels)),
+        "markdown": _markdown,
+        "csv": _csv,
+    }
     if format not in writers:
         raise unknown("format", format, writers)
     if kind not in _KINDS:

@@ -54,7 +54,8 @@ def errors(arguments: Namespace) -> int:
     print(f"{found.title}\n")
     print_figures(counts)
     sample = sorted(rows, key=lambda row: digest(row["id"]))[: max(0, arguments.limit)]
-    print(f"\nA random sample of {len(sample)}, of {len(rows):,}:")
+    if sample:
+        print(f"\nA random sample of {len(sample)}, of {len(rows):,}:")
     for row in sample:
         change = f"{row['change']}, " if "change" in row else ""
         whose = f" (by {arguments.against})" * (row.get("change") == "fixed")

@@ -48,8 +48,8 @@ def _block(block: Block) -> str:
     return _inline(block) if isinstance(block, str) else ""
 
 
-def latex_float(table: Table) -> str:
-    """A table to paste into a paper. It needs only booktabs."""
+def latex_float(table: Table, label: str) -> str:
+    """A table to paste into a paper, as `tab:<label>`. It needs only booktabs."""
     columns = table.columns
     sides = "".join("r" if table.is_numeric(column) else "l" for column in columns)
     width = sum(2 + max(len(name), *(len(row[name]) for row in table.rows)) for name in columns)
@@ -57,6 +57,7 @@ def latex_float(table: Table) -> str:
     lines = [
         *("% Needs booktabs.", rf"\begin{{{kind}}}[t]", r"\centering", r"\small"),
         rf"\caption{{{_inline(' '.join([table.caption.rstrip('.') + '.', *table.notes]))}}}",
+        rf"\label{{tab:{label}}}",
         *(rf"\begin{{tabular}}{{{sides}}}", r"\toprule", _line(columns), r"\midrule"),
         *(_line([row[column] for column in columns]) for row in table.rows),
         *(r"\bottomrule", r"\end{tabular}", rf"\end{{{kind}}}"),

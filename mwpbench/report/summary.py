@@ -2,12 +2,15 @@
 
 from mwpbench.report.blocks import NOTHING, Table, Text, percent
 from mwpbench.report.tables import (
+    ABOUT_NEAREST_NEIGHBOUR,
+    NEAREST_NEIGHBOUR,
     SUPERVISION,
     about_preset,
     cell_page,
     mark_notes,
     marked_score,
     metric_title,
+    nearest_neighbour_score,
     solver_notes,
     table_order,
 )
@@ -47,7 +50,8 @@ def _lead(table: list[Standing]) -> str:
         return f"untested: that needs two seeds{caveats}"
     behind = sum(bool(row.behind_best) for row in others)
     untested = sum(row.behind_best is None and row.rank != 1 for row in others)
-    rest = f", {untested} untested" * bool(untested)
+    tied = sum(row.rank == 1 for row in others)
+    rest = f", tied with {tied}" * bool(tied) + f", {untested} untested" * bool(untested)
     return f"significantly ahead of {behind} of the {len(others)} others{rest}{caveats}"
 
 
@@ -75,11 +79,15 @@ def cells_by_datasets(boards: list[Ranked]) -> Table:
         names = {"Solver": labels[row.cell], "Learns from": kind if several else NOTHING}
         entries = rows.setdefault((labels[row.cell], kind), names | dict.fromkeys(titles, NOTHING))
         entries[title] = Text(marked_score(row, interval=True), bold=row.rank == 1)
+    scores = (nearest_neighbour_score(board, metric) for board, metric, _ in boards)
+    floors = {t: percent(s) for t, s in zip(titles, scores, strict=True) if s is not None}
+    if floors:
+        names = {"Solver": NEAREST_NEIGHBOUR, "Learns from": "equations" if several else NOTHING}
+        rows[NEAREST_NEIGHBOUR, ""] = names | dict.fromkeys(titles, NOTHING) | floors
     standings = [row for _, row in shown]
     metrics = dict.fromkeys(metric for _, metric, _ in boards)
-    sentences = [
-        f"{metric_title(*metrics) if len(metrics) == 1 else 'Accuracy (%)'}, with 95% intervals."
-    ]
+    measure = metric_title(*metrics) if len(metrics) == 1 else "Accuracy (%)"
+    sentences = [f"{measure}, with 95% intervals over seeds and problems."]
     sentences += [f"All are {SUPERVISION[standings[0].cell.info.supervision]}."] * (not several)
     sentences += [about_preset(min(presets))] * (len(presets) == 1)
     for title, (board, metric, tables) in zip(titles, boards, strict=True):
@@ -97,6 +105,11 @@ def cells_by_datasets(boards: list[Ranked]) -> Table:
             f"* p ≤ 0.05, ** p ≤ 0.01, *** p ≤ 0.001, after Holm's correction. "
             f"Baselines: {', '.join(baselines)}."
         )
+    elif any(row.p_for_stars is not None for row in standings):
+        notes.append(
+            f"No tested difference from a baseline ({', '.join(baselines)}) is significant."
+        )
+    notes += [ABOUT_NEAREST_NEIGHBOUR] * bool(floors)
     notes += solver_notes([row.cell for row in standings])
     notes += dict.fromkeys(
         f"Substitute {what}." for row in standings for what in row.cell.substitutes

@@ -17,6 +17,9 @@ from mwpbench.stats.choice import NEEDS_SEEDS, NOTES, ONE_SEED
 from mwpbench.store.records import EXTERNAL
 
 NEAREST_NEIGHBOUR = "Nearest-neighbour baseline"
+ABOUT_NEAREST_NEIGHBOUR = (
+    "The nearest-neighbour baseline applies the most similar training problem's equation."
+)
 SUPERVISION = {
     "equations": "trained on equations",
     "answers": "trained on answers only",
@@ -93,9 +96,7 @@ def ranked_table(board: Board, metric: str, table: list[Standing]) -> Table:
     if (score := nearest_neighbour_score(board, metric)) is not None:
         name = NEAREST_NEIGHBOUR + _folds(len(board.most_folds), board.info.folds)
         rows.append(dict.fromkeys(rows[0], NOTHING) | {"Solver": name, "Score": percent(score)})
-        notes.append(
-            "The nearest-neighbour baseline applies the most similar training problem's equation."
-        )
+        notes.append(ABOUT_NEAREST_NEIGHBOUR)
     return Table(rows, caption(metric, table[0].cell.info.supervision), notes + published.notes)
 
 
@@ -114,7 +115,11 @@ def matrix(board: Board, metric: str, table: list[Standing], *, least: int = 2) 
     ]
     notes = mark_notes([standing[cell] for cell in cells if cell in standing])
     notes += ["… marks a cell that has no finished run yet."] * ("…" in entries.values())
-    shared = f" ({cells[0].variant})" if cells[0].variant else ""
+    solvers = {row.cell.solver_title for row in table if not row.cell.lacks_backbone}
+    if left_out := sorted(solvers - {cell.solver_title for cell in cells}):
+        notes.append(f"Left out, as they have other settings: {', '.join(left_out)}.")
+    variant = "each tuned" if all(cell.tuning_trials for cell in cells) else cells[0].variant
+    shared = f" ({variant})" if variant else ""
     if len(kinds) == 1:
         return Table(rows, f"{caption(metric, *kinds)}, by backbone and method{shared}", notes)
     for kind in reversed(kinds):
@@ -227,7 +232,8 @@ def solver_notes(cells: list[CellRuns]) -> list[str]:
     notes = declared_notes(cells, "table")
     if methods := in_order(filter(departures, cells), "method").values():
         notes.append(f"Not at their papers' own settings: {', '.join(methods)}.")
-    if tuned := [f"{cell.title}, {cell.tuning_trials}" for cell in cells if cell.tuning_trials]:
-        notes.append(f"Tuning trials on validation data: {'; '.join(tuned)}.")
+    for trials in sorted({cell.tuning_trials for cell in cells} - {0}):
+        tuned = "; ".join(cell.title for cell in cells if cell.tuning_trials == trials)
+        notes.append(f"Tuned on validation data, with {trials} trial{'s' * (trials > 1)}: {tuned}.")
     notes += [_PRETRAINED_ON_TEST] * any(cell.info.supervision == "none" for cell in cells)
     return notes + [_EXTERNAL] * any(cell.is_external for cell in cells)

@@ -200,9 +200,16 @@ class Board:
 
     @property
     def default_cells(self) -> list[CellRuns]:
-        """The trained cells that override no setting but those that all of them override."""
-        shared = set.intersection(*(cell.overrides for cell in self._trained_cells))
-        return [cell for cell in self._trained_cells if cell.overrides == shared]
+        """The trained cells that stand for their solvers, on equal terms.
+
+        They override no setting but those that all of them override, unless each was tuned.
+        """
+        cells = self._trained_cells
+        tuned = {cell.solver_title for cell in cells if cell.tuning_trials}
+        if len(tuned) == len(cells):
+            return cells
+        shared = set.intersection(*(cell.overrides for cell in cells))
+        return [cell for cell in cells if cell.overrides == shared]
 
     @property
     def most_folds(self) -> list[int]:

@@ -107,10 +107,11 @@ def _sweep_and_cell(name: str) -> tuple[Path, str | None]:
 
 
 def _keys(cell: CellRuns, variant: str) -> list[tuple[str, set[str]]]:
-    """The normalised names that a cell answers to, with this variant."""
+    """The normalised names that a cell answers to: with this variant, or as "tuned"."""
     backbone, method = cell.info.backbone, cell.info.method
     names = [f"{backbone}+{method}", *[method] * cell.lacks_backbone]
-    return [_key(f"{name} {variant}") for name in names]
+    tuned = [f"{name} tuned" for name in names if cell.tuning_trials]
+    return [*map(_key, [*(f"{name} {variant}" for name in names), *tuned])]
 
 
 def _key(name: str) -> tuple[str, set[str]]:

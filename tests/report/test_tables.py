@@ -1,13 +1,14 @@
 """Tables for papers, and the front page."""
 
 import csv
+import re
 import shutil
 import subprocess
 
 import pytest
 from made_up import record
 
-from mwpbench import add_system, make_table, write_report
+from mwpbench import add_system, compare, make_table, write_report
 from mwpbench.report.blocks import Table
 from mwpbench.report.latex import latex_float
 
@@ -27,11 +28,12 @@ def sweep(tmp_path):
 
 def test_chosen_cells_by_datasets(sweep, tmp_path, cli):
     words = "--cells", "gts+leap,GTS+ORI", "--datasets", "svamp,mawps", "--format", "csv"
-    header, ori, leap = csv.reader(cli("table", tmp_path, *words)[1].splitlines())
+    header, ori, leap, floor = csv.reader(cli("table", tmp_path, *words)[1].splitlines())
     row = write_report(tmp_path).leaderboard.query("method == 'leap'").iloc[0]
     ends = f"[{100 * row['ci_low']:.1f}, {100 * row['ci_high']:.1f}]"
     assert header == ["Solver", "SVAMP", "MAWPS"] and ori[0] == "GTS + ORI"
     assert leap == ["GTS + LeAp", f"{100 * sweep['leap'].mean():.1f} {ends} ***", "–"]
+    assert floor == ["Nearest-neighbour baseline", "15.0", "15.0"]
     page = make_table(tmp_path)
     facts = "Preset: small", "5-fold cross-validation; 3 seeds", "Holm", "† One seed", "| answers"
     assert all(fact in page for fact in facts) and "](" not in page
@@ -79,7 +81,7 @@ def test_the_front_page_opens_with_the_best_and_then_has_one_table_a_dataset(swe
 
 def test_latex_has_minus_signs_and_opening_quotes():
     table = Table([{"Solver": 'A-1 "x"', "Δ": "-1.5 [-2.0, +1.0]"}], "Change")
-    assert r"A{-}1 ``x'' & $-$1.5 {[}$-$2.0, +1.0{]}" in latex_float(table)
+    assert r"A{-}1 ``x'' & $-$1.5 {[}$-$2.0, +1.0{]}" in latex_float(table, "change")
 
 
 def test_tuned_cells_meet_each_other_and_share_a_row_across_datasets(tmp_path):
@@ -98,4 +100,20 @@ def test_tuned_cells_meet_each_other_and_share_a_row_across_datasets(tmp_path):
         "GTS + LeAp (tuned)",
         "GTS + ORI",
         "GTS + ORI (tuned)",
+        "Nearest-neighbour baseline",
     ]
+    found = compare(f"{tmp_path}:gts+leap", f"{tmp_path}:gts+ori tuned", dataset="svamp")
+    assert found["second"]["title"].startswith("GTS + ORI (model.dropout=0.1)")
+    latex = make_table(tmp_path, format="latex", cells=["gts+leap tuned"])
+    assert r"\label{tab:scores}" in latex and "(GTS + ORI (tuned)) is significant" in latex
+
+
+def test_the_front_page_shows_cells_on_equal_terms_and_names_the_rest(tmp_path):
+    record(tmp_path, 1, tuning_trials=8, **{"model.dropout": 0.1})
+    record(tmp_path, 1, tuning_trials=8, method="leap", **{"method.alpha": 0.5})
+    page = (write_report(tmp_path).folder / "README.md").read_text()
+    assert re.search(r"\(each tuned\)\W+Backbone \W+ ORI \W+ LeAp", page)
+    assert "tied with 1" in page and "Left out" not in page
+    record(tmp_path, 0.5)
+    page = (write_report(tmp_path).folder / "README.md").read_text()
+    assert "Left out, as they have other settings: GTS + LeAp." in page
