@@ -55,6 +55,19 @@ def test_overhead_of_a_run(race, tmp_path):
     race.note("seconds a run", 1 / result.rate, most=5)
 
 
+def test_demo(race, tmp_path, monkeypatch):
+    """The quick start on empty caches, beside the same cells at `small`."""
+    monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
+
+    def demo(preset):
+        monkeypatch.setenv("MWPBENCH_CACHE", str(tmp_path / f"{preset}-cache"))
+        return command("sweep", "--grid", "demo", f"preset={preset}", "--out", tmp_path / preset)
+
+    result = race(lambda: demo("demo"), lambda: demo("small"), 1, warm=False)
+    race.note("seconds", 1 / result.rate)
+    race.note("of the time at small", 1 / result.ratio, most=0.5)
+
+
 def test_two_cores(race, tmp_path):
     outs = (tmp_path / str(number) for number in count())
 

@@ -28,7 +28,7 @@
   method: [ori, enum]
   model.pretrained: google-bert/bert-base-chinese@8f23c25b06e129b6c986331a13d8d025a92cf0ea
 - {dataset: mawps-1921, preset: paper}
-- {dataset: math23k, preset: medium, seed: [0, 1]}
+- {dataset: math23k, preset: medium, seed: [0, 1, 2]}
 - {dataset: math23k, method: all}
 - {dataset: math23k, method: [ori, wsfl], seed: [1, 2]}
 - {dataset: mathqa, backbone: seq2seq}
