@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import mwpbench
 from mwpbench import plan_sweep
 from mwpbench.config.discovery import config_files
@@ -18,6 +20,7 @@ def examples(page, language):
     return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
 
 
+@pytest.mark.slow
 def test_the_python_examples(tmp_path):
     code = "\n".join(examples("python.md", "python"))
     assert "answer_accuracy" in subprocess.check_output(

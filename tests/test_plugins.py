@@ -15,6 +15,7 @@ from mwpbench.testing import SolverContract
 EXAMPLES = Path(__file__).parent.parent / "examples"
 
 
+@pytest.mark.slow
 def test_the_examples_cross_with_each_other_in_a_sweep(tmp_path, monkeypatch):
     monkeypatch.setenv("MWPBENCH_PLUGINS", str(EXAMPLES))
     axes = {"backbone": ["gts", "convolutional"], "method": ["short-first", "commonest"]}

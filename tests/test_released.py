@@ -158,10 +158,12 @@ def test_own_runs_and_their_labels_are_found_again(own):
 PROGRAMS = FORMAT_1.with_name("format-1-programs")
 
 
+@pytest.mark.slow
 def test_the_released_api_examples(tmp_path):
     subprocess.run([sys.executable, PROGRAMS / "api_examples.py"], cwd=tmp_path, check=True)
 
 
+@pytest.mark.slow
 def test_the_released_plugins(tmp_path):
     """In a process of their own, as today's examples have the same module names."""
     cells = "backbone=convolutional", "method=short-first,commonest,leap,lbf"
@@ -171,6 +173,7 @@ def test_the_released_plugins(tmp_path):
     assert b"Convolutional + Short first" in shown and sweep_status(tmp_path).done == 4
 
 
+@pytest.mark.slow
 def test_a_sweep_that_was_interrupted_within_its_stages_goes_on(tmp_path):
     """Its runs were doing a search and a teacher themselves, which are now tasks of their own."""
     out = Path(shutil.copytree(FORMAT_1.with_name("format-1-stages"), tmp_path / "sweep"))

@@ -11,7 +11,7 @@ import pytest
 TUTORIAL = (Path(__file__).parents[1] / "docs" / "tutorial.md").read_text("utf-8")
 
 
-@pytest.mark.tutorial
+@pytest.mark.slow
 def test_it_ends_in_a_tested_table(tmp_path):
     for name, content in re.findall(r"Save this as `(.+?)`:\n\n```\w+\n(.*?)```", TUTORIAL, re.S):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)

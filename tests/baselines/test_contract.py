@@ -34,6 +34,7 @@ def written(decoded, row):
     return [symbol for symbol in decoded.symbols[row].tolist() if symbol != END]
 
 
+@pytest.mark.slow
 def test_it_overfits_20_problems(make_solver, backbone, method):
     model = {"hidden": 64, "embedding": 32, "min_word_count": 1, "min_constant_count": 1}
     train = {"schedule": "one-cycle", "clip_norm": 1.0}

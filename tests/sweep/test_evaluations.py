@@ -97,6 +97,7 @@ def test_a_probes_change_is_paired_with_the_same_problems_unchanged(out, cli):
     assert "probe" not in (out / "report" / "toy.md").read_text()
 
 
+@pytest.mark.slow
 def test_a_sweep_evaluates_its_neural_runs_and_a_second_call_does_nothing(cli, tmp_path, shop):
     words = (
         "sweep",
