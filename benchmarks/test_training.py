@@ -11,6 +11,7 @@ from measuring import added_memory_mb
 from torch.nn import functional
 from workloads import Training
 
+from mwpbaselines.devices import cpu_has_bf16
 from mwpbench.config.discovery import config_files
 
 MATH23K = {"dataset": "math23k", "preset": "paper"}
@@ -59,6 +60,14 @@ def test_medium_beside_paper(race):
     result = race(lambda: medium.steps(2), lambda: paper.steps(4), rounds=5)
     race.note("problems/s", result.rate)
     race.note("times faster a run", result.ratio * paper.epochs / medium.epochs, least=8)
+
+
+@pytest.mark.skipif(not cpu_has_bf16(), reason="the processor has no bfloat16")
+@pytest.mark.parametrize(("preset", "steps"), [("paper", 1), ("medium", 3), ("small", 10)])
+def test_bf16(race, preset, steps):
+    low, plain = (Training(MATH23K | {"preset": preset, "train.bf16": on}) for on in (True, False))
+    result = race(lambda: low.steps(steps), lambda: plain.steps(steps), rounds=12)
+    race.note("times float32's speed", result.ratio)
 
 
 @pytest.mark.quick

@@ -1,6 +1,7 @@
 """Training steps of a real cell on real batches, as a run would take them."""
 
 import tempfile
+from contextlib import nullcontext
 from itertools import cycle
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from counting import Counter
 
 from mwpbaselines.backbones.assembly import named_backbone
 from mwpbaselines.inputs import Array
+from mwpbaselines.kernels.products import bf16_products
 from mwpbaselines.runtime import keep_freed_memory
 from mwpbaselines.settings import TrainSettings, section
 from mwpbaselines.solver import NeuralSolver
@@ -63,8 +65,9 @@ class Training:
         return every[-count:]
 
     def step(self, ids: Array) -> int:
-        for loss in self.method.losses(self.model, self.table, ids, 0.5):
-            take_step(self.model, self.optimizer, loss, self._settings.clip_norm)
+        with bf16_products(self.model.device) if self._settings.bf16 else nullcontext():
+            for loss in self.method.losses(self.model, self.table, ids, 0.5):
+                take_step(self.model, self.optimizer, loss, self._settings.clip_norm)
         return len(ids)
 
     def steps(self, count: int = 1) -> int:

@@ -44,6 +44,7 @@ class TrainSettings:
     weight_decay: float
     clip_norm: float
     finetune_learning_rate: float = 0.0
+    bf16: bool = False
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import logging
 import math
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +14,7 @@ from torch.optim import Optimizer
 
 from mwpbaselines.backbones import Backbone
 from mwpbaselines.inputs import Array, Examples, ProblemTable
+from mwpbaselines.kernels.products import bf16_products
 from mwpbaselines.packing import pack, unpack
 from mwpbaselines.settings import TrainSettings, section
 from mwpbaselines.training.method import Method
@@ -66,10 +68,11 @@ def train_epochs(
                 elapsed = epoch + (done + 0.5) / len(batches)
                 for group, peak in zip(optimizer.param_groups, peaks, strict=True):
                     group["lr"] = learning_rate(replace(settings, learning_rate=peak), elapsed)
-                for loss in method.losses(model, problems, ids, elapsed / settings.epochs):
-                    take_step(model, optimizer, loss, settings.clip_norm)
-                    total += loss.detach()
-                    steps += 1
+                with bf16_products(model.device) if settings.bf16 else nullcontext():
+                    for loss in method.losses(model, problems, ids, elapsed / settings.epochs):
+                        take_step(model, optimizer, loss, settings.clip_norm)
+                        total += loss.detach()
+                        steps += 1
                 done += 1
         except torch.cuda.OutOfMemoryError:
             if not model.use_less_memory():

@@ -25,6 +25,7 @@ settings:
     halve_every: 20
     weight_decay: 1.0e-5
     clip_norm: 0.0
+    bf16: false
   decode:
     beam: 5
     max_symbols: 45
@@ -60,6 +61,7 @@ neutral:
   model.pretrained: null
   model.finetune: false
   train.finetune_learning_rate: 2.0e-5
+  train.bf16: false
 pins:
   model.pretrained: mwpbaselines.hub:pin_encoder
 ranked_apart: [model.pretrained, model.finetune]
