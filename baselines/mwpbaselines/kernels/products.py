@@ -27,7 +27,7 @@ def bf16_products(device: torch.device) -> Iterator[None]:
         raise MwpbenchError(
             "train.bf16 needs device=cpu and a processor with AVX-512's bfloat16 instructions"
         )
-    library = torch.library.Library("aten", "IMPL")  # type: ignore[no-untyped-call]
+    library = torch.library.Library("aten", "IMPL")
     try:
         with warnings.catch_warnings(action="ignore"):  # that torch's kernels are replaced
             for name in "mm", "bmm", "addmm", "baddbmm":
