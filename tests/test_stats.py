@@ -80,6 +80,14 @@ def test_equal_outcomes_do_not_prove_a_difference_of_zero(seeds):
         assert result.ci == pytest.approx((-reach, reach)) and result.detectable > reach
 
 
+@pytest.mark.parametrize("test", NOTES)
+def test_no_test_gives_equal_outcomes_an_interval_of_zero_width(test):
+    same = Side(np.tile(np.arange(300) < 40, (3, 1)), [0, 1, 2])
+    result = run_test(test, *usable_seeds(test, same, same), None, np.arange(300) // 60)
+    reach = stats.binomtest(0, 300).proportion_ci(method="wilson").high
+    assert (result.test, result.p) == (test, 1) and result.ci == pytest.approx((-reach, reach))
+
+
 def test_no_detectable_difference_exceeds_all_the_problems():
     wild = np.array([[True] * 50, [False] * 50])
     assert compare(wild, np.ones_like(wild)).detectable == 1

@@ -3,6 +3,8 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from mwpbench.errors import MwpbenchError, unknown
 from mwpbench.stats import alternatives as alt
 from mwpbench.stats.paired import CROSSED_T, MCNEMAR, Comparison, compare
@@ -80,6 +82,16 @@ def run_test(
         folds: Each problem's fold, if the problems are a whole cross-validation.
     """
     check_test(test)
+    result = _named_test(test, first, second, groups, folds)
+    if result and np.array_equal(first.outcomes.mean(0), second.outcomes.mean(0)):
+        # Most tests would give an interval of 0 to 0, which reads as proof of no effect.
+        return replace(compare(first.outcomes, second.outcomes, groups), test=result.test)
+    return result
+
+
+def _named_test(
+    test: str, first: Side, second: Side, groups: Groups | None, folds: Groups | None
+) -> Comparison | None:
     one, two = first.outcomes, second.outcomes
     lacks_seeds = first.lacks_seeds or second.lacks_seeds
     if test in (alt.PAIRED_T_FOLDS, alt.NADEAU_BENGIO):
