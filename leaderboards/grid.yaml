@@ -29,6 +29,7 @@
   model.pretrained: google-bert/bert-base-chinese@8f23c25b06e129b6c986331a13d8d025a92cf0ea
 - {dataset: mawps-1921, preset: paper}
 - {dataset: math23k, preset: medium, seed: [0, 1, 2]}
+- {dataset: math23k, preset: medium, train.bf16: true}
 - {dataset: math23k, method: all}
 - {dataset: math23k, method: [ori, wsfl], seed: [1, 2]}
 - {dataset: mathqa, backbone: seq2seq}
