@@ -64,7 +64,7 @@ def test_the_readmes_table_is_the_leaderboards():
     table = re.search(r"^\| Backbone \|.+?\n\n", readme, re.M | re.S)[0].lower()
     (_, *methods), _, *rows = (re.findall(r"[^|\s]+", line) for line in table.strip().splitlines())
     shown = {
-        (backbone.replace("/", ""), method): score
+        (backbone.replace("/", "").removesuffix("reasoner"), method): score
         for backbone, *scores in rows
         for method, score in zip(methods, scores, strict=True)
     }
@@ -72,8 +72,7 @@ def test_the_readmes_table_is_the_leaderboards():
     assert shown == {
         (row["backbone"], row["method"]): f"{100 * float(row['value']):.1f}"
         for row in csv.DictReader(lines)
-        if (row["dataset"], row["metric"]) == ("svamp", "answer_accuracy")
-        and row["variant"] in ("", "method.version=1")
+        if (row["dataset"], row["metric"], row["variant"]) == ("svamp", "answer_accuracy", "")
     }
 
 
