@@ -1,7 +1,6 @@
 """Training steps of a real cell on real batches, as a run would take them."""
 
 import tempfile
-from contextlib import nullcontext
 from itertools import cycle
 from pathlib import Path
 from typing import Any
@@ -12,11 +11,10 @@ from counting import Counter
 
 from mwpbaselines.backbones.assembly import named_backbone
 from mwpbaselines.inputs import Array
-from mwpbaselines.kernels.products import bf16_products
 from mwpbaselines.runtime import keep_freed_memory
 from mwpbaselines.settings import TrainSettings, section
 from mwpbaselines.solver import NeuralSolver
-from mwpbaselines.training.loop import draw_batches, new_optimizer, take_step
+from mwpbaselines.training.loop import draw_batches, new_optimizer, train_batch
 from mwpbench import Problem, RunContext, WorkedExample
 from mwpbench.data.splits import published_split
 from mwpbench.tasks.context import new_context
@@ -65,9 +63,7 @@ class Training:
         return every[-count:]
 
     def step(self, ids: Array) -> int:
-        with bf16_products(self.model.device) if self._settings.bf16 else nullcontext():
-            for loss in self.method.losses(self.model, self.table, ids, 0.5):
-                take_step(self.model, self.optimizer, loss, self._settings.clip_norm)
+        train_batch(self.model, self.optimizer, self.method, self.table, ids, 0.5, self._settings)
         return len(ids)
 
     def steps(self, count: int = 1) -> int:

@@ -68,19 +68,15 @@ def train_epochs(
                 elapsed = epoch + (done + 0.5) / len(batches)
                 for group, peak in zip(optimizer.param_groups, peaks, strict=True):
                     group["lr"] = learning_rate(replace(settings, learning_rate=peak), elapsed)
-                with bf16_products(model.device) if settings.bf16 else nullcontext():
-                    for loss in method.losses(model, problems, ids, elapsed / settings.epochs):
-                        take_step(model, optimizer, loss, settings.clip_norm)
-                        total += loss.detach()
-                        steps += 1
-                done += 1
+                progress = elapsed / settings.epochs
+                losses = train_batch(model, optimizer, method, problems, ids, progress, settings)
+                total, steps, done = sum(losses, total), steps + len(losses), done + 1
         except torch.cuda.OutOfMemoryError:
             if not model.use_less_memory():
                 raise
             _logger.warning(
                 "Out of memory in epoch %d: it is repeated in smaller pieces.", epoch + 1
             )
-            loss = total  # in place of the failed step's, which holds its activations
             restore(before)
             continue
         mean = float(total) / max(1, steps)
@@ -88,6 +84,24 @@ def train_epochs(
         check_finite(mean, f"epoch {epoch}", "train.learning_rate")
         progress = epoch / settings.epochs
         yield {"epoch": epoch, "loss": mean, **method.after_epoch(), "progress": progress}
+
+
+def train_batch(
+    model: Backbone,
+    optimizer: Optimizer,
+    method: Method,
+    problems: ProblemTable,
+    ids: Array,
+    progress: float,
+    settings: TrainSettings,
+) -> list[Tensor]:
+    """Take an optimiser step on each of the method's losses for a batch, and return them."""
+    taken = []
+    with bf16_products(model.device) if settings.bf16 else nullcontext():
+        for loss in method.losses(model, problems, ids, progress):
+            take_step(model, optimizer, loss, settings.clip_norm)
+            taken.append(loss.detach())
+    return taken
 
 
 def check_usable(method: Method, examples: Examples) -> None:
