@@ -40,8 +40,8 @@
   method.pretrain: annotations
   method.extra_operators: 15
   method.max_operators: 15
-- {dataset: mawps-1921, method: all, method.alpha: [0, 0.2, 0.4, 0.6]}
-- {dataset: mawps-1921, method: reinforce, seed: [1, 2]}
+- {dataset: mawps-1921, method: all, seed: [0, 1, 2]}
+- {dataset: mawps-1921, method: leap, method.alpha: [0, 0.4, 0.6]}
 - {dataset: mawps-1921, method: leap, method.semantics: false}
 - {dataset: mawps-1921, method: leap, method.reasoning: false}
 - {dataset: mawps-1921, method: wsfl, method.dbs: false}
