@@ -98,8 +98,9 @@ def test_a_cell_seldom_gets_a_star_against_its_own_other_seeds():
     for board in collect([LEADERBOARDS, LEADERBOARDS.parent / "benchmarks" / "seeds.json"]):
         for cell in board.cells.values():
             whole = Side(cell.outcomes(board.info.metric), cell.seeds)
-            for size in range(1, len(cell.seeds) // 2 + 1):
-                for one, other in combinations(combinations(cell.seeds, size), 2):
+            seeds = cell.seeds[:8]  # The splits of more are too many to try.
+            for size in range(1, len(seeds) // 2 + 1):
+                for one, other in combinations(combinations(seeds, size), 2):
                     if set(one).isdisjoint(other):
                         sides = whole.of_seeds(one), whole.of_seeds(other)
                         result = run_test("auto", *sides, board.groups(cell.folds), None)
