@@ -102,6 +102,16 @@ def test_the_report_has_the_analyses_and_does_without_the_large_files(runs, tmp_
     assert (again / "toy-knowledge.md").read_text() == page and not list(again.glob("*cases*"))
 
 
+def test_a_mean_precision_counts_only_the_runs_that_recorded_it(runs, tmp_path):
+    run_one({"preset": "smoke", "method": "leap", "seed": 1}, out=tmp_path)
+    path = runs["leap"] / "knowledge.json"
+    summary = json.loads(path.read_text())
+    del summary["ordered_precision_at_50"]
+    path.write_text(json.dumps(summary))
+    page = (write_report(tmp_path).folder / "toy-knowledge.md").read_text()
+    assert re.findall(r"\| GTS \+ LeAp +\| +20% \| +(\d) \|", page) == ["2", "1"]
+
+
 @pytest.mark.parametrize(("share", "said"), [(0.001, True), (0.09, False)])
 def test_an_empty_test_graph_is_pointed_out(runs, share, said):
     path = runs["leap"] / "knowledge.json"

@@ -115,34 +115,33 @@ def _operator_pair(pair: OperatorPair) -> str:
     return f"{pair.word} {sign} ({pair.probability:.2f})"
 
 
-def _rankings(found: list[tuple[GraphCell, dict[str, float]]]) -> list[str]:
-    return list(dict.fromkeys(name for _, scores in found for name in scores))
-
-
-def _precision_table(found: list[tuple[GraphCell, dict[str, float]]]) -> Table:
+def _precision_table(learned: list[GraphCell], *, ordered: bool) -> Table:
+    means = [(entry, entry.precision(ordered=ordered)) for entry in learned]
+    rankings = dict.fromkeys(name for _, mean in means for name in mean.scores)
     return Table(
         [
             {"Solver": entry.cell.title, "α": percent(entry.first.alpha, 0) + "%"}
-            | {"Runs": str(len(entry.summaries))}
-            | {name: percent(scores.get(name), 1) for name in _rankings(found)}
-            for entry, scores in found
+            | {"Runs": str(mean.runs)}
+            | {name: percent(mean.scores.get(name), 1) for name in rankings}
+            for entry, mean in means
+            if mean.runs
         ]
     )
 
 
 def _precision(board: Board, learned: list[GraphCell]) -> Iterator[Block]:
-    found = [(entry, scores) for entry in learned if (scores := entry.precision())]
+    found = [(entry, scores) for entry in learned if (scores := entry.precision().scores)]
     if not found:
         return
     yield (
         "Of the 50 word pairs that each method ranks highest, the share (%) that are held-out "
         "pairs of the knowledge base, averaged over runs. One pair is 2 points."
     )
-    yield _precision_table(found)
-    if ordered := [(e, scores) for e in learned if (scores := e.precision(ordered=True))]:
+    yield _precision_table(learned, ordered=False)
+    if any(entry.precision(ordered=True).runs for entry in learned):
         yield "The same over ordered pairs, where the reverse of a known edge can be a hit."
-        yield _precision_table(ordered)
-    names = _rankings(found)
+        yield _precision_table(learned, ordered=True)
+    names = dict.fromkeys(name for _, scores in found for name in scores)
     # Baselines depend on α and the knowledge base, so one figure holds only one variant.
     variant = min((entry.cell.variant for entry, _ in found), key=len)
     alike = {entry.cell.title: scores for entry, scores in found if entry.cell.variant == variant}

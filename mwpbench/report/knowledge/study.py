@@ -13,6 +13,14 @@ _ALPHA = "method.alpha="
 
 
 @dataclass(frozen=True)
+class Precision:
+    """A cell's mean Precision@50."""
+
+    scores: dict[str, float]  # by ranking: first the learned graph, then its baselines
+    runs: int
+
+
+@dataclass(frozen=True)
 class GraphCell:
     """A cell whose runs learned a graph of words, with its baseline."""
 
@@ -40,11 +48,12 @@ class GraphCell:
         """The mean share of edges present, by kind, under one field of the runs' `density`."""
         return _means([getattr(summary.density, rule) for summary in self.summaries.values()])
 
-    def precision(self, *, ordered: bool = False) -> dict[str, float]:
+    def precision(self, *, ordered: bool = False) -> Precision:
+        """Average Precision@50 over the runs that recorded it."""
         summaries = self.summaries.values()
-        return _means(
-            [s.ordered_precision_at_50 if ordered else s.precision_at_50 for s in summaries]
-        )
+        by_run = (s.ordered_precision_at_50 if ordered else s.precision_at_50 for s in summaries)
+        recorded = [scores for scores in by_run if scores]
+        return Precision(_means(recorded), len(recorded))
 
     def flips(self, metric: str) -> dict[str, int]:
         """Count the paired runs' problems, and those that only it, or only its baseline, solves."""
