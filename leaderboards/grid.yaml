@@ -2,8 +2,7 @@
 - dataset: svamp
   backbone: [seq2seq, gts, graph2tree, hms, tsn-md, multi-ed]
   method: all
-  seed: [0, 1]
-- {dataset: svamp, backbone: [gts, hms, tsn-md, multi-ed], method: all, seed: 2}
+  seed: [0, 1, 2]
 - {dataset: svamp, backbone: deduct, method: all}
 - {dataset: svamp, backbone: [seq2seq, gts, graph2tree, hms], method.respell: true, seed: [0, 1]}
 - {dataset: [asdiv-a, svamp-official]}
