@@ -4,8 +4,8 @@ import csv
 import re
 import shutil
 from collections import defaultdict
-from itertools import combinations
 from pathlib import Path
+from random import Random
 
 import numpy as np
 import pytest
@@ -16,6 +16,7 @@ from mwpbench.results.collect import collect
 from mwpbench.stats.choice import Side, run_test
 
 LEADERBOARDS = Path(__file__).parents[1] / "leaderboards"
+EIGHT_SEEDS = LEADERBOARDS.parent / "benchmarks" / "seeds.json"
 STALE = "is stale: run scripts/leaderboards"
 
 
@@ -93,18 +94,18 @@ def test_no_record_is_of_uncommitted_code():
 
 
 def test_a_cell_seldom_gets_a_star_against_its_own_other_seeds():
-    """The share of false stars over every split of a cell's seeds into two sides of one size."""
-    by_size = defaultdict(list)
-    for board in collect([LEADERBOARDS, LEADERBOARDS.parent / "benchmarks" / "seeds.json"]):
+    """The share of false stars over random splits of each cell's seeds into two equal sides."""
+    by_size, random = defaultdict(list), Random(0)
+    # Collected apart, or a run in both would stand in for the other's.
+    for board in *collect([LEADERBOARDS]), *collect([EIGHT_SEEDS]):
         for cell in board.cells.values():
             whole = Side(cell.outcomes(board.info.metric), cell.seeds)
-            seeds = cell.seeds[:8]  # The splits of more are too many to try.
-            for size in range(1, len(seeds) // 2 + 1):
-                for one, other in combinations(combinations(seeds, size), 2):
-                    if set(one).isdisjoint(other):
-                        sides = whole.of_seeds(one), whole.of_seeds(other)
-                        result = run_test("auto", *sides, board.groups(cell.folds), None)
-                        by_size[size].append(bool(result and result.p <= 0.05))
+            groups = board.groups(cell.folds)
+            for size in range(1, min(4, len(cell.seeds) // 2) + 1):
+                for drawn in {tuple(random.sample(cell.seeds, 2 * size)) for _ in range(300)}:
+                    sides = whole.of_seeds(drawn[:size]), whole.of_seeds(drawn[size:])
+                    result = run_test("auto", *sides, groups, None)
+                    by_size[size].append(bool(result and result.p <= 0.05))
     assert sorted(by_size) == [1, 2, 3, 4] and not any(by_size[1])
     assert all(np.mean(stars) <= 0.05 for stars in by_size.values())
 
