@@ -7,7 +7,13 @@ from statistics import fmean
 
 from mwpbench.report.blocks import NOTHING, Block, Picture, Table, headed, percent
 from mwpbench.report.knowledge import figures
-from mwpbench.report.knowledge.study import AlphaCurve, GraphCell, alpha_curves, graph_cells
+from mwpbench.report.knowledge.study import (
+    AlphaCurve,
+    GraphCell,
+    Precision,
+    alpha_curves,
+    graph_cells,
+)
 from mwpbench.results.boards import Board, CellRuns
 from mwpbench.store.graphs import OperatorPair, WordPair, read_traces
 
@@ -115,36 +121,37 @@ def _operator_pair(pair: OperatorPair) -> str:
     return f"{pair.word} {sign} ({pair.probability:.2f})"
 
 
-def _precision_table(learned: list[GraphCell], *, ordered: bool) -> Table:
-    means = [(entry, entry.precision(ordered=ordered)) for entry in learned]
-    rankings = dict.fromkeys(name for _, mean in means for name in mean.scores)
+def _rankings(found: list[tuple[GraphCell, Precision]]) -> list[str]:
+    return list(dict.fromkeys(name for _, mean in found for name in mean.scores))
+
+
+def _precision_table(found: list[tuple[GraphCell, Precision]]) -> Table:
     return Table(
         [
             {"Solver": entry.cell.title, "α": percent(entry.first.alpha, 0) + "%"}
             | {"Runs": str(mean.runs)}
-            | {name: percent(mean.scores.get(name), 1) for name in rankings}
-            for entry, mean in means
-            if mean.runs
+            | {name: percent(mean.scores.get(name), 1) for name in _rankings(found)}
+            for entry, mean in found
         ]
     )
 
 
 def _precision(board: Board, learned: list[GraphCell]) -> Iterator[Block]:
-    found = [(entry, scores) for entry in learned if (scores := entry.precision().scores)]
+    found = [(entry, mean) for entry in learned if (mean := entry.precision()).runs]
     if not found:
         return
     yield (
         "Of the 50 word pairs that each method ranks highest, the share (%) that are held-out "
         "pairs of the knowledge base, averaged over runs. One pair is 2 points."
     )
-    yield _precision_table(learned, ordered=False)
-    if any(entry.precision(ordered=True).runs for entry in learned):
+    yield _precision_table(found)
+    if ordered := [(e, mean) for e in learned if (mean := e.precision(ordered=True)).runs]:
         yield "The same over ordered pairs, where the reverse of a known edge can be a hit."
-        yield _precision_table(learned, ordered=True)
-    names = dict.fromkeys(name for _, scores in found for name in scores)
+        yield _precision_table(ordered)
+    names = _rankings(found)
     # Baselines depend on α and the knowledge base, so one figure holds only one variant.
     variant = min((entry.cell.variant for entry, _ in found), key=len)
-    alike = {entry.cell.title: scores for entry, scores in found if entry.cell.variant == variant}
+    alike = {e.cell.title: mean.scores for e, mean in found if e.cell.variant == variant}
     graphs = {title: next(iter(scores.values())) for title, scores in alike.items()}
     baselines = {
         name: fmean(scores[name] for scores in alike.values())
