@@ -32,7 +32,7 @@
 - {dataset: math23k, preset: medium, seed: [0, 1, 2]}
 - {dataset: math23k, preset: medium, train.bf16: true}
 - {dataset: math23k, method: all}
-- {dataset: math23k, method: [ori, leap, wsfl, mapo, lbf, enum], seed: [1, 2]}
+- {dataset: math23k, method: [ori, leap, leap-ek, wsfl, mapo, lbf, enum], seed: [1, 2]}
 - {dataset: mathqa, backbone: seq2seq}
 - dataset: mathqa
   backbone: seq2seq
