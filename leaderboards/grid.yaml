@@ -1,9 +1,8 @@
 # The runs that these pages hold. See docs/results.md.
 - dataset: svamp
-  backbone: [seq2seq, gts, graph2tree, hms, tsn-md, multi-ed]
+  backbone: [seq2seq, gts, graph2tree, hms, tsn-md, multi-ed, deduct]
   method: all
   seed: [0, 1, 2]
-- {dataset: svamp, backbone: deduct, method: all}
 - {dataset: svamp, backbone: [seq2seq, gts, graph2tree, hms], method.respell: true, seed: [0, 1]}
 - {dataset: [asdiv-a, svamp-official]}
 - dataset: svamp-official
