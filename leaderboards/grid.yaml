@@ -42,7 +42,7 @@
 - {dataset: mawps-1921, method: all, seed: [0, 1, 2]}
 - {dataset: mawps-1921, method: leap, method.alpha: [0, 0.4, 0.6]}
 - {dataset: mawps-1921, method: leap, method.semantics: false}
-- {dataset: mawps-1921, method: leap, method.reasoning: false}
+- {dataset: mawps-1921, method: leap, method.reasoning: false, seed: [0, 1, 2]}
 - {dataset: mawps-1921, method: wsfl, method.dbs: false}
 - {dataset: mawps-1921, method: wsfl, method.beta: [0.5, 2]}
 - dataset: mathqa
