@@ -4,6 +4,7 @@ import csv
 import re
 import shutil
 from collections import defaultdict
+from itertools import combinations
 from pathlib import Path
 from random import Random
 
@@ -14,6 +15,7 @@ from PIL import Image
 from mwpbench import plan_sweep, write_report
 from mwpbench.results.collect import collect
 from mwpbench.stats.choice import Side, run_test
+from mwpbench.stats.paired import compare
 
 LEADERBOARDS = Path(__file__).parents[1] / "leaderboards"
 EIGHT_SEEDS = LEADERBOARDS.parent / "benchmarks" / "seeds.json"
@@ -124,3 +126,22 @@ def test_every_table_is_in_order_and_its_differences_are_those_of_its_scores():
             assert float(row["Δ"]) == pytest.approx(scores[row["Solver"]] - scores[row["Baseline"]])
             checked += 1
     assert checked > 40
+
+
+def test_the_table_of_false_stars_is_what_the_eight_seeds_give():
+    page = (LEADERBOARDS.parent / "docs" / "statistics.md").read_text("utf-8")
+    rows = re.findall(r"^\| (\d)[^|]*\| (\d+) \| (\S+%) \| (\S+%) \|$", page, re.M)
+    assert [size for size, *_ in rows] == ["1", "2", "3", "4"]
+    (board,) = collect([EIGHT_SEEDS])
+    cells = {cell.method: cell for cell in board.cells.values()}
+    for size, count, *rates in rows:
+        for method, rate in zip(["ori", "reinforce"], rates, strict=True):
+            cell = cells[method]
+            outcomes, groups = cell.outcomes(board.info.metric), board.groups(cell.folds)
+            sides = combinations(range(len(outcomes)), int(size))
+            stars = [
+                compare(outcomes[[*one]], outcomes[[*two]], groups).p <= 0.05
+                for one, two in combinations(sides, 2)
+                if not {*one} & {*two}
+            ]
+            assert (len(stars), f"{np.mean(stars):.1%}") == (int(count), rate)
