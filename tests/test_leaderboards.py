@@ -3,6 +3,7 @@
 import csv
 import re
 import shutil
+import subprocess
 from collections import defaultdict
 from itertools import combinations
 from pathlib import Path
@@ -19,6 +20,7 @@ from mwpbench.stats.paired import compare
 
 LEADERBOARDS = Path(__file__).parents[1] / "leaderboards"
 EIGHT_SEEDS = LEADERBOARDS.parent / "benchmarks" / "seeds.json"
+FIRST_RELEASE = "33e0e5f010ab"
 STALE = "is stale: run scripts/leaderboards"
 
 
@@ -89,10 +91,18 @@ def test_every_record_is_of_a_run_that_todays_code_would_repeat_or_is_labelled()
     assert recorded and recorded <= planned
 
 
-def test_no_record_is_of_uncommitted_code():
+def test_every_record_names_a_commit_of_this_history():
+    """Changed code is marked `-dirty`, and a rebase or squash drops the commit that was named."""
     cells = (cell for board in collect([LEADERBOARDS]) for cell in board.cells.values())
     commits = {result.made_with.commit for cell in cells for result in cell.results}
-    assert commits and not [commit for commit in commits if "dirty" in str(commit)]
+    assert commits and not [commit for commit in commits if not commit or "dirty" in commit]
+    log = subprocess.run(
+        ["git", "rev-list", "HEAD"], cwd=LEADERBOARDS, capture_output=True, text=True, check=False
+    )
+    history = {commit[:12] for commit in log.stdout.split()}
+    if FIRST_RELEASE not in history:
+        pytest.skip("this is a shallow clone, or a copy without its history")
+    assert commits <= history
 
 
 def test_a_cell_seldom_gets_a_star_against_its_own_other_seeds():
