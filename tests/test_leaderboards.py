@@ -35,6 +35,11 @@ def fresh(tmp_path_factory):
     return folder
 
 
+@pytest.fixture(scope="module")
+def boards():
+    return collect([LEADERBOARDS])
+
+
 def names(folder):
     files = {*folder.glob("*.*"), *folder.glob("*/*.*")} - {*folder.glob("*-cases.md")}
     return sorted(str(file.relative_to(folder)) for file in files if file.suffix != ".yaml")
@@ -81,19 +86,19 @@ def test_the_readmes_table_is_the_leaderboards():
     }
 
 
-def test_every_record_is_of_a_run_that_todays_code_would_repeat_or_is_labelled():
+def test_every_record_is_of_a_run_that_todays_code_would_repeat_or_is_labelled(boards):
     """Runs on another training file than the pinned one are left out, as it is not at hand."""
     planned = {run["id"] for run in plan_sweep(LEADERBOARDS / "grid.yaml", {"parser": "spacy"})}
-    cells = (cell for board in collect([LEADERBOARDS]) for cell in board.cells.values())
+    cells = (cell for board in boards for cell in board.cells.values())
     current = (c for c in cells if not c.info.train_file and ".version=" not in c.variant)
     runs = (record.run for cell in current for record in cell.records.values())
     recorded = {run.evaluation.run if run.evaluation else run.id for run in runs}
     assert recorded and recorded <= planned
 
 
-def test_every_record_names_a_commit_of_this_history():
+def test_every_record_names_a_commit_of_this_history(boards):
     """Changed code is marked `-dirty`, and a rebase or squash drops the commit that was named."""
-    cells = (cell for board in collect([LEADERBOARDS]) for cell in board.cells.values())
+    cells = (cell for board in boards for cell in board.cells.values())
     commits = {result.made_with.commit for cell in cells for result in cell.results}
     assert commits and not [commit for commit in commits if not commit or "dirty" in commit]
     log = subprocess.run(
@@ -105,11 +110,11 @@ def test_every_record_names_a_commit_of_this_history():
     assert commits <= history
 
 
-def test_a_cell_seldom_gets_a_star_against_its_own_other_seeds():
+def test_a_cell_seldom_gets_a_star_against_its_own_other_seeds(boards):
     """The share of false stars over random splits of each cell's seeds into two equal sides."""
     by_size, random = defaultdict(list), Random(0)
     # Collected apart, or a run in both would stand in for the other's.
-    for board in *collect([LEADERBOARDS]), *collect([EIGHT_SEEDS]):
+    for board in *boards, *collect([EIGHT_SEEDS]):
         for cell in board.cells.values():
             whole = Side(cell.outcomes(board.info.metric), cell.seeds)
             groups = board.groups(cell.folds)
