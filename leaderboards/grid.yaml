@@ -3,7 +3,7 @@
   backbone: [seq2seq, gts, graph2tree, hms, tsn-md, multi-ed, deduct]
   method: all
   seed: [0, 1, 2]
-- {dataset: svamp, backbone: [seq2seq, gts, graph2tree, hms], method.respell: true, seed: [0, 1]}
+- {dataset: svamp, backbone: [seq2seq, gts, graph2tree, hms], method.respell: true, seed: [0, 1, 2]}
 - {dataset: [asdiv-a, svamp-official]}
 - dataset: svamp-official
   method: llm
