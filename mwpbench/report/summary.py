@@ -98,7 +98,9 @@ def cells_by_datasets(boards: list[Ranked]) -> Table:
             f"{title}: {measured}{board.info.protocol}; {count} seed{'s' * (seeds[-1] > 1)}."
         )
     among = " among those that learn from the same" * several
-    notes = [f"Bold is the highest score{among}, significant or not.", *mark_notes(standings)]
+    aside = f" The {NEAREST_NEIGHBOUR.lower()} is not ranked." * bool(floors)
+    notes = [f"Bold is the highest score{among}, significant or not.{aside}"]
+    notes += mark_notes(standings)
     baselines = {labels[row.baseline]: None for row in standings if row.baseline and row.comparison}
     if any("*" in marked_score(row) for row in standings):
         notes.append(

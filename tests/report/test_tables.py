@@ -37,6 +37,7 @@ def test_chosen_cells_by_datasets(sweep, tmp_path, cli):
     page = make_table(tmp_path)
     facts = "Preset: small", "5-fold cross-validation; 3 seeds", "Holm", "† One seed", "| answers"
     assert all(fact in page for fact in facts) and "](" not in page
+    assert "nearest-neighbour baseline is not ranked" in page
 
 
 @pytest.mark.parametrize(
