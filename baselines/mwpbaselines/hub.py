@@ -50,7 +50,8 @@ def open_tokenizer(pinned: str, **options: Any) -> Any:
 
 def open_model(pinned: str, kind: str, **options: Any) -> Any:
     """Load a pinned model with one of transformers' `Auto…` classes. It needs no network."""
-    return _open(kind, pinned, use_safetensors=True, **options)
+    # On a GPU, transformers would otherwise download compiled kernels, which no run id pins.
+    return _open(kind, pinned, use_safetensors=True, use_kernels=False, **options)
 
 
 def _open(kind: str, pinned: str, *, online: bool = False, **options: Any) -> Any:
