@@ -35,7 +35,8 @@ class Backbone(nn.Module, ABC):
         self.symbols = symbols
         self.enhancer: Enhancer | None = None  # what the method adds, if anything
         self.word2vec = settings.word2vec  # whether the word table starts from it
-        self._fp16, self._division = settings.fp16, 1
+        self.division = 1  # how many pieces a step is divided into, to save memory
+        self._fp16 = settings.fp16
         self.embedding = new_embedder(words, settings)
 
     @staticmethod
@@ -71,18 +72,24 @@ class Backbone(nn.Module, ABC):
 
     def use_less_memory(self) -> bool:
         """Divide every step into twice as many pieces from now on; False if that cannot help."""
-        self._division *= 2
+        if self.division >= _FINEST_DIVISION:
+            return False
+        self.divide_steps(2 * self.division)
+        return True
+
+    def divide_steps(self, division: int) -> None:
+        """Set how many pieces the encoder's and the heads' work on a batch is divided into."""
+        self.division = division
         for head in self.heads:
-            head.division = self._division
-        return self._division <= _FINEST_DIVISION
+            head.division = division
 
     def forward(self, batch: Batch) -> Memory:
-        if self._division == 1:
+        if self.division == 1:
             return self._encode_fully(batch)
         return in_pieces(
             lambda rows: self._encode_fully(batch.select(rows)),
             batch.lengths,
-            self._division,
+            self.division,
             self.device,
         )
 

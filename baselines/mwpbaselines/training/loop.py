@@ -1,5 +1,6 @@
 """The training loop that every backbone and method shares, and its optimiser steps."""
 
+import gc
 import logging
 import math
 from collections.abc import Iterator
@@ -43,12 +44,14 @@ def train_epochs(
 
     def packed() -> bytes:
         loop = {"place": (epoch, done, steps), "total": total, "kept": kept}
+        loop["division"] = model.division
         return pack(training_state(model, optimizer) | loop | {"method": method.state()})
 
     def restore(saved: bytes) -> None:
         nonlocal epoch, done, steps, total
         state = unpack(saved)
         restore_training(model, optimizer, state)
+        model.divide_steps(max(model.division, state.get("division", 1)))
         method.restore(state["method"])
         kept.update(state["kept"])
         (epoch, done, steps), total = state["place"], state["total"].to(model.device)
@@ -62,6 +65,7 @@ def train_epochs(
         # A step that runs out of memory may have changed the method's state or even the weights,
         # so the epoch is taken again from here.
         before = packed()
+        out_of_memory = False
         try:
             for ids in batches[done:]:
                 context.workspace.checkpoint(packed)
@@ -74,9 +78,13 @@ def train_epochs(
         except torch.cuda.OutOfMemoryError:
             if not model.use_less_memory():
                 raise
+            out_of_memory = True
+        if out_of_memory:  # only past the handler does the traceback let go of the activations
             _logger.warning(
                 "Out of memory in epoch %d: it is repeated in smaller pieces.", epoch + 1
             )
+            optimizer.zero_grad()
+            gc.collect()
             restore(before)
             continue
         mean = float(total) / max(1, steps)
