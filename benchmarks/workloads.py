@@ -24,7 +24,8 @@ from mwpbench.tasks.plan import plan
 def set_up(overrides: dict[str, Any], split: str = "train") -> tuple[RunContext, list[Problem]]:
     """Return a run's context and problems, after setting one CPU thread and seed 0."""
     (spec,) = plan(None, {"fold": 0, **overrides})
-    context = new_context(spec, Path(tempfile.gettempdir()), "cpu")  # it writes nothing
+    device = overrides.get("device", "cpu")
+    context = new_context(spec, Path(tempfile.gettempdir()), device)  # it writes nothing
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     torch.manual_seed(0)
@@ -45,7 +46,8 @@ class Training:
         self.model, self.method = solver.model, solver.method
         if kind := self.model.teacher_kind:
             sizes = named_backbone(context)[1]
-            self.model.learn_from(kind(len(solver.vocabulary), self.model.symbols, sizes))
+            teacher = kind(len(solver.vocabulary), self.model.symbols, sizes)
+            self.model.learn_from(teacher.to(self.model.device))
         self._symbols = np.array([len(p.equation.prefix) if p.equation else 0 for p in problems])
         self._settings = TrainSettings(**section(context.settings, "train"))
         self.epochs = self._settings.epochs

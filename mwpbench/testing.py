@@ -31,6 +31,8 @@ _INTERRUPTIONS = 6
 class Trial:
     """A solver as a run would make it, by default at the preset `smoke`, with a few toy problems.
 
+    It works on the CPU, unless the overrides have `device: cuda`.
+
     Attributes:
         examples: What `fit` is given. They have no equation if the method is answer-only.
         questions: Test questions, for `predict`.
@@ -45,7 +47,7 @@ class Trial:
             train[:60], spec.supervision
         )
         self.questions = [problem.question for problem in test[:8]]
-        context = new_context(spec, folder, "cpu")
+        context = new_context(spec, folder, overrides.get("device", "cpu"))
         self.context = replace(context, workspace=workspace or Workspace())
         self.solver = import_target(str(spec.cell.method.solver))(self.context)
 

@@ -49,12 +49,7 @@ class Checkup(Task):
         specs = plan(
             None, {"preset": "smoke", "backbone": "all", "method": "all", "parser": "none"}
         )
-        cells = tuple(
-            replace(
-                s, settings={k: 0.0 if k.endswith("dropout") else v for k, v in s.settings.items()}
-            )
-            for s in specs
-        )
+        cells = tuple(map(_without_dropout, specs))
         return cls(cells[0], cells)
 
     @property
@@ -82,6 +77,12 @@ class Checkup(Task):
                     fault = " ".join([fault, *itertools.islice(cures, 1)])
             faults[spec.cell.title] = fault
         write_document(folder.result, Findings(devices=sorted(devices), faults=faults))
+
+
+def _without_dropout(spec: RunSpec) -> RunSpec:
+    """Switch off the random masks, which each kind of device draws in its own way."""
+    rates = [key for key in spec.settings if key.endswith(("dropout", "mask_rate"))]
+    return replace(spec, settings={**spec.settings, **dict.fromkeys(rates, 0.0)})
 
 
 def _examine(spec: RunSpec, device: str, scratch: Path) -> tuple[str, str]:

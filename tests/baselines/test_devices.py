@@ -1,4 +1,4 @@
-"""The code that a GPU would run. Only one test needs one."""
+"""The code that a GPU would run. These tests need none: those that do are in test_gpu.py."""
 
 import json
 
@@ -12,7 +12,7 @@ from mwpbaselines.devices import choose_device
 from mwpbaselines.packing import pack, unpack
 from mwpbaselines.settings import DecodeSettings
 from mwpbaselines.training.loop import restore_training, take_step, training_state
-from mwpbench import MwpbenchError, run_one
+from mwpbench import MwpbenchError
 
 
 class OneDevice(TorchDispatchMode):
@@ -69,17 +69,6 @@ def test_cuda_is_never_replaced_by_the_cpu_silently(monkeypatch):
     assert choose_device("auto").type == "cpu"
     with pytest.raises(MwpbenchError, match="no usable GPU"):
         choose_device("cuda")
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-@pytest.mark.parametrize("method", ["ori", "leap", "leap-ek", "wsfl", "mapo", "lbf", "enum"])
-def test_a_gpu_learns_and_repeats_itself(backbone, method, tmp_path):
-    settings = {"backbone": backbone, "method": method, "device": "cuda"}
-    settings["model.fp16"] = method == "leap-ek"
-    first, second = (run_one(settings, out=tmp_path / out) for out in "ab")
-    assert first["provenance"]["device"] == torch.cuda.get_device_name()
-    assert first["metrics"] == second["metrics"]
-    assert first["metrics"]["answer_accuracy"] > (0.1 if method in ("mapo", "lbf") else 0.3)
 
 
 CUDA_13, CUDA_12_6 = "sm_75 sm_80 sm_90 sm_120 compute_120", "sm_50 sm_60 sm_70 sm_80 sm_90"

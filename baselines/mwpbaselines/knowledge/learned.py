@@ -86,7 +86,9 @@ class LearnedGraph(WordGraph):
     def edges(self, logits: Tensor) -> Tensor:
         """Turn logits into edges: relaxed samples in training, else rounded or probabilities."""
         if self.training:  # logistic noise: a sample passes one half with the edge's probability
-            noise = torch.rand_like(logits).logit_(eps=1e-7)
+            # It is drawn on the CPU, so that a seed gives the same edges on every device.
+            uniform = torch.rand_like(logits, device="cpu")
+            noise = uniform.to(logits.device, non_blocking=True).logit_(eps=1e-7)
             return ((logits + noise) / self.temperature).sigmoid()
         return (logits > 0).to(logits.dtype) if self.threshold else logits.sigmoid()
 
