@@ -71,7 +71,7 @@ def test_fixing(race, rng, dataset, times):
     logp = np.where(real, logp, -np.inf)
 
     def compiled():
-        given = logp, problems, space.values, space.answers, rules, 10**12, 0
+        given = logp, problems, space.values, space.answers, space.roundings, rules, 10**12, 0
         return len(fix_trees(trees.copy(), *given)[0])
 
     def uncompiled():

@@ -48,6 +48,11 @@ def excerpt(value: object, limit: int = 60) -> str:
     return text if len(text) <= limit else f"{text[:limit]}…"
 
 
+def printable(text: str) -> str:
+    """Text with its control characters spelled out, but for newlines and tabs."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)
+
+
 def describe(error: BaseException) -> str:
     """An exception as one message for a user, with its type unless the message says enough."""
     if isinstance(error, MwpbenchError):

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 
+from mwpbench.expr.answers import same_answer
 from mwpbench.expr.numerals import Numeral
 from mwpbench.expr.tree import Expr
 
@@ -63,10 +64,14 @@ class Question:
 
 @dataclass(frozen=True, slots=True)
 class Example:
-    """A question with its answer: what an answer-only method learns from."""
+    """A question with its answer: what an answer-only method learns from.
+
+    If the answer is rounded, `rounding` is how far the true one may be from it.
+    """
 
     question: Question
     answer: float | None
+    rounding: float = 0.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +81,7 @@ class WorkedExample:
     question: Question
     answer: float | None
     equation: Expr | None
+    rounding: float = 0.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,6 +93,7 @@ class Problem:
         equation: None if the dataset's equation is missing or unusable; `flaw` then says why.
         correct: The right option's letter, for a multiple-choice problem.
         group: Shared by related problems, which the statistics do not treat as independent.
+        rounding: How far the true answer may be from `answer`; 0 unless a user's was rounded.
     """
 
     question: Question
@@ -96,6 +103,15 @@ class Problem:
     correct: str | None = None
     group: str | None = None
     category: str | None = None
+    rounding: float = 0.0
+
+    def has_answer(self, value: float | None) -> bool:
+        """Whether a value is this problem's answer, within the judge's tolerance."""
+        return same_answer(value, self.answer, self.rounding)
+
+    @property
+    def equation_value(self) -> float | None:
+        return self.equation.evaluate(self.question.numbers) if self.equation else None
 
 
 def masked_text(question: Question) -> str:

@@ -49,12 +49,14 @@ class Pinned:
         title: What pages call it.
         identity: What the run's id and record have, such as a name with its commit.
         fetch: Checks and downloads it before any job starts. It must be picklable.
+        check: Given some of the dataset's questions, after `fetch`, raises if it cannot read them.
     """
 
     value: str
     title: str
     identity: str
     fetch: Callable[[], object] | None = None
+    check: Callable[[Sequence[Question]], None] | None = None
 
 
 class Workspace:

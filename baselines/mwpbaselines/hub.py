@@ -7,22 +7,26 @@ model's own code is never run.
 import hashlib
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from mwpbench import MwpbenchError, Pinned, require_extra
+from mwpbench import MwpbenchError, Pinned, Question, require_extra
 
 _WEIGHTS, _INDEX = "model.safetensors", "model.safetensors.index.json"
 _MODEL_FILES = (".json", ".txt", ".model", ".jinja", ".safetensors")
+_MOST_UNREADABLE = 0.25  # the share of a dataset's words that an encoder may have no pieces for
 
 
 def pin_encoder(settings: Mapping[str, Any], language: str) -> Pinned | None:
     """Pin what `model.pretrained` names, if anything."""
     if settings["model.pretrained"] is not None:
-        return pin("model.pretrained", str(settings["model.pretrained"]), encoder=True)
+        pinned = pin("model.pretrained", str(settings["model.pretrained"]), encoder=True)
+        return replace(pinned, check=partial(_check_readable, pinned.value, pinned.title))
     if settings["model.finetune"]:
         raise MwpbenchError("model.finetune=true needs an encoder: add model.pretrained=ID")
     return None
@@ -97,6 +101,26 @@ def _fetch(key: str, pinned: str, *, encoder: bool) -> None:
                 json.loads(Path(download(_INDEX)).read_bytes())["weight_map"].values()
             ):
                 download(shard)
+
+
+def _check_readable(pinned: str, title: str, questions: Sequence[Question]) -> None:
+    """Refuse an encoder whose tokeniser was not made for the script of these questions.
+
+    It then has only its unknown piece for a word, or spells the word's letters as several bytes.
+    """
+    tokenizer = open_tokenizer(pinned, add_prefix_space=True)
+    words = Counter(word for question in questions for word in question.tokens if word.isalpha())
+    unreadable = Counter[str]()
+    for word, count in words.items():
+        pieces = tokenizer([word], is_split_into_words=True, add_special_tokens=False)["input_ids"]
+        if tokenizer.unk_token_id in pieces or len(pieces) > 1 + len(word):  # one may be a space
+            unreadable[word] = count
+    if unreadable.total() > _MOST_UNREADABLE * words.total():
+        examples = ", ".join(word for word, _ in unreadable.most_common(3))
+        raise MwpbenchError(
+            f"model.pretrained: {title} cannot read {unreadable.total() / words.total():.0%} of "
+            f"this dataset's words, such as {examples}. Choose an encoder for its language."
+        )
 
 
 @cache

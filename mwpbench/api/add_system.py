@@ -9,13 +9,15 @@ from msgspec.structs import replace
 
 from mwpbench.api.sweep import report_sweep
 from mwpbench.config.components import NO_BACKBONE, SUPERVISIONS
+from mwpbench.data.splits import ALL
 from mwpbench.errors import MwpbenchError, excerpt, unknown
 from mwpbench.files import digest
 from mwpbench.scoring.outcome import Outcome, summarise
-from mwpbench.scoring.predictions_file import JudgedFile, judge_and_save
+from mwpbench.scoring.predictions_file import JudgedFile, Selection, judge_and_save
 from mwpbench.store.folders import RunFolder
 from mwpbench.store.provenance import provenance
 from mwpbench.store.records import EXTERNAL, ProblemCounts, RunResult, Seconds
+from mwpbench.tabular.options import ReadOptions
 from mwpbench.tabular.renaming import ColumnNames
 from mwpbench.tasks.spec import data_key, run_info
 
@@ -29,9 +31,10 @@ def add_system(
     *,
     out: str | Path = "results",
     supervision: str = "equations",
-    split: str = "test",
+    split: str | None = None,
     fold: int | None = None,
     columns: ColumnNames = None,
+    encoding: str | None = None,
     save: str | Path | None = None,
 ) -> dict[str, Any]:
     """Score a file as `score_file` does, add it to the sweep `out`, and write the report there.
@@ -47,9 +50,13 @@ def add_system(
         raise MwpbenchError(f"name the system in 1 to {_LONGEST_NAME} characters: {excerpt(name)}")
     if supervision not in SUPERVISIONS:
         raise unknown("supervision", supervision, SUPERVISIONS)
-    if split not in ("test", "valid"):
-        raise MwpbenchError(f"leaderboards are of the test or valid split, not {excerpt(split)}")
-    judged = judge_and_save(Path(path), dataset, split, fold, columns, save)
+    if split == "train":
+        raise MwpbenchError("leaderboards are of the test or valid split, not of 'train'")
+    options = ReadOptions.parse(columns, encoding)
+    judged = judge_and_save(Path(path), Selection(dataset, split, fold), options, save)
+    contents = judged.corpus.dataset.contents
+    if judged.split == ALL and not (contents and contents.seeded):
+        raise MwpbenchError("leaderboards are of the test or valid split, not of 'all'")
     runs = [
         (RunFolder.of(Path(out), result.run.id), result, rows)
         for result, rows in _runs(judged, title, supervision)

@@ -9,10 +9,10 @@ from mwpbench.data.catalog import find_dataset
 from mwpbench.data.corpus import Corpus
 from mwpbench.data.duplicates import DUPLICATE_KEYS, occur_in
 from mwpbench.data.sources import FetchError
-from mwpbench.expr.answers import same_answer
 from mwpbench.expr.options import LETTERS, choose_option, option_value
 from mwpbench.problem import Problem
-from mwpbench.tabular.renaming import ColumnNames, Renaming
+from mwpbench.tabular.options import ReadOptions
+from mwpbench.tabular.renaming import ColumnNames
 
 
 def audit_dataset(
@@ -21,6 +21,7 @@ def audit_dataset(
     train_file: str | Path | None = None,
     against: str | Path | None = None,
     columns: ColumnNames = None,
+    encoding: str | None = None,
 ) -> dict[str, Any]:
     """Count each part's duplicates, overlap and flawed labels, and the best scores they allow.
 
@@ -29,7 +30,7 @@ def audit_dataset(
     Args:
         against: Another dataset. Problems that its training data holds too are counted.
     """
-    corpus = Corpus.open(dataset, train_file, columns)
+    corpus = Corpus.open(dataset, train_file, columns, encoding)
     parts, unavailable = {}, {}
     for name in corpus.dataset.parts:
         try:
@@ -38,7 +39,7 @@ def audit_dataset(
             if name != "train":
                 raise
             unavailable[name] = str(error)
-    other = Corpus(find_dataset(against, Renaming.parse(columns))) if against else None
+    other = Corpus(find_dataset(against, ReadOptions.parse(columns, encoding))) if against else None
     other_train = other.load(next(iter(other.dataset.parts))) if other else None
 
     audited = {}
@@ -87,12 +88,12 @@ def _flaws(problems: Sequence[Problem]) -> dict[str, list[str]]:
         "no_numeric_answer": lambda p: p.answer is None,
         "no_usable_equation": lambda p: p.equation is None,
         "equation_misses_answer": lambda p: (
-            p.equation and p.answer is not None and not same_answer(_value(p), p.answer)
+            p.equation and p.answer is not None and not p.has_answer(p.equation_value)
         ),
     }
     if _have_options(problems):
         tests |= {
-            "equation_misses_option": lambda p: p.equation and not _picks_gold(p, _value(p)),
+            "equation_misses_option": lambda p: p.equation and not _picks_gold(p, p.equation_value),
             "option_without_number": lambda p: None in map(option_value, p.question.options),
             "gold_option_repeated": _gold_is_repeated,
         }
@@ -103,12 +104,11 @@ def _ceilings(problems: Sequence[Problem]) -> dict[str, dict[str, float]]:
     """The scores of a solver that gives every gold value, and of one that gives every equation."""
     sources = {
         "gold_values": [p.answer for p in problems],
-        "gold_equations": [*map(_value, problems)],
+        "gold_equations": [p.equation_value for p in problems],
     }
     ceilings = {}
     for source, values in sources.items():
-        answers = (problem.answer for problem in problems)
-        ceilings[source] = {"answer_accuracy": fmean(map(same_answer, values, answers))}
+        ceilings[source] = {"answer_accuracy": fmean(map(Problem.has_answer, problems, values))}
         if _have_options(problems):
             ceilings[source]["option_accuracy"] = fmean(map(_picks_gold, problems, values))
     return ceilings
@@ -116,10 +116,6 @@ def _ceilings(problems: Sequence[Problem]) -> dict[str, dict[str, float]]:
 
 def _have_options(problems: Sequence[Problem]) -> bool:
     return all(problem.question.options for problem in problems)
-
-
-def _value(problem: Problem) -> float | None:
-    return problem.equation.evaluate(problem.question.numbers) if problem.equation else None
 
 
 def _picks_gold(problem: Problem, value: float | None) -> bool:

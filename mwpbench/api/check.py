@@ -8,16 +8,21 @@ from mwpbench.files import write_text
 from mwpbench.results.boards import Board, CellRuns
 from mwpbench.results.collect import collect, documents
 from mwpbench.results.compact import reference_text
-from mwpbench.stats.paired import ALPHA, compare, holm
+from mwpbench.stats.choice import AUTO, run_test
+from mwpbench.stats.paired import ALPHA, holm
 
-PASSED, DROPPED, MISSING = "passed", "dropped", "missing"
+PASSED = "passed"
+DROPPED = "dropped"
+MISSING = "missing"
+UNDECIDED = "undecided"
 
 
 def check(sweep: str | Path, against: str | Path) -> dict[str, Any]:
     """Test each cell of a reference against the sweep's cell of that name, on its headline metric.
 
     `passed` is false if any is significantly lower, after Holm's correction, or is missing: it has
-    fewer seeds than the reference on the reference's folds and problems.
+    fewer seeds than the reference on the reference's folds and problems. It is false too if one
+    is undecided: it is lower, but a side has only one seed, so that no test can tell why.
 
     Args:
         against: A file from `save_reference`, or a sweep's or a report's folder.
@@ -31,7 +36,7 @@ def check(sweep: str | Path, against: str | Path) -> dict[str, Any]:
         # A cell is matched by name, so that a new default or version is checked as well.
         matches = [pair for pair in current if _name(*pair) == _name(board, cell)]
         cells += [_tested(board, cell, *pair) for pair in matches] or [_entry(board, cell)]
-    tested = [cell for cell in cells if cell["verdict"] != MISSING]
+    tested = [cell for cell in cells if cell["p"] is not None]
     for entry, p in zip(tested, holm([entry["p"] for entry in tested]), strict=True):
         entry["p_adjusted"] = p
         if p <= ALPHA and entry["delta"] < 0:
@@ -83,7 +88,13 @@ def _tested(board: Board, cell: CellRuns, new_board: Board, new: CellRuns) -> di
         return entry | {"cause": f"it has {seeds} of {len(cell.seeds)} seeds on these folds"}
     if [name for name, _ in new_board.listed(folds)] != [name for name, _ in board.listed(folds)]:
         return entry | {"cause": "it was scored on other problems"}
-    outcomes = new.outcomes(metric, folds)
-    result = compare(outcomes, cell.outcomes(metric), board.groups(folds))
-    figures = {name: getattr(result, name) for name in ("delta", "test", "p", "detectable")}
-    return entry | {"verdict": PASSED, "cause": None, "value": float(outcomes.mean()), **figures}
+    sides = new.side(metric, folds), cell.side(metric)
+    value = float(sides[0].outcomes.mean())
+    delta = value - entry["reference"]
+    entry |= {"verdict": PASSED, "cause": None, "value": value, "delta": delta}
+    if result := run_test(AUTO, *sides, board.groups(folds), None):
+        return entry | {"test": result.test, "p": result.p, "detectable": result.detectable}
+    if delta < 0:
+        cause = "one seed cannot tell a drop from chance: save and check two or more"
+        return entry | {"verdict": UNDECIDED, "cause": cause}
+    return entry

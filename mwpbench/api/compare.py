@@ -1,7 +1,7 @@
 """Testing the difference between two systems: the function behind `mwpbench compare`."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +10,14 @@ import numpy as np
 from mwpbench.errors import MwpbenchError, unknown
 from mwpbench.results.finding import Scope, find_cell
 from mwpbench.results.standings import caveats
-from mwpbench.scoring.predictions_file import judge_file
+from mwpbench.scoring.predictions_file import Selection, judge_file
 from mwpbench.stats import choice
 from mwpbench.stats.alternatives import nadeau_bengio
 from mwpbench.stats.choice import Side
 from mwpbench.stats.paired import Comparison
 from mwpbench.stats.variance import numbered_groups
-from mwpbench.tabular.renaming import ColumnNames, Renaming
+from mwpbench.tabular.options import ReadOptions
+from mwpbench.tabular.renaming import ColumnNames
 
 NO_TEST = "none"
 
@@ -37,6 +38,19 @@ class _System:
     caveats: tuple[str, ...] = ()
     renamed: frozenset[str] = frozenset()
 
+    def shared_with(self, other: "_System") -> "_System":
+        """The same system, on just the problems that the other has too."""
+        theirs = {problem for fold in other.problems.values() for problem in fold}
+        kept = np.array([p in theirs for fold in self.problems.values() for p in fold])
+        if not kept.any():
+            raise MwpbenchError(f"{self.title} and {other.title} answer no problem in common")
+        problems = {at: [p for p in fold if p in theirs] for at, fold in self.problems.items()}
+        return replace(
+            self,
+            problems={at: fold for at, fold in problems.items() if fold},
+            sides={m: replace(s, outcomes=s.outcomes[:, kept]) for m, s in self.sides.items()},
+        )
+
 
 def compare(
     first: str | Path,
@@ -48,7 +62,9 @@ def compare(
     fold: int | None = None,
     metric: str | None = None,
     test: str = choice.AUTO,
+    partial: bool = False,
     columns: ColumnNames = None,
+    encoding: str | None = None,
 ) -> dict[str, Any]:
     """Test the difference between two systems on the same problems. `delta` = first − second.
 
@@ -61,14 +77,17 @@ def compare(
         metric: By default, the dataset's headline one.
         test: By default the crossed t-test, or McNemar's for two files. A trained side with one
             seed gets none: `test` is then "none", `p` is 1 and `ci` is -1 to 1.
-        columns: Other names for the files' columns, as `score_file` takes them.
+        partial: Compare on just the problems that both answer.
+        columns, encoding: How to read the files, as for `score_file`.
     """
     choice.check_test(test)
     scope = Scope(None if dataset is None else str(dataset), preset, split, fold)
-    renaming = Renaming.parse(columns)
-    one, two = _systems(first, second, scope, renaming)
-    renaming.check_found(one.renamed | two.renamed, f"{first} or {second}")
+    options = ReadOptions.parse(columns, encoding)
+    one, two = _systems(first, second, scope, options, partial)
+    options.renaming.check_found(one.renamed | two.renamed, f"{first} or {second}")
     same_data = len({(s.user_data or s.dataset, s.split) for s in (one, two)}) == 1
+    if same_data and partial:
+        one, two = one.shared_with(two), two.shared_with(one)
     if not same_data or one.problems != two.problems:
         raise MwpbenchError(
             f"the two were not scored on the same problems:\n  {_scored(one)}\n  {_scored(two)}"
@@ -121,7 +140,7 @@ def compare(
 
 
 def _systems(
-    first: str | Path, second: str | Path, scope: Scope, renaming: Renaming
+    first: str | Path, second: str | Path, scope: Scope, options: ReadOptions, partial: bool
 ) -> tuple[_System, _System]:
     """Load both sides. A file answers the other side's problems, if that is from records."""
     stored = (name for name in (first, second) if not os.path.isfile(name))  # noqa: PTH113
@@ -132,9 +151,9 @@ def _systems(
         fold = next(iter(system.problems)) if len(system.problems) == 1 else None
     if dataset is None:
         raise MwpbenchError("to compare two files, say which dataset they answer with --dataset")
+    selection = Selection(dataset, split, fold, partial)
     one, two = (
-        recorded.get(name) or _from_file(Path(name), dataset, split, fold, renaming)
-        for name in (first, second)
+        recorded.get(name) or _from_file(Path(name), selection, options) for name in (first, second)
     )
     return one, two
 
@@ -145,11 +164,9 @@ def _scored(system: _System) -> str:
     return f"{system.title}: the {system.split} split of {system.dataset}, {which}"
 
 
-def _from_file(
-    path: Path, dataset: str, split: str | None, fold: int | None, renaming: Renaming
-) -> _System:
+def _from_file(path: Path, selection: Selection, options: ReadOptions) -> _System:
     """Judge a file of predictions. A problem without one is wrong."""
-    judged = judge_file(path, dataset, split, fold, renaming)
+    judged = judge_file(path, selection, options)
     info, metrics = judged.corpus.dataset, ["answer_accuracy", "equation_accuracy"]
     metrics += ["option_accuracy"] * judged.has_options
     sides = {m: Side(np.array(judged.verdicts(m)), judged.seeds, is_file=True) for m in metrics}
@@ -162,7 +179,7 @@ def _from_file(
         folds_total=info.folds,
         problems=listed,
         sides=sides,
-        user_data=info.protocol if info.contents else None,
+        user_data=info.protocol_of(judged.split) if info.contents else None,
         missing=judged.missing,
         renamed=judged.renamed,
     )

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from mwpbench.data.catalog import DATASETS
 from mwpbench.data.corpus import Corpus
 from mwpbench.data.knowledge_bases import BASES, KnowledgeSource
-from mwpbench.data.probes import apply_probe
+from mwpbench.data.probes import apply_probe, obstacle
 from mwpbench.data.splits import ALL, load_splits
 from mwpbench.errors import MwpbenchError
 from mwpbench.expr.printing import to_infix
@@ -39,6 +39,7 @@ def fetch_dataset(
     *,
     train_file: str | Path | None = None,
     columns: ColumnNames = None,
+    encoding: str | None = None,
     overrides: Mapping[str, Any] | None = None,
 ) -> list[str]:
     """Download and prepare a dataset or a knowledge base, and return a line on each part.
@@ -50,13 +51,14 @@ def fetch_dataset(
     if (name := str(dataset).lower()) in BASES and name not in DATASETS:
         base = KnowledgeSource(name).load()
         return [f"{base.title}: {len(base.pairs):,} pairs of words"]
-    corpus, errors = Corpus.open(dataset, train_file, columns), []
+    corpus, errors = Corpus.open(dataset, train_file, columns, encoding), []
     lines = list(corpus.dataset.notes)
     if overrides:
-        from mwpbench.tasks.plan import COLUMNS, plan
+        from mwpbench.tasks.plan import COLUMNS, ENCODING, plan
         from mwpbench.tasks.preparing import fetch_pinned
 
-        specs = plan(None, {**overrides, "dataset": dataset, COLUMNS: [columns or None]})
+        reading = {COLUMNS: [columns or None], ENCODING: encoding}
+        specs = plan(None, {**overrides, "dataset": dataset, **reading})
         lines += [f"{key}: {title} is ready" for key, title in fetch_pinned(specs)]
     for part in corpus.dataset.all_parts:
         try:
@@ -88,16 +90,21 @@ def export_dataset(
     *,
     train_file: str | Path | None = None,
     columns: ColumnNames = None,
+    encoding: str | None = None,
     probe: str | None = None,
 ) -> "pd.DataFrame":
     """Export a split in the standard columns of a user dataset; `all` adds a `split` column.
 
     With a `probe`, export the problems that it applies to, as it changes them.
     """
-    return frame(problem_rows(Corpus.open(dataset, train_file, columns), split, fold, probe))
+    return frame(
+        problem_rows(Corpus.open(dataset, train_file, columns, encoding), split, fold, probe)
+    )
 
 
 def problem_rows(corpus: Corpus, split: str, fold: int, probe: str | None) -> list[dict[str, Any]]:
+    if probe and (cause := obstacle(probe, corpus.dataset)):
+        raise MwpbenchError(cause)
     parts = load_splits(corpus, split, fold)
     for name in parts if probe else ():
         parts[name] = [*filter(None, apply_probe(str(probe), parts[name], corpus.dataset.language))]

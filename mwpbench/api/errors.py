@@ -13,6 +13,7 @@ from mwpbench.problem import Problem
 from mwpbench.results.finding import Scope, find_cell
 from mwpbench.scoring.mistakes import RIGHT_BY_CHANCE, is_right_by_chance, kind_of_mistake
 from mwpbench.scoring.outcome import METRIC_FIELDS, Outcome
+from mwpbench.tabular.renaming import ColumnNames
 from mwpbench.tasks.evaluate import tested_problems
 from mwpbench.tasks.trained import open_corpus
 
@@ -38,6 +39,8 @@ def analyse_errors(
     dataset: str | Path | None = None,
     preset: str | None = None,
     split: str | None = None,
+    columns: ColumnNames = None,
+    encoding: str | None = None,
 ) -> ErrorAnalysis:
     """List and classify the problems that a cell misses, over all its folds.
 
@@ -47,12 +50,16 @@ def analyse_errors(
         seed: By default, each cell's first.
         dataset: With `preset` and `split`, it picks among a sweep's tables. A path also says where
             a user's dataset is now.
+        columns, encoding: How to read the file at that path.
     """
     scope = Scope(None if dataset is None else str(dataset), preset, split)
-    title, rows = _rows(str(cell), scope, seed)
+    moved = None
+    if dataset is not None and Path(dataset).exists():
+        moved = Corpus.open(str(dataset), None, columns, encoding)
+    title, rows = _rows(str(cell), scope, seed, moved)
     fixed, broken = [], []
     if against is not None:
-        _, others = _rows(str(against), scope, seed)
+        _, others = _rows(str(against), scope, seed, moved)
         if [(r["id"], r["text"]) for r in rows] != [(r["id"], r["text"]) for r in others]:
             raise MwpbenchError(f"{cell} and {against} were not scored on the same problems")
         pairs = list(zip(rows, others, strict=True))
@@ -74,7 +81,9 @@ def _is_miss(row: dict[str, Any]) -> bool:
     return row["kind"] not in (None, RIGHT_BY_CHANCE)
 
 
-def _rows(name: str, scope: Scope, seed: int | None) -> tuple[str, list[dict[str, Any]]]:
+def _rows(
+    name: str, scope: Scope, seed: int | None, moved: Corpus | None
+) -> tuple[str, list[dict[str, Any]]]:
     """A cell's title, and a row for each problem of one seed. A sound answer's `kind` is None."""
     board, cell = find_cell(name, scope)
     seed = cell.seeds[0] if seed is None else seed
@@ -85,8 +94,7 @@ def _rows(name: str, scope: Scope, seed: int | None) -> tuple[str, list[dict[str
         if not record.folder:
             raise MwpbenchError(f"{name} has compact records only, which hold no predictions")
         run, outcomes = record.run, record.folder.read_predictions()
-        is_given = scope.dataset and Path(scope.dataset).exists()
-        corpus = Corpus.open(str(scope.dataset)) if is_given else open_corpus(record.folder, run)
+        corpus = moved or open_corpus(record.folder, run)
         problems = tested_problems(run, corpus)
         if run.evaluation and (probe := run.evaluation.probe):
             problems = [*filter(None, apply_probe(probe, problems, corpus.dataset.language))]

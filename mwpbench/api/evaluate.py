@@ -15,6 +15,7 @@ from mwpbench.executors.status import Status, status_of
 from mwpbench.results.finding import Scope, find_cell
 from mwpbench.store.folders import RunFolder, run_folders
 from mwpbench.store.records import EXTERNAL
+from mwpbench.tabular.options import ReadOptions
 from mwpbench.tabular.renaming import ColumnNames
 from mwpbench.tasks.evaluate import Evaluate
 from mwpbench.tasks.evaluations import Names, plan_evaluations
@@ -41,6 +42,7 @@ def evaluate(
     on: Names = None,
     probes: Names = None,
     columns: ColumnNames = None,
+    encoding: str | None = None,
     out: str | Path | None = None,
     cluster: str | Path = LOCAL,
     options: Mapping[str, Any] | None = None,
@@ -54,7 +56,7 @@ def evaluate(
         runs: A run's folder, a cell as `results:backbone+method`, or a whole sweep's folder.
         on: Datasets to test on, built in or the user's; by default, each run's own.
         probes: Any of `distractor`, `question-first`, `numbers`, `shuffled` and `no-question`.
-        columns: Other names for the columns of the files in `on`.
+        columns, encoding: How to read the files in `on`.
         out: The sweep's folder to add the results to; by default, the one that has the runs.
         cluster, options, wait: As for `submit_sweep`, unless the cluster is `local`.
     """
@@ -62,7 +64,8 @@ def evaluate(
     if not (on or probes):
         raise MwpbenchError("say what to test on, with --on, --probe or both")
     folders, console = _trained_runs(str(runs)), new_console(quiet)
-    evaluations = plan_evaluations(folders, on, probes, console.print, columns)
+    reading = ReadOptions.parse(columns, encoding)
+    evaluations = plan_evaluations(folders, on, probes, console.print, reading)
     if not evaluations:
         raise MwpbenchError(f"{runs} was tested on that already: name another dataset, or a probe")
     holder = folders[0].path.resolve().parent

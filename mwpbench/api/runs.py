@@ -6,7 +6,8 @@ import pandas as pd
 
 from mwpbench.frames import frame
 from mwpbench.results.collect import collect
-from mwpbench.results.finding import finished_run
+from mwpbench.results.finding import finished_record, finished_run
+from mwpbench.scoring.outcome import METRIC_FIELDS
 
 _NAMES = ("id", "dataset", "preset", "backbone", "method", "variant", "fold", "seed", "split")
 
@@ -26,8 +27,20 @@ def read_runs(sweep: str | Path = "results") -> pd.DataFrame:
 
 
 def read_predictions(run: str | Path) -> pd.DataFrame:
-    """Read a run's predictions, a row per scored problem. `run` is a folder or a cell's name."""
-    return frame(outcome.as_row() for outcome in finished_run(run).read_predictions())
+    """Read a run's predictions, a row per scored problem.
+
+    `run` is a folder, a cell's name, or a compact record's file. A compact record has only each
+    problem's `id`, its `group`, and whether it was right.
+    """
+    record = finished_record(run)
+    if record.folder:
+        return frame(outcome.as_row() for outcome in record.folder.read_predictions())
+    assert record.scored, "a finished run has its problems"
+    columns = {METRIC_FIELDS[metric]: right for metric, right in record.outcomes.items()}
+    return frame(
+        {"id": name, **{field: bool(right[at]) for field, right in columns.items()}, "group": group}
+        for at, (name, group) in enumerate(record.scored.problems)
+    )
 
 
 def read_history(run: str | Path) -> pd.DataFrame:

@@ -17,7 +17,7 @@ from mwpbench.store.folders import RunFolder
 from mwpbench.store.records import RunInfo
 from mwpbench.tasks.cost import Estimator
 from mwpbench.tasks.evaluations import Names, plan_evaluations
-from mwpbench.tasks.plan import plan, plan_one
+from mwpbench.tasks.plan import plan, plan_one, read_options
 from mwpbench.tasks.preparing import prepare_data
 from mwpbench.tasks.spec import RunSpec
 from mwpbench.tasks.task import ScoredTask, Task, execute, task_graph
@@ -117,7 +117,7 @@ def planned_runs(
 ) -> list[ScoredTask]:
     """A sweep's runs, followed by their evaluations."""
     runs = [*map(Train, plan(grid, overrides or {}))]
-    return [*runs, *plan_evaluations(runs, on, probes, say)]
+    return [*runs, *plan_evaluations(runs, on, probes, say, read_options(overrides or {}))]
 
 
 def check_jobs(jobs: int | None) -> None:
@@ -135,6 +135,10 @@ def tasks_left(
         adopt(Path(records), out, {run.id for run in runs if not run.is_done(out)})
     tasks = task_graph(runs, out)
     done = len(runs) - sum(task.is_run for task in tasks)
+    if again := sum(task.is_run and task.is_done(out) for task in tasks):
+        console.print(
+            f"Runs to train again, as their records have no weights to evaluate: {again}."
+        )
     console.print(f"Runs: {len(runs)}, of which {done} are done already.")
     return tasks
 

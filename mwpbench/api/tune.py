@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import yaml
+from rich.console import Console
 
 from mwpbench.api.submit import choose, submit_runs
 from mwpbench.api.sweep import check_jobs, run_here, tasks_left
@@ -14,13 +14,12 @@ from mwpbench.errors import MwpbenchError, require_extra
 from mwpbench.executors.progress import new_console
 from mwpbench.executors.slurm.site import LOCAL
 from mwpbench.executors.status import status_of
-from mwpbench.files import write_text
+from mwpbench.store.trials import TrialsFile, read_winners
+from mwpbench.tasks.train import Train
 
 if TYPE_CHECKING:
-    from mwpbench.tasks.tuning import Study
+    from mwpbench.tasks.tuning import Study, Trial, Tuning
 
-_HEADER = "# Written by mwpbench tune. `mwpbench sweep --grid` scores these on the test set.\n"
-_TRIALS_A_ROUND = 4  # fixed, so that the trials depend on neither the machine nor `jobs`
 _MOST_TRIALS = 10_000
 
 
@@ -29,8 +28,9 @@ class TuneResult:
     """The winners' grid file, and how every trial did."""
 
     grid: Path
-    # For each cell: its `cell`, the winner's `settings` and validation `score`, its `trials`, and
-    # the validation score of its defaults, `untuned`.
+    # For each cell, and under cross-validation each `fold`: its `cell`, the winner's `settings`
+    # (none if the defaults won) and validation `score`, its `trials`, and its defaults' score,
+    # `untuned`.
     cells: list[dict[str, Any]] = field(repr=False)
 
 
@@ -48,54 +48,81 @@ def tune(
 ) -> TuneResult:
     """Give each cell `trials` tries in a space, on validation data, and write the winners' grid.
 
-    Trials are runs of the sweep `out`, so a second call repeats none that has finished.
+    The defaults win unless a trial beats them. Under cross-validation each fold has its own trials
+    and winner. Trials are runs of the sweep `out`, so a second call repeats none.
 
     Args:
         space: A YAML file that gives each setting a list of choices, or `{low, high, log}`.
-        overrides: The cells, as for `run_sweep`. A trial's score is its mean over folds and seeds.
-        file: The grid file to write; by default, `tuned.yaml` in `out`.
+        overrides: The cells, as for `run_sweep`. A trial's score is its mean over the seeds.
+        file: The grid file to add the winners to; by default, `tuned.yaml` in `out`.
         cluster, options: As for `submit_sweep`, unless the cluster is `local`. The call waits.
     """
     check_jobs(jobs)
     require_extra("optuna", "tune")
-    from mwpbench.tasks.tuning import mean_score, plan_studies
+    from mwpbench.tasks.tuning import TRIALS_A_ROUND, plan_tunings
 
     if not 1 <= trials <= _MOST_TRIALS:
         raise MwpbenchError(f"trials should be from 1 to {_MOST_TRIALS:,}, not {trials}")
     out, console = Path(out), new_console(quiet)
     grid = Path(file or out / "tuned.yaml")
-    if grid.exists() and not grid.read_bytes().startswith(_HEADER.encode()):
-        raise MwpbenchError(f"{grid} is there already, and is left as it is: name a new file")
-    studies = plan_studies(overrides or {}, read_space(Path(space)))
-    for done in range(0, trials, _TRIALS_A_ROUND):
-        count = min(_TRIALS_A_ROUND, trials - done)
+    read_winners(grid)  # to refuse another file before any training
+    tunings = plan_tunings(overrides or {}, read_space(Path(space)))
+    stores = {tuning: TrialsFile(out, tuning.id) for tuning in tunings}
+    studies = [(study, stores[tuning]) for tuning in tunings for study in tuning.studies]
+    for done in range(0, trials, TRIALS_A_ROUND):
+        count = min(TRIALS_A_ROUND, trials - done)
         console.print(f"Trials {done + 1} to {done + count} of {trials}.")
-        proposed = [(study, study.propose()) for study in studies for _ in range(count)]
-        wanted = [run for _, trial in proposed for run in trial.runs]
-        wanted += [run for study in studies for run in study.untuned if not done]
-        runs = list({run.id: run for run in wanted}.values())
-        if cluster != LOCAL:
-            chosen = choose(cluster, options or {}, runs, jobs, must_ask=True)
-            submit_runs(runs, out, None, chosen, console, wait=True)
-        elif tasks := tasks_left(runs, out, None, console):
-            run_here(tasks, out, jobs or len(tasks), console)
-        status = status_of(out, [run.id for run in runs])
-        if status.done + status.failed < len(runs):
-            raise MwpbenchError("some trials were stopped; the same command takes them up again")
-        for failure in status.failures:
-            console.print(f"The trial {failure.id} failed: {failure.cause}")
-        for study, trial in proposed:
-            study.learn(trial, out)
-    cells = [_summary(study) | {"untuned": mean_score(study.untuned, out)} for study in studies]
-    blocks = [study.grid_block() for study in studies]
-    write_text(grid, _HEADER + yaml.safe_dump(blocks, sort_keys=False, allow_unicode=True))
+        tried = [_next_trial(study, store) for study, store in studies for _ in range(count)]
+        if not done:
+            tried += [study.defaults for study, _ in studies]
+        runs = list({run.id: run for trial in tried for run in trial.runs}.values())
+        _run_trials(runs, out, cluster, options or {}, jobs, console)
+        for trial in tried:
+            trial.read_score(out)
+    cells = [_summary(tuning, study) for tuning in tunings for study in tuning.studies]
+    for tuning, store in stores.items():
+        store.write_winners(grid, tuning.grid_block())
     return TuneResult(grid=grid, cells=cells)
 
 
-def _summary(study: "Study") -> dict[str, Any]:
-    spec = study.spec
-    cell = ", ".join(filter(None, [spec.corpus.dataset.name, spec.cell.title, spec.variant]))
-    if not (best := study.best):
-        raise MwpbenchError(f"every trial of {cell} has failed")
-    trials = [{"settings": trial.settings, "score": trial.score} for trial in study.trials]
-    return {"cell": cell, "settings": best.settings, "score": best.score, "trials": trials}
+def _next_trial(study: "Study", store: TrialsFile) -> "Trial":
+    """Add a study's next trial: the stored one, or else a new one, which is stored first."""
+    settings = store.settings_of(study.fold, len(study.trials))
+    if settings is None:
+        settings = study.propose()
+        store.add(study.fold, settings)
+    return study.add(settings)
+
+
+def _run_trials(
+    runs: list[Train],
+    out: Path,
+    cluster: str | Path,
+    options: Mapping[str, Any],
+    jobs: int | None,
+    console: Console,
+) -> None:
+    """Do what is left of these runs, and wait until each is done or has failed."""
+    if cluster != LOCAL:
+        chosen = choose(cluster, options, runs, jobs, must_ask=True)
+        submit_runs(runs, out, None, chosen, console, wait=True)
+    elif tasks := tasks_left(runs, out, None, console):
+        run_here(tasks, out, jobs or len(tasks), console)
+    status = status_of(out, [run.id for run in runs])
+    if status.done + status.failed < len(runs):
+        raise MwpbenchError("some trials were stopped; the same command takes them up again")
+    for failure in status.failures:
+        console.print(f"The trial {failure.id} failed: {failure.cause}")
+
+
+def _summary(tuning: "Tuning", study: "Study") -> dict[str, Any]:
+    if all(trial.score is None for trial in study.trials):
+        raise MwpbenchError(f"every trial of {tuning.title} has failed")
+    return {
+        "cell": tuning.title,
+        "fold": study.fold if tuning.is_cross_validated else None,
+        "settings": study.winner.settings,
+        "score": study.winner.score,
+        "trials": [{"settings": trial.settings, "score": trial.score} for trial in study.trials],
+        "untuned": study.defaults.score,
+    }

@@ -6,6 +6,7 @@ import signal
 import sys
 from collections.abc import Sequence
 
+from mwpbench.cli.output import show
 from mwpbench.cli.parser import parse_arguments
 from mwpbench.errors import MwpbenchError, describe
 
@@ -25,7 +26,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
         return status
     except KeyboardInterrupt:
-        print(
+        show(
             "\nInterrupted. Finished runs are kept: the same command does the rest.",
             file=sys.stderr,
         )
@@ -34,7 +35,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _PIPE_CLOSED
     except (MwpbenchError, OSError) as error:
-        print(f"error: {describe(error)}", file=sys.stderr)
+        show(f"error: {describe(error)}", file=sys.stderr)
         return _BAD_INPUT
     finally:
         for stop, handler in stops.items():

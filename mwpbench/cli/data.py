@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import Any
 
 import mwpbench
-from mwpbench.cli.output import print_figures, print_json, showing_progress
+from mwpbench.cli.output import print_figures, print_json, show, showing_progress
 from mwpbench.config.overrides import parse_overrides
 from mwpbench.errors import MwpbenchError, unknown
 from mwpbench.files import json_line
 
-_TRAIN_FILE, _COLUMNS = "dataset.train_file", "dataset.columns"
+_TRAIN_FILE = "dataset.train_file"
+_COLUMNS = "dataset.columns"
+_ENCODING = "dataset.encoding"
 _IDS_SHOWN = 10
 
 
@@ -24,8 +26,8 @@ def list_datasets(arguments: Namespace) -> int:
         return 0
     for entry in dataset_rows():
         sizes = ", ".join(f"{part} {size:,}" for part, size in entry["problems"].items())
-        print(f"{entry['name']}: {entry['title']} ({entry['language']}), {entry['protocol']}")
-        print(
+        show(f"{entry['name']}: {entry['title']} ({entry['language']}), {entry['protocol']}")
+        show(
             f"  problems: {sizes}\n  licence:  {entry['licence']}\n  citation: {entry['citation']}"
         )
     return 0
@@ -38,9 +40,10 @@ def fetch(arguments: Namespace) -> int:
     arguments.overrides = [word for word in arguments.overrides if word not in settings]
     options: dict[str, Any] = {"overrides": parse_overrides(settings), **_file_options(arguments)}
     try:
-        print(*mwpbench.fetch_dataset(arguments.dataset, **options), sep="\n")
+        show(*mwpbench.fetch_dataset(arguments.dataset, **options), sep="\n")
     except Incomplete as error:
-        sys.stdout.writelines(f"{line}\n" for line in error.prepared)
+        for line in error.prepared:
+            show(line)
         raise
     return 0
 
@@ -50,8 +53,14 @@ def export(arguments: Namespace) -> int:
     from mwpbench.data.corpus import Corpus
 
     corpus = Corpus.open(arguments.dataset, **_file_options(arguments))
-    sys.stderr.writelines(f"{note}\n" for note in corpus.dataset.notes)
-    _print_lines(problem_rows(corpus, arguments.split, arguments.fold, arguments.probe))
+    for note in corpus.dataset.notes:
+        show(note, file=sys.stderr)
+    rows = problem_rows(corpus, arguments.split, arguments.fold, arguments.probe)
+    _print_lines(rows)
+    if arguments.probe:
+        total = len(problem_rows(corpus, arguments.split, arguments.fold, None))
+        skipped = total - len(rows)
+        show(f"The probe skips {skipped:,} of {total:,} ({skipped / total:.0%}).", file=sys.stderr)
     return 0
 
 
@@ -64,7 +73,7 @@ def audit(arguments: Namespace) -> int:
     if arguments.json:
         print_json(found)
     else:
-        print(audit_text(found))
+        show(audit_text(found))
     return 0
 
 
@@ -79,7 +88,7 @@ def label(arguments: Namespace) -> int:
     if file is None:
         _print_lines(rows)
     train = [row for row in rows if row["split"] == "train"]
-    print(
+    show(
         f"Model-labelled equations for {sum('equation' in row for row in train):,} of "
         f"{len(train):,} training problems" + (f" are in {file}." if file else "."),
         file=sys.stderr,
@@ -88,15 +97,18 @@ def label(arguments: Namespace) -> int:
 
 
 def score(arguments: Namespace) -> int:
-    given = arguments.file, arguments.dataset
     adding = {key: value for key in ("out", "supervision") if (value := getattr(arguments, key))}
-    options = {key: getattr(arguments, key) for key in ("fold", "columns", "save")}
+    names = "split", "fold", "columns", "encoding", "save"
+    options = {name: getattr(arguments, name) for name in names}
     if arguments.name is None and not adding:
-        scores = mwpbench.score_file(*given, split=arguments.split, **options)
+        scores = mwpbench.score_file(
+            arguments.file, arguments.dataset, partial=arguments.partial, **options
+        )
+    elif arguments.partial:
+        raise MwpbenchError("a leaderboard counts every problem, so --partial cannot add to one")
     else:
         name = Path(arguments.file).stem if arguments.name is None else arguments.name
-        split = arguments.split or "test"
-        scores = mwpbench.add_system(*given, name, split=split, **(options | adding))
+        scores = mwpbench.add_system(arguments.file, arguments.dataset, name, **options, **adding)
     if arguments.json:
         print_json(scores)
     else:
@@ -111,9 +123,9 @@ def _print_lines(rows: Iterable[dict[str, Any]]) -> None:
 
 
 def _file_options(arguments: Namespace) -> dict[str, str | None]:
-    """The `train_file` and `columns` that a data command was given."""
+    """The `train_file`, `columns` and `encoding` that a data command was given."""
     overrides = parse_overrides(arguments.overrides)
-    for key in overrides.keys() - {_TRAIN_FILE, _COLUMNS}:
+    for key in overrides.keys() - {_TRAIN_FILE, _COLUMNS, _ENCODING}:
         raise unknown("setting", key, [_TRAIN_FILE])
     train_file, *others = overrides.get(_TRAIN_FILE, [None])
     if others:
@@ -121,4 +133,5 @@ def _file_options(arguments: Namespace) -> dict[str, str | None]:
     return {
         "train_file": train_file,
         "columns": ",".join(filter(None, overrides.get(_COLUMNS, []))),
+        "encoding": ",".join(filter(None, overrides.get(_ENCODING, []))) or None,
     }

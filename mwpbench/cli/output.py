@@ -5,7 +5,9 @@ import logging
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO
+
+from mwpbench.errors import printable
 
 if TYPE_CHECKING:
     from mwpbench.api.report import Report
@@ -20,6 +22,11 @@ def showing_progress() -> Iterator[None]:
         yield
 
 
+def show(*parts: object, sep: str = " ", file: TextIO | None = None, flush: bool = False) -> None:
+    """Print as `print` does, but spell out control characters, which a terminal would obey."""
+    print(*(printable(str(part)) for part in parts), sep=sep, file=file, flush=flush)
+
+
 def print_json(document: object) -> None:
     print(json.dumps(document, indent=2, default=str, allow_nan=False))
 
@@ -29,8 +36,8 @@ def print_figures(figures: Mapping[str, Any]) -> None:
     width = max(map(len, figures))
     for name, value in figures.items():
         if value is not None:
-            print(f"{name:{width}}  {f'{value:.1%}' if name.endswith('_accuracy') else value}")
+            show(f"{name:{width}}  {f'{value:.1%}' if name.endswith('_accuracy') else value}")
 
 
 def print_report(written: "Report") -> None:
-    print(f"{written.text}\n\nReport: {written.folder / 'README.md'}")
+    show(f"{written.text}\n\nReport: {written.folder / 'README.md'}")

@@ -72,8 +72,9 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
         if "overrides" not in arguments:
             arguments.parser.error(f"unexpected argument '{word}'")
         arguments.overrides.append(word)
-    if "overrides" in arguments and getattr(arguments, "columns", None):
-        arguments.overrides.append(f"dataset.columns={arguments.columns}")
+    for option in "columns", "encoding":
+        if "overrides" in arguments and (value := getattr(arguments, option, None)):
+            arguments.overrides.append(f"dataset.{option}={value}")
     return arguments
 
 
@@ -81,9 +82,11 @@ def _add_json(parser: _Parser) -> None:
     parser.switch("--json", "print one JSON document")
 
 
-def _add_columns(parser: _Parser) -> None:
+def _add_reading(parser: _Parser) -> None:
     about = "name a file's columns: text=input,answer=target; without a header, text=1,answer=2"
     parser.flag("--columns", about, metavar="ROLE=COLUMN,…")
+    about = "for text files that are not UTF-8 and have no byte-order mark: cp1252, gb18030, …"
+    parser.flag("--encoding", about, metavar="NAME")
 
 
 def _add_evaluations(parser: _Parser, about: str) -> None:
@@ -104,7 +107,7 @@ def _add_run_commands(commands: _Commands) -> None:
     )
     sweep.switch("--dry-run", "list the runs, estimate their time and disk, and start nothing")
     _add_evaluations(sweep, "also test each run on")
-    _add_columns(sweep)
+    _add_reading(sweep)
     _add_json(sweep)
 
     evaluate = commands.add("evaluate", "Test trained runs on other problems.", sweeps.evaluate)
@@ -115,29 +118,29 @@ def _add_run_commands(commands: _Commands) -> None:
     evaluate.flag("--cluster", _CLUSTER_HELP, metavar="NAME|FILE")
     evaluate.switch("--wait", "follow SLURM's jobs until they have ended")
     evaluate.flag("--jobs", "at most N evaluations at once", type=int, metavar="N")
-    _add_columns(evaluate)
+    _add_reading(evaluate)
     _add_json(evaluate)
 
     tune = commands.add("tune", "Search settings on validation data, for a grid file.", sweeps.tune)
     tune.add_argument("overrides", nargs="*", metavar="key=value", help="the cells to tune")
     tune.flag("--space", "YAML with each setting's choices or range", metavar="FILE", required=True)
     tune.flag("--trials", "how many each cell gets", type=int, metavar="N", required=True)
-    tune.flag("--file", "the grid file to write (default: tuned.yaml in --out)", metavar="FILE")
+    tune.flag("--file", "the grid file to add to (default: tuned.yaml in --out)", metavar="FILE")
     tune.flag("--out", _OUT_HELP, metavar="DIR", default="results")
     tune.flag("--cluster", _CLUSTER_HELP, metavar="NAME|FILE")
     tune.flag("--jobs", "at most N runs at once", type=int, metavar="N")
-    _add_columns(tune)
+    _add_reading(tune)
     _add_json(tune)
 
     run = commands.add("run", "Do one run, in this process.", runs.run)
     run.add_argument("overrides", nargs="*", metavar="key=value")
     run.flag("--out", _OUT_HELP, metavar="DIR", default="results")
-    _add_columns(run)
+    _add_reading(run)
     _add_json(run)
 
-    solve = commands.add("solve", "Answer a typed problem with a trained run.", runs.solve)
+    solve = commands.add("solve", "Answer typed problems with a trained run.", runs.solve)
     solve.add_argument("run", metavar="RUN", help=_CELL_HELP)
-    solve.add_argument("text", metavar="TEXT", nargs="+")
+    solve.add_argument("text", metavar="TEXT", nargs="+", help="each problem in its own quotes")
     _add_json(solve)
 
     status = commands.add(
@@ -189,6 +192,7 @@ def _add_result_commands(commands: _Commands) -> None:
         type=int,
         default=10,
     )
+    _add_reading(errors)
     _add_json(errors)
 
     compare = commands.add("compare", "Test two cells, runs or prediction files.", results.compare)
@@ -202,7 +206,8 @@ def _add_result_commands(commands: _Commands) -> None:
     compare.flag("--fold", "one fold (default: all)", metavar="K", type=int)
     compare.flag("--metric", "default: the dataset's headline metric", metavar="M")
     compare.flag("--test", _TEST_HELP, metavar="NAME", default="auto")
-    _add_columns(compare)
+    compare.switch("--partial", "compare on just the problems that both answer")
+    _add_reading(compare)
     _add_json(compare)
 
     check = commands.add("check", "Fail if a cell has dropped or is missing.", results.check)
@@ -236,7 +241,8 @@ def _add_data_commands(commands: _Commands) -> _Commands:
         metavar="S",
     )
     score.flag("--save", "write each response, its value and its verdict here", metavar="FILE")
-    _add_columns(score)
+    score.switch("--partial", "score just the problems that the file answers")
+    _add_reading(score)
     _add_json(score)
 
     label = commands.add("label", "Make equations for a dataset from its answers.", data.label)
@@ -252,7 +258,7 @@ def _add_data_commands(commands: _Commands) -> _Commands:
     label.flag(
         "--min-confidence", "leave out formulas below this", metavar="P", type=float, default=0.0
     )
-    _add_columns(label)
+    _add_reading(label)
 
     group = _Commands(commands.add("data", "List, fetch, audit and export datasets."))
     _add_json(group.add("list", "Show sizes, licences and citations.", data.list_datasets))
@@ -267,7 +273,7 @@ def _add_data_commands(commands: _Commands) -> _Commands:
         parser.add_argument("dataset", metavar="D", help=_DATASET_HELP)
         settings = "key=value" if parser is fetch else "dataset.train_file=PATH"
         parser.add_argument("overrides", nargs="*", metavar=settings)
-        _add_columns(parser)
+        _add_reading(parser)
     export.flag("--split", _SPLIT_HELP, metavar="S", default="test")
     export.flag("--probe", f"change the problems: {_PROBES}", metavar="P")
     export.flag("--fold", "one fold (default: 0)", metavar="K", type=int, default=0)

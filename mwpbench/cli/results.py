@@ -6,7 +6,7 @@ from argparse import Namespace
 from typing import Any
 
 import mwpbench
-from mwpbench.cli.output import print_figures, print_json, print_report
+from mwpbench.cli.output import print_figures, print_json, print_report, show
 from mwpbench.files import digest
 
 _CHECK_FAILED = 1
@@ -34,7 +34,7 @@ def table(arguments: Namespace) -> int:
 
 
 def errors(arguments: Namespace) -> int:
-    options = "against", "seed", "dataset", "preset", "split"
+    options = "against", "seed", "dataset", "preset", "split", "columns", "encoding"
     found = mwpbench.analyse_errors(
         arguments.cell, **{name: getattr(arguments, name) for name in options}
     )
@@ -51,17 +51,17 @@ def errors(arguments: Namespace) -> int:
     if arguments.json:
         print_json(rows)
         return 0
-    print(f"{found.title}\n")
+    show(f"{found.title}\n")
     print_figures(counts)
     sample = sorted(rows, key=lambda row: digest(row["id"]))[: max(0, arguments.limit)]
     if sample:
-        print(f"\nA random sample of {len(sample)}, of {len(rows):,}:")
+        show(f"\nA random sample of {len(sample)}, of {len(rows):,}:")
     for row in sample:
         change = f"{row['change']}, " if "change" in row else ""
         whose = f" (by {arguments.against})" * (row.get("change") == "fixed")
-        print(f"\n{row['id']} ({change}{row['kind']}): {row['text']}")
-        print(f"  gold:      {_result(row['equation'], row['answer'])}")
-        print(f"  predicted: {_result(row['predicted'], row['predicted_answer'])}{whose}")
+        show(f"\n{row['id']} ({change}{row['kind']}): {row['text']}")
+        show(f"  gold:      {_result(row['equation'], row['answer'])}")
+        show(f"  predicted: {_result(row['predicted'], row['predicted_answer'])}{whose}")
     return 0
 
 
@@ -71,7 +71,17 @@ def _result(written: object, value: float | None) -> str:
 
 
 def compare(arguments: Namespace) -> int:
-    options = "dataset", "preset", "split", "fold", "metric", "test", "columns"
+    options = (
+        "dataset",
+        "preset",
+        "split",
+        "fold",
+        "metric",
+        "test",
+        "columns",
+        "encoding",
+        "partial",
+    )
     found = mwpbench.compare(
         arguments.first, arguments.second, **{name: getattr(arguments, name) for name in options}
     )
@@ -85,8 +95,8 @@ def compare(arguments: Namespace) -> int:
     for letter, side in ("A", first), ("B", second):
         missing = [f"missing predictions: {side['missing']:,}"] * bool(side["missing"])
         remarks = "; ".join([f"seeds: {side['seeds']}", *missing, *side["caveats"]])
-        print(f"{letter}  {side['value']:.1%}  {side['title']} ({remarks})")
-    print()
+        show(f"{letter}  {side['value']:.1%}  {side['title']} ({remarks})")
+    show()
     figures = {name: found[name] for name in ("metric", "problems", "groups", "test")}
     figures["delta"] = f"{shown_difference(first['value'], second['value'])} points"
     if found["test"] != NO_TEST:
@@ -95,7 +105,7 @@ def compare(arguments: Namespace) -> int:
         if found["detectable"]:
             figures["detectable"] = f"{100 * found['detectable']:.1f} points, 80% of the time"
     print_figures(figures)
-    print(f"\n{found['note']}")
+    show(f"\n{found['note']}")
     return 0
 
 
@@ -106,7 +116,7 @@ def knowledge(arguments: Namespace) -> int:
     if arguments.json:
         print_json(found.summary)
     else:
-        print(f"{found.text}\n\nWith figures and CSV files: {found.folder / 'README.md'}")
+        show(f"{found.text}\n\nWith figures and CSV files: {found.folder / 'README.md'}")
     return 0
 
 
@@ -121,16 +131,26 @@ def check(arguments: Namespace) -> int:
     if arguments.json:
         print_json(found)
     else:
-        print(*map(_verdict, found["cells"]), sep="\n")
-        print(f"\nThe check {'passed' if found['passed'] else 'failed'}.")
+        show(*map(_verdict, found["cells"]), sep="\n")
+        show(f"\nThe check {_outcome(found)}.")
     return 0 if found["passed"] else _CHECK_FAILED
 
 
+def _outcome(found: dict[str, Any]) -> str:
+    if found["passed"]:
+        return "passed"
+    verdicts = {cell["verdict"] for cell in found["cells"]}
+    return "is undecided" if verdicts <= {"passed", "undecided"} else "failed"
+
+
 def _verdict(cell: dict[str, Any]) -> str:
-    detail = cell["cause"] or (
-        f"{cell['value']:.1%} against {cell['reference']:.1%}, p (Holm) {cell['p_adjusted']:.3f} "
-        f"by {cell['test']}"
-    )
+    details = []
+    if cell["value"] is not None:
+        details.append(f"{cell['value']:.1%} against {cell['reference']:.1%}")
+    if cell["test"]:
+        details.append(f"p (Holm) {cell['p_adjusted']:.3f} by {cell['test']}")
     if cell["detectable"]:
-        detail += f", detectable {100 * cell['detectable']:.1f} points"
-    return f"{cell['verdict']:8} {cell['cell']} [{cell['table']}]: {detail}"
+        details.append(f"detectable {100 * cell['detectable']:.1f} points")
+    if cell["cause"]:
+        details.append(cell["cause"])
+    return f"{cell['verdict']:9} {cell['cell']} [{cell['table']}]: {', '.join(details)}"

@@ -1,12 +1,16 @@
 """Single runs, and what can be run. Imports wait until they are needed, so `--help` is instant."""
 
+import re
 from argparse import Namespace
 from dataclasses import asdict
 
 import mwpbench
-from mwpbench.cli.output import print_figures, print_json, showing_progress
+from mwpbench.cli.output import print_figures, print_json, show, showing_progress
 from mwpbench.cli.sweeps import chosen_cluster
 from mwpbench.config.overrides import parse_overrides
+
+# Chinese has no spaces between its words.
+_HAS_SEVERAL_WORDS = re.compile(r"\s|[\u4e00-\u9fff].{4,}[\u4e00-\u9fff]")
 
 
 def run(arguments: Namespace) -> int:
@@ -25,12 +29,18 @@ def run(arguments: Namespace) -> int:
 
 
 def solve(arguments: Namespace) -> int:
+    texts = arguments.text
+    if not any(_HAS_SEVERAL_WORDS.search(text.strip()) for text in texts):
+        texts = [" ".join(texts)]  # one problem that was typed without quotes
     with showing_progress():
-        solution = mwpbench.solve(arguments.run, " ".join(arguments.text))
-    if arguments.json:
-        print_json(asdict(solution))
+        model = mwpbench.TrainedRun(arguments.run)
+        solutions = [model.solve(text) for text in texts]
+    if not arguments.json:
+        show(*solutions, sep="\n")
+    elif len(solutions) == 1:
+        print_json(asdict(solutions[0]))
     else:
-        print(solution)
+        print_json([asdict(solution) for solution in solutions])
     return 0
 
 
@@ -53,5 +63,5 @@ def doctor(arguments: Namespace) -> int:
     else:
         for finding in findings:
             detail = finding["detail"].replace("\n", "\n" + " " * 18)
-            print(f"{finding['verdict']:9}{finding['subject']:9}{detail}")
+            show(f"{finding['verdict']:9}{finding['subject']:9}{detail}")
     return int(any(finding["verdict"] == "problem" for finding in findings))

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import mwpbench
-from mwpbench.cli.output import print_figures, print_json, print_report
+from mwpbench.cli.output import print_figures, print_json, print_report, show
 from mwpbench.config.overrides import parse_cluster_options, parse_overrides
 from mwpbench.errors import MwpbenchError
 
@@ -39,7 +39,7 @@ def sweep(arguments: Namespace) -> int:
         return 0
     if cluster == LOCAL:
         result = mwpbench.run_sweep(arguments.grid, overrides, **where)
-        return _show(arguments, result.status, result.report, {"ran": result.ran})
+        return _show_ending(arguments, result.status, result.report, {"ran": result.ran})
     try:
         sent = mwpbench.submit_sweep(
             arguments.grid,
@@ -50,16 +50,21 @@ def sweep(arguments: Namespace) -> int:
             **where,
         )
     except KeyboardInterrupt:
-        print("\nJobs that are in the queue go on; `mwpbench cancel` stops them.", file=sys.stderr)
+        show("\nJobs that are in the queue go on; `mwpbench cancel` stops them.", file=sys.stderr)
         raise
-    return _show(arguments, sent.status, sent.report, {"ran": sent.submitted, "jobs": sent.jobs})
+    return _show_ending(
+        arguments, sent.status, sent.report, {"ran": sent.submitted, "jobs": sent.jobs}
+    )
 
 
 def evaluate(arguments: Namespace) -> int:
     cluster, options, others = chosen_cluster(arguments)
-    if strays := [word for word in others if not word.startswith("dataset.columns=")]:
-        arguments.parser.error(f"unexpected argument '{strays[0]}'")
-    given = {name: getattr(arguments, name) for name in ("on", "columns", "out", "jobs", "wait")}
+    given = {name: getattr(arguments, name) for name in ("on", "out", "jobs", "wait")}
+    for word in others:
+        key, _, value = word.partition("=")
+        if key not in ("dataset.columns", "dataset.encoding"):
+            arguments.parser.error(f"unexpected argument '{word}'")
+        given[key.removeprefix("dataset.")] = value
     with redirect_stdout(sys.stderr):  # whatever a solver prints as it loads
         found = mwpbench.evaluate(
             arguments.runs, probes=arguments.probe, cluster=cluster, options=options, **given
@@ -81,12 +86,13 @@ def tune(arguments: Namespace) -> int:
         print_json(asdict(found))
         return 0
     for cell in found.cells:
+        name = cell["cell"] if cell["fold"] is None else f"{cell['cell']}, fold {cell['fold']}"
         settings = " ".join(f"{key}={value}" for key, value in cell["settings"].items())
-        print(f"{cell['cell']}: {cell['score']:.1%} on validation data, with {settings}")
-        if (untuned := cell["untuned"]) is not None:
-            advice = ", which no trial reached: widen the space" * (untuned > cell["score"])
-            print(f"  Its defaults score {untuned:.1%}{advice}.")
-    print(f"To test them: mwpbench sweep --grid {shlex.quote(str(found.grid))}")
+        winner = settings or "its defaults, which no trial beat"
+        show(f"{name}: {cell['score']:.1%} on validation data, with {winner}")
+        if settings and cell["untuned"] is not None:
+            show(f"  Its defaults score {cell['untuned']:.1%}.")
+    show(f"To test them: mwpbench sweep --grid {shlex.quote(str(found.grid))}")
     return 0
 
 
@@ -111,12 +117,12 @@ def status(arguments: Namespace) -> int:
         return 0
     print_figures(asdict(found) | {"failures": None})
     if now and now.running:
-        print(f"\n{_running(now.running)}")
+        show(f"\n{_running(now.running)}")
     for jobs in now.pending if now else ():
         advice = f"\n  {jobs.advice}" if jobs.advice else ""
-        print(f"\nPending jobs ({jobs.kind}): {jobs.jobs:,}, reason: {jobs.reason}{advice}")
+        show(f"\nPending jobs ({jobs.kind}): {jobs.jobs:,}, reason: {jobs.reason}{advice}")
     if found.failed:
-        print(f"\n{_failures(found)}")
+        show(f"\n{_failures(found)}")
     return 0
 
 
@@ -125,7 +131,7 @@ def cancel(arguments: Namespace) -> int:
     if arguments.json:
         print_json({"cancelled": stopped})
     else:
-        print(f"Runs cancelled: {stopped}. The sweep's own command takes them up again.")
+        show(f"Runs cancelled: {stopped}. The sweep's own command takes them up again.")
     return 0
 
 
@@ -133,12 +139,12 @@ def _show_estimate(arguments: Namespace, estimate: "SweepEstimate") -> None:
     if arguments.json:
         print_json(estimate.runs)
     else:
-        print(*(f"{run['id']}  {run['variant']}".strip() for run in estimate.runs), sep="\n")
+        show(*(f"{run['id']}  {run['variant']}".strip() for run in estimate.runs), sep="\n")
     sys.stdout.flush()
     if estimate.slurm:  # unless it was asked for, standard output stays a plain list
         asked = arguments.cluster and not arguments.json
-        print(estimate.slurm, file=sys.stdout if asked else sys.stderr, flush=True)
-    print(f"Runs: {len(estimate.runs)}. Still needed:\n\n{estimate.text}", file=sys.stderr)
+        show(estimate.slurm, file=sys.stdout if asked else sys.stderr, flush=True)
+    show(f"Runs: {len(estimate.runs)}. Still needed:\n\n{estimate.text}", file=sys.stderr)
 
 
 def _running(tasks: "Sequence[RunningTask]") -> str:
@@ -160,7 +166,7 @@ def _running(tasks: "Sequence[RunningTask]") -> str:
     return tabulate(rows, "keys", missingval="–")
 
 
-def _show(
+def _show_ending(
     arguments: Namespace, found: "Status", report: "Report | None", counts: dict[str, Any]
 ) -> int:
     if arguments.json:
@@ -174,9 +180,9 @@ def _exit_status(found: "Status") -> int:
     """Name the runs that an ended sweep has left undone, if any."""
     if found.failed:
         sys.stdout.flush()
-        print(f"\n{_failures(found)}\nThe same command tries these again.", file=sys.stderr)
+        show(f"\n{_failures(found)}\nThe same command tries these again.", file=sys.stderr)
     if found.missing:
-        print(f"\nRuns left undone: {found.missing}. The same command does them.", file=sys.stderr)
+        show(f"\nRuns left undone: {found.missing}. The same command does them.", file=sys.stderr)
     return _RUNS_FAILED if found.failed or found.missing else 0
 
 

@@ -1,13 +1,18 @@
 """What papers claim, as the files of the config group `claims` state it."""
 
+import itertools
 import math
+import re
+from collections.abc import Collection
 from typing import Any, Literal, TypeAlias
 
 import msgspec
 
+from mwpbench.config.components import NO_BACKBONE
 from mwpbench.config.discovery import config_files
 from mwpbench.config.yaml_file import read_yaml
-from mwpbench.errors import MwpbenchError
+from mwpbench.data.catalog import DATASETS
+from mwpbench.errors import MwpbenchError, unknown
 
 # A cell's score, its policy's, the share of the training problems that its search solved, its
 # ordered Precision@50, and the best of that among the rival rankings.
@@ -46,7 +51,30 @@ def load_papers() -> list[Paper]:
     papers = []
     for path in config_files("claims").values():
         try:
-            papers.append(msgspec.convert(read_yaml(path, "list of claims"), Paper, strict=False))
+            paper = msgspec.convert(read_yaml(path, "list of claims"), Paper, strict=False)
         except msgspec.ValidationError as error:
             raise MwpbenchError(f"{path}: {error}".replace("`$.", "`")) from None
+        try:
+            _check_names(paper)
+        except MwpbenchError as error:
+            raise MwpbenchError(f"{path}: {error}") from None
+        papers.append(paper)
     return papers
+
+
+def _check_names(paper: Paper) -> None:
+    """Refuse a misspelt name, with which a claim would stay "not tested" for ever."""
+    _check_name("preset", paper.preset, config_files("preset"))
+    for claim in paper.claims:
+        for term in claim.first, claim.second:
+            _check_name("method", term.method, config_files("method"))
+        for dataset in *claim.where, *(claim.related or ()), *paper.related:
+            if not re.search(r"[./]", dataset):  # a user's own goes by its file's name
+                _check_name("dataset", dataset, DATASETS)
+        for backbone in itertools.chain(*claim.where.values()):
+            _check_name("backbone", backbone, [*config_files("backbone"), NO_BACKBONE.name])
+
+
+def _check_name(kind: str, name: str, known: Collection[str]) -> None:
+    if name not in known:
+        raise unknown(kind, name, known)

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import yaml
 
 from mwpbench.config.cell import KNOWLEDGE, TRAIN_FILE
@@ -16,6 +17,9 @@ from mwpbench.errors import MwpbenchError
 
 Axes = dict[str, list[Any]]
 
+# It maps each fold of a cross-validation to the settings that were tuned for it, and is no axis.
+BY_FOLD = "by_fold"
+
 
 def read_grid(path: Path) -> list[Axes]:
     """Read a grid file as blocks. A block's runs are the product of its axes."""
@@ -23,9 +27,20 @@ def read_grid(path: Path) -> list[Axes]:
     blocks = content if isinstance(content, list) else [content]
     if not blocks or not all(isinstance(block, dict) and block for block in blocks):
         raise MwpbenchError(f"{path}: a grid maps keys to values, as in `seed: [0, 1]`")
-    return [
-        {key: _axis(path, key, value) for key, value in flatten(block).items()} for block in blocks
-    ]
+    return [_block(path, block) for block in blocks]
+
+
+def _block(path: Path, block: dict[str, Any]) -> Axes:
+    others = {key: value for key, value in block.items() if key != BY_FOLD}
+    axes = {key: _axis(path, key, value) for key, value in flatten(others).items()}
+    if BY_FOLD not in block:
+        return axes
+    try:
+        by_fold = msgspec.convert(block[BY_FOLD], dict[int, dict[str, Any]], strict=False)
+    except msgspec.ValidationError:
+        wanted = "map folds to their settings, as in `0: {model.dropout: 0.3}`"
+        raise MwpbenchError(f"{path}: {BY_FOLD} should {wanted}") from None
+    return axes | {BY_FOLD: [{fold: flatten(settings) for fold, settings in by_fold.items()}]}
 
 
 def _axis(path: Path, key: str, value: Any) -> list[Any]:

@@ -23,6 +23,7 @@ _VERBATIM = (
     "method",
     "dataset.train_file",
     "dataset.columns",
+    "dataset.encoding",
     "method.knowledge",
     "method.constants",
     "method.url",

@@ -30,8 +30,10 @@ def save(problems: list[Problem], folder: Path) -> None:
         "answer": number,
         "equation": text,
         **dict.fromkeys(_GOLD_TEXT, text),
+        "rounding": number,
     }
-    table = datasets.Dataset.from_list(list(map(as_row, problems)), datasets.Features(features))
+    rows = [{"rounding": 0.0, **as_row(problem)} for problem in problems]
+    table = datasets.Dataset.from_list(rows, datasets.Features(features))
     with without_progress_bars():
         table.save_to_disk(str(folder))
 
@@ -90,13 +92,14 @@ def as_row(problem: Problem) -> dict[str, Any]:
         "answer": problem.answer,
         "equation": " ".join(map(_spell, equation.prefix)) if equation else None,
         **{name: getattr(problem, name) for name in _GOLD_TEXT},
+        **({"rounding": problem.rounding} if problem.rounding else {}),  # run ids hash this row
     }
 
 
 def _problem(row: dict[str, Any]) -> Problem:
     lists: dict[str, Any] = {name: tuple(row[name]) for name in _LISTS}
     equation = _equation(row["equation"]) if row["equation"] else None
-    gold = {name: row[name] for name in _GOLD_TEXT}
+    gold = {name: row[name] for name in (*_GOLD_TEXT, "rounding")}
     return Problem(Question(row["id"], row["text"], **lists), row["answer"], equation, **gold)
 
 

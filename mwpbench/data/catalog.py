@@ -7,7 +7,7 @@ from mwpbench.data import pins, toy
 from mwpbench.data.dataset import Dataset, Part, TrainLayout
 from mwpbench.data.readers import gsm8k, math23k, mathqa, mawps, svamp
 from mwpbench.data.text import MATH23K, MATHQA, SLOTTED
-from mwpbench.tabular.renaming import Renaming
+from mwpbench.tabular.options import ReadOptions
 
 _CROSS_VALIDATION = "5-fold cross-validation"
 _math23k = partial(
@@ -130,6 +130,7 @@ _DATASETS = (
         metric="option_accuracy",
         mean_tokens=38,
         mean_symbols=10.8,
+        doubt_on_equations=mathqa.DOUBT,
     ),
     _english(
         name="gsm8k",
@@ -145,15 +146,16 @@ _DATASETS = (
         typed="spelled",
         mean_tokens=53,
         mean_symbols=8,
+        version=2,
     ),
 )
 DATASETS = {dataset.name: dataset for dataset in _DATASETS}
 
 
-def find_dataset(name: str | Path, renaming: Renaming | None = None) -> Dataset:
+def find_dataset(name: str | Path, options: ReadOptions | None = None) -> Dataset:
     """Find a built-in dataset by name, or read and check a user's file, folder or Hub id."""
     if isinstance(name, str) and name.lower() in DATASETS:
         return DATASETS[name.lower()]
     from mwpbench.data.user.opening import open_dataset
 
-    return open_dataset(str(name), DATASETS, renaming or Renaming())
+    return open_dataset(str(name), DATASETS, options or ReadOptions())

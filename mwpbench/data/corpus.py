@@ -13,11 +13,12 @@ from mwpbench.data.sources import FetchError, cache_folder, fetch
 from mwpbench.errors import MwpbenchError
 from mwpbench.files import digest
 from mwpbench.problem import Problem
-from mwpbench.tabular.renaming import ColumnNames, Renaming
+from mwpbench.tabular.options import ReadOptions
+from mwpbench.tabular.renaming import ColumnNames
 from mwpbench.tabular.user_file import UserFile
 
 # Raise this when prepared problems change in any way, so that old caches are not read.
-_CACHE_VERSION = 1
+_CACHE_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -27,21 +28,25 @@ class Corpus:
     dataset: Dataset
     train_file: UserFile | None = None  # replaces the training part
     parsed: bool = False  # whether questions get a dependency parse
-    renaming: Renaming = field(default_factory=Renaming)  # of the training file's columns
+    options: ReadOptions = field(default_factory=ReadOptions)  # for the training file
 
     @classmethod
     def open(
-        cls, name: str | Path, train_file: str | Path | None = None, columns: ColumnNames = None
+        cls,
+        name: str | Path,
+        train_file: str | Path | None = None,
+        columns: ColumnNames = None,
+        encoding: str | None = None,
     ) -> "Corpus":
         """Open a dataset by its name or path. All of `columns` must be found in a file."""
-        renaming = Renaming.parse(columns)
-        dataset = find_dataset(name, renaming)
+        options = ReadOptions.parse(columns, encoding)
+        dataset = find_dataset(name, options)
         if train_file is None:
-            renaming.check_found(dataset.contents.renamed if dataset.contents else (), dataset.name)
-        return cls.of(dataset, train_file, renaming)
+            options.renaming.check_found(dataset.renamed, dataset.name)
+        return cls.of(dataset, train_file, options)
 
     @classmethod
-    def of(cls, dataset: Dataset, train_file: str | Path | None, renaming: Renaming) -> "Corpus":
+    def of(cls, dataset: Dataset, train_file: str | Path | None, options: ReadOptions) -> "Corpus":
         """Make the corpus of a dataset, with `train_file`, if given, as its training part."""
         if train_file is None:
             return cls(dataset)
@@ -50,7 +55,7 @@ class Corpus:
                 f"dataset.train_file: {dataset.name} has no training file to replace "
                 f"({dataset.protocol})"
             )
-        return cls(dataset, UserFile.open(train_file), renaming=renaming)
+        return cls(dataset, UserFile.open(train_file), options=options)
 
     @property
     def name(self) -> str:
@@ -87,8 +92,11 @@ class Corpus:
     def _pins(self, part: str) -> list[str]:
         """The checksums of what a part is read from."""
         if part == "train" and self.train_file:
-            renamed = (f"{role}={column}" for role, column in sorted(self.renaming.pairs))
-            return [f"train_file:{self.train_file.sha256}", *renamed]
+            pins = [f"train_file:{self.train_file.sha256}"]
+            pins += (f"{role}={column}" for role, column in sorted(self.options.renaming.pairs))
+            if self.options.encoding:
+                pins.append(f"encoding={self.options.encoding}")
+            return pins
         if contents := self.dataset.contents:
             return [f"contents:{contents.digest}"]
         return [source.pin for source in self.dataset.all_parts[part].sources]
@@ -97,7 +105,7 @@ class Corpus:
         if name == "train" and self.train_file:
             from mwpbench.data.user.opening import read_train_file
 
-            return self.train_file.read(partial(read_train_file, self.dataset, self.renaming))
+            return self.train_file.read(partial(read_train_file, self.dataset, self.options))
         part = self.dataset.all_parts[name]
         try:
             problems = part.read(*map(fetch, part.sources))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from mwpbench.data.sources import Source
 from mwpbench.data.text import Convention
 from mwpbench.problem import Problem
+from mwpbench.tabular.options import ReadOptions
 from mwpbench.tabular.rows import Row
 
 WITHOUT_QUESTIONS = "test-without-questions"
@@ -39,8 +40,12 @@ class Contents:
     has_equations: bool  # in its training part
     labelled_by: str | None  # the model that made its equations, if it says that one did
     location: str  # its absolute path or Hub id, by which it can be opened again
-    columns: tuple[tuple[str, str], ...]  # and the `--columns` that it was read with
-    renamed: frozenset[str]  # the roles that `--columns` gave to columns of its files
+    options: ReadOptions  # that it was read with; of `--columns`, those that its files have
+
+    @property
+    def label(self) -> str:
+        """What a run's protocol ends in, to say which contents it is of."""
+        return f"(contents {self.digest[:8]})"
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +69,8 @@ class Dataset:
     metric: str = "answer_accuracy"  # the headline one, for validation and the terminal
     mean_tokens: float = 31  # of a training problem, for estimates of cost
     mean_symbols: float = 3.8  # likewise, of its equation
+    # Why its equations may give the answer without solving the problem; None if they are sound.
+    doubt_on_equations: str | None = None
     version: int = 1  # part of every run id: raise it when reading changes what a solver sees
     contents: Contents | None = None  # only for a user dataset
 
@@ -83,6 +90,17 @@ class Dataset:
     @property
     def notes(self) -> tuple[str, ...]:
         return self.contents.notes if self.contents else ()
+
+    @property
+    def renamed(self) -> frozenset[str]:
+        """The roles that `--columns` gave to columns of its files."""
+        return self.contents.options.renaming.roles if self.contents else frozenset()
+
+    def protocol_of(self, split: str) -> str:
+        """Its protocol in words, for runs that are scored on this split."""
+        if split == "all" and self.contents:
+            return f"all its problems are tested, as none is trained on {self.contents.label}"
+        return self.protocol
 
     @property
     def folds(self) -> int:

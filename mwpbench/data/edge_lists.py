@@ -8,20 +8,21 @@ from pathlib import Path
 from mwpbench.errors import MwpbenchError, excerpt
 from mwpbench.tabular.delimited import DELIMITERS, has_header
 from mwpbench.tabular.json_text import json_items, json_row
+from mwpbench.tabular.options import ReadOptions
 from mwpbench.tabular.reading import read_rows
 from mwpbench.tabular.rows import Row
-from mwpbench.tabular.user_file import check_file, read_text
+from mwpbench.tabular.user_file import check_file, read_data_text
 
 _COLUMNS = (("source", "target"), ("head", "tail"), ("word1", "word2"), ("from", "to"))
 _NEIGHBOURS = "###"
 
 
-def read_edges(path: Path) -> list[tuple[str, str]]:
+def read_edges(path: Path, encoding: str | None = None) -> list[tuple[str, str]]:
     """Read a file's pairs of words, as they are written. docs/knowledge.md lists the formats."""
     check_file(path)
     with path.open("rb") as file:
         is_array = file.read(6) == b"\x93NUMPY"
-    edges = _array_edges(path) if is_array else list(_text_edges(path))
+    edges = _array_edges(path) if is_array else list(_text_edges(path, encoding))
     if not edges:
         raise MwpbenchError(f"{path}: it holds no pairs of words")
     return edges
@@ -40,14 +41,14 @@ def _array_edges(path: Path) -> list[tuple[str, str]]:
     return [(one, other) for one, other in array[:, :2].tolist()]
 
 
-def _text_edges(path: Path) -> Iterator[tuple[str, str]]:
+def _text_edges(path: Path, encoding: str | None) -> Iterator[tuple[str, str]]:
     """Read JSON, a table with a header, or lines of two words or of `word###neighbours`."""
-    text = read_text(path)
+    text = read_data_text(path, encoding)
     if text.lstrip().startswith(("[", "{")):
         yield from _json_edges(path, text)
         return
     if named := next((pair for pair in _COLUMNS if has_header(text, [pair])), None):
-        rows = read_rows(path, named)
+        rows = read_rows(path, named, options=ReadOptions(encoding=encoding))
         yield from ((row.text(named[0]), row.text(named[1])) for row in rows)
         return
     lines = [

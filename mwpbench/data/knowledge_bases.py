@@ -2,6 +2,7 @@
 
 import unicodedata
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from mwpbench.data import pins
@@ -39,9 +40,12 @@ class KnowledgeSource:
     """Where a knowledge base is loaded from: a name in BASES, or a user's file."""
 
     origin: str | UserFile
+    encoding: str | None = None  # of a user's file, if it is not UTF-8
 
     @classmethod
-    def open(cls, choice: str, dataset: str, language: str) -> "KnowledgeSource | None":
+    def open(
+        cls, choice: str, dataset: str, language: str, encoding: str | None = None
+    ) -> "KnowledgeSource | None":
         """Resolve the setting `method.knowledge`: `auto`, `none`, a name or a path."""
         if choice.lower() == AUTO:
             by_language = "hownet" if language == "zh" else "conceptnet"
@@ -53,7 +57,7 @@ class KnowledgeSource:
         path = Path(choice).expanduser()
         if not (path.suffix or len(path.parts) > 1 or path.exists()):
             raise unknown("knowledge base", choice, [AUTO, NONE, *BASES])
-        return cls(UserFile.open(path))
+        return cls(UserFile.open(path), encoding)
 
     @property
     def title(self) -> str:
@@ -63,7 +67,8 @@ class KnowledgeSource:
     def identity(self) -> str:
         """What goes into run ids: a hash that decides the pairs. It needs no download."""
         if isinstance(self.origin, UserFile):
-            return f"sha256:{self.origin.sha256}"
+            checksum = f"sha256:{self.origin.sha256}"
+            return f"{checksum} in {self.encoding}" if self.encoding else checksum
         source = BASES[self.origin].source
         return source.pin if source else digest(knowledge_graph())
 
@@ -79,7 +84,7 @@ class KnowledgeSource:
 
     def _edges(self) -> list[tuple[str, str]]:
         if isinstance(self.origin, UserFile):
-            return self.origin.read(read_edges)
+            return self.origin.read(partial(read_edges, encoding=self.encoding))
         source = BASES[self.origin].source
         try:
             return read_edges(fetch(source)) if source else knowledge_graph()

@@ -34,18 +34,20 @@ _PRECEDENCE = {"(": 0, "+": 1, "-": 1, "*": 2, "/": 2, _NEGATE: 3, "^": 4}
 _Subtree = tuple[Symbol, ...]
 
 
-def parse(text: str, *, percent: float = 0.01) -> Expr:
+def parse(text: str, *, percent: float = 0.01, powers_leftwards: bool = False) -> Expr:
     """Read an infix or prefix expression, alone or as one side of `x = …`.
 
-    Leaves are numbers (`3`, `1,200.5`, `20%`, `1(1/2)`) or slots (`N0`, `number0`). All operators
-    associate to the left, `^` too. `percent` is what a % multiplies by. Raises ExpressionError.
+    Leaves are numbers (`3`, `1,200.5`, `20%`, `1(1/2)`) or slots (`N0`, `number0`). `percent` is
+    what a % multiplies by. `2^3^2` is `2^(3^2)`, unless `powers_leftwards`. Raises ExpressionError.
     """
     if len(text) > MAX_CHARACTERS:
         raise ExpressionError(f"it is longer than {MAX_CHARACTERS} characters")
-    body = _known_side(normalise(text))
+    body = _known_side(" ".join(normalise(text).split()))  # patterns backtrack over long gaps
     # Prefix is tried first; only oddities such as `- 5 -3` could be read both ways.
     prefix = _as_prefix(body, percent)
-    return prefix if prefix is not None else Expr(_infix(_tokens(body, percent)))
+    if prefix is not None:
+        return prefix
+    return Expr(_infix(_tokens(body, percent), powers_leftwards))
 
 
 def _known_side(text: str) -> str:
@@ -94,7 +96,7 @@ def _as_prefix(text: str, percent: float) -> Expr | None:
         return None
 
 
-def _infix(tokens: Iterator[Symbol]) -> _Subtree:
+def _infix(tokens: Iterator[Symbol], powers_leftwards: bool) -> _Subtree:
     """Convert infix to prefix by the shunting-yard algorithm, which needs no recursion."""
     operands: list[_Subtree] = []
     waiting: list[str] = []
@@ -120,7 +122,8 @@ def _infix(tokens: Iterator[Symbol]) -> _Subtree:
                 raise ExpressionError("a bracket is closed but never opened")
             waiting.pop()
         elif isinstance(token, str) and token in OPERATORS:
-            reduce(_PRECEDENCE[token])
+            if token != "^" or powers_leftwards:  # else an earlier power waits for this one
+                reduce(_PRECEDENCE[token])
             waiting.append(token)
             wants_operand = True
         else:

@@ -119,5 +119,13 @@ def cell_blocks(board: Board, cell: CellRuns) -> list[Block]:
         for (seed, fold), record in sorted(cell.records.items())
     ]
     blocks: list[Block] = [Heading(cell.title, 1), board.title, Table(runs, "Runs")]
-    rows = [{"Setting": key, "Value": as_typed(value)} for key, value in cell.settings.items()]
+    rows = [{"Setting": key, "Value": _value(cell, key)} for key in cell.settings]
     return [*blocks, Table(rows, "Settings")] if rows else blocks
+
+
+def _value(cell: CellRuns, key: str) -> str:
+    """A setting's value in a cell, or its value in each fold if that was tuned by fold."""
+    by_fold = {result.run.fold: as_typed(result.settings.get(key)) for result in cell.results}
+    if cell.tuning_trials and len(set(by_fold.values())) > 1:
+        return "; ".join(f"fold {fold}: {value}" for fold, value in by_fold.items())
+    return as_typed(cell.settings[key])

@@ -30,6 +30,7 @@ def leaders(boards: list[Ranked]) -> Table | None:
             "Best": Text(table[0].cell.title, cell_page(table[0].cell)),
             "Score": percent(table[0].value),
             "95% CI": " to ".join(map(percent, table[0].ci)),
+            "Problems": f"{board.problem_count:,}",
             "Seeds": str(len(table[0].cell.seeds)),
             "How sure": _lead([row for row in table if row.rank]),
         }
@@ -95,7 +96,8 @@ def cells_by_datasets(boards: list[Ranked]) -> Table:
         count = " to ".join(map(str, dict.fromkeys([seeds[0], seeds[-1]])))
         measured = f"{metric.replace('_', ' ')}, " * (len(metrics) > 1)
         sentences.append(
-            f"{title}: {measured}{board.info.protocol}; {count} seed{'s' * (seeds[-1] > 1)}."
+            f"{title}: {measured}{board.info.protocol}; {board.problem_count:,} problems; "
+            f"{count} seed{'s' * (seeds[-1] > 1)}."
         )
     among = " among those that learn from the same" * several
     aside = f" The {NEAREST_NEIGHBOUR.lower()} is not ranked." * bool(floors)

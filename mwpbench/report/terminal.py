@@ -13,11 +13,17 @@ def plain_leaderboards(chapters: list[Chapter]) -> str:
     parts = []
     for chapter in (chapter for chapter in chapters if not chapter.board.probe):
         title = chapter.board.title
+        if count := chapter.board.problem_count:
+            title += f", on {count:,} problems"
         parts += [f"{title}\n{_table(table)}" for table in chapter.ranked]
         parts += [overlap(chapter.board)] if chapter.board.is_transfer else []
         parts += substitutes(chapter.board)
         if unfinished := unfinished_cells(chapter.board):
-            parts.append("\n".join([f"Unfinished: {title}", *(f"  {line}" for line in unfinished)]))
+            parts.append(
+                "\n".join(
+                    [f"Unfinished: {chapter.board.title}", *(f"  {line}" for line in unfinished)]
+                )
+            )
     parts += (plain_blocks(blocks) for blocks in evaluations(chapters).values())
     return "\n\n".join(parts)
 

@@ -185,6 +185,8 @@ class Board:
             words.append(f"trained on {' with '.join(trained_on)}")
         if self.probe:
             words.append(f"probe {self.probe}")
+        if info.split == "all":
+            words.append("all problems")
         if info.split == "valid":
             words.append("validation data, not test results")
         return ", ".join(words)
@@ -215,6 +217,11 @@ class Board:
     def most_folds(self) -> list[int]:
         """The folds of the cell that has the most: all of them, once any cell is complete."""
         return max((cell.folds for cell in self.cells.values()), key=len)
+
+    @property
+    def problem_count(self) -> int:
+        """How many problems its fullest cell is scored on."""
+        return len(self.listed(self.most_folds))
 
     def listed(self, folds: Iterable[int]) -> list[tuple[str, str | None]]:
         """The id and group of each problem in these folds."""

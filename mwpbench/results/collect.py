@@ -15,7 +15,7 @@ from mwpbench.results import compact
 from mwpbench.results.boards import Board, CellRuns
 from mwpbench.results.record import FoldProblems, Record, read_run
 from mwpbench.store.documents import damaged
-from mwpbench.store.folders import RunFolder, run_folders
+from mwpbench.store.folders import RECORDS, RunFolder, run_folders
 from mwpbench.store.presentation import with_presentation
 from mwpbench.store.records import EXTERNAL
 
@@ -33,6 +33,8 @@ def _read_source(source: Path) -> Iterator[Record]:
     if not source.is_file():
         yield from map(read_run, run_folders(source))
         yield from compact.read_records(source)
+    elif source.suffix == ".json" and source.resolve().parent.name == RECORDS:
+        yield from compact.read_records(source.resolve().parents[1], [source.name])
     elif source.suffix == ".json":
         yield from compact.read_reference(source)
     else:

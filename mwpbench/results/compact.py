@@ -96,13 +96,13 @@ def reference_text(documents: Documents) -> str:
     return f'{{"format":{FORMAT},"{RECORDS}":{{\n' + ",\n".join(lines) + "\n}}\n"
 
 
-def read_records(folder: Path) -> Iterator[Record]:
-    """Read the compact records in `folder/records/`."""
+def read_records(folder: Path, names: list[str] | None = None) -> Iterator[Record]:
+    """Read the compact records in `folder/records/`: those with these file names, or all."""
 
     def read(name: str, model: type[T]) -> tuple[Path, T]:
         return folder / RECORDS / name, read_document(folder / RECORDS / name, model)
 
-    return _read([path.name for path in compact_files(folder)], read)
+    return _read(names or [path.name for path in compact_files(folder)], read)
 
 
 def read_reference(path: Path) -> Iterator[Record]:

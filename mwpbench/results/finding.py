@@ -8,6 +8,7 @@ from pathlib import Path
 from mwpbench.errors import MwpbenchError, excerpt, unknown
 from mwpbench.results.boards import Board, CellRuns
 from mwpbench.results.collect import collect, collect_runs
+from mwpbench.results.record import Record, read_run
 from mwpbench.store.folders import RunFolder
 
 _CELLS_LISTED = 12
@@ -77,17 +78,27 @@ def answers_to(cell: CellRuns, name: str) -> bool:
     )
 
 
-def finished_run(name: str | Path) -> RunFolder:
-    """Find a finished run by its folder, or by its cell's name (then the first seed and fold)."""
+def finished_record(name: str | Path) -> Record:
+    """Find a finished run by its folder or file, or by its cell's name.
+
+    Of a cell, that is the first seed and fold that has a folder, or else the very first.
+    """
     folder = RunFolder(Path(name))
     if os.access(name, os.F_OK) and folder.is_run:
         if not folder.done:
             raise MwpbenchError(f"{name}: this run is not done")
-        return folder
+        return read_run(folder)
     _, cell = find_cell(str(name), Scope(needs_model=True))
-    for record in cell.finished.values():
-        if record.folder:
-            return record.folder
+    return min(cell.finished.values(), key=lambda record: record.folder is None)
+
+
+def finished_run(name: str | Path) -> RunFolder:
+    """Find a finished run's folder, as `finished_record` does."""
+    folder = RunFolder(Path(name))
+    if os.access(name, os.F_OK) and folder.done:  # its predictions need not be read
+        return folder
+    if found := finished_record(name).folder:
+        return found
     raise MwpbenchError(f"{name} has compact records only, not the runs' folders")
 
 

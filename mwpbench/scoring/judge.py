@@ -44,7 +44,7 @@ def judge(problem: Problem, prediction: Prediction, *, percent: float = 0.01) ->
         id=question.id,
         expression=to_infix(tree, question.numbers) if tree else unread,
         answer=value,
-        correct=same_answer(value, problem.answer),
+        correct=problem.has_answer(value),
         equivalent=bool(
             tree and problem.equation and equivalent(tree, problem.equation, question.numbers)
         ),

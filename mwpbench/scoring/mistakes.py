@@ -1,6 +1,5 @@
 """Telling what kind of mistake a wrong prediction is, by comparing it with the gold equation."""
 
-from mwpbench.expr.answers import same_answer
 from mwpbench.expr.binding import bind
 from mwpbench.expr.parse import parse
 from mwpbench.expr.tree import Expr, ExpressionError, leaf_value
@@ -37,9 +36,8 @@ def kind_of_mistake(problem: Problem, outcome: Outcome, *, writes_expressions: b
 
 def is_right_by_chance(problem: Problem, outcome: Outcome) -> bool:
     """Whether an expression gives the answer without being equivalent to a sound gold equation."""
-    gold = problem.equation.evaluate(problem.question.numbers) if problem.equation else None
     is_other = outcome.correct and outcome.expression and not outcome.equivalent
-    return bool(is_other) and same_answer(gold, problem.answer)
+    return bool(is_other) and problem.has_answer(problem.equation_value)
 
 
 def _parts(tree: Expr, problem: Problem) -> tuple[list[float], list[str]]:

@@ -1,8 +1,7 @@
 """Scoring a file of anyone's predictions."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 from statistics import fmean
@@ -16,20 +15,28 @@ from mwpbench.data.splits import ALL, load_splits
 from mwpbench.errors import MwpbenchError, excerpt
 from mwpbench.files import json_line, write_once
 from mwpbench.problem import Problem
+from mwpbench.scoring.columns import PREDICTED, check_not_gold, read_predictions, scored_columns
 from mwpbench.scoring.judge import judge
-from mwpbench.scoring.logs import inspect_archive, logged_replies
-from mwpbench.scoring.matching import TEXT_COLUMNS, check_texts, describe_key, match_problems
+from mwpbench.scoring.logs import Log, inspect_archive, read_log
+from mwpbench.scoring.matching import TEXT_COLUMNS, check_matches, describe_key, match_problems
 from mwpbench.scoring.outcome import METRIC_FIELDS, Outcome
-from mwpbench.solver import Prediction
-from mwpbench.tabular.numbers import numeric_column
+from mwpbench.tabular.options import ReadOptions
 from mwpbench.tabular.reading import read_rows
-from mwpbench.tabular.renaming import ColumnNames, Renaming
+from mwpbench.tabular.renaming import ColumnNames
 from mwpbench.tabular.rows import Row
 
-_PREDICTED = ("answer", "response", "expression", "option")
-# Beside one of these, a column `answer` may well be the gold answer.
-_OUTPUTS = """response completion output generation reply prediction predicted pred model_prediction
-    model_output model_response model_answer"""
+_Folds = dict[int, list[Problem]]
+_OR_PARTIAL = "Run the rest, or pass --partial to score just the problems that it answers."
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which of a dataset's problems a file is scored on."""
+
+    dataset: str | Path
+    split: str | None = None  # by default `test`; see `score_file`
+    fold: int | None = None  # by default all
+    partial: bool = False  # whether problems without a prediction are left out
 
 
 @dataclass(frozen=True)
@@ -38,9 +45,10 @@ class JudgedFile:
 
     corpus: Corpus
     split: str
-    folds: dict[int, list[Problem]]  # the problems of each fold
+    folds: _Folds  # the problems of each fold
     by_seed: dict[str, dict[str, Outcome]]  # outcomes by seed and id; with no seeds, under ""
     renamed: frozenset[str]  # the roles that `--columns` gave to its columns or the dataset's
+    left_out: int | None = None  # the problems that a partial score does not count
 
     @property
     def problems(self) -> list[Problem]:
@@ -67,6 +75,19 @@ class JudgedFile:
     def accuracy(self, metric: str) -> float:
         return fmean(chain(*self.verdicts(metric)))
 
+    def answered_part(self) -> "JudgedFile":
+        """The same, on just the problems that every seed answers."""
+        kept = set.intersection(*map(set, self.by_seed.values()))
+        return replace(
+            self,
+            folds={at: [p for p in f if p.question.id in kept] for at, f in self.folds.items()},
+            by_seed={
+                seed: {name: outcome for name, outcome in by_id.items() if name in kept}
+                for seed, by_id in self.by_seed.items()
+            },
+            left_out=len(self.problems) - len(kept),
+        )
+
     def scores(self) -> dict[str, Any]:
         """The summary that `score_file` returns."""
         outcomes = (outcome for by_id in self.by_seed.values() for outcome in by_id.values())
@@ -74,6 +95,7 @@ class JudgedFile:
         return {
             "split": self.split,
             "problems": len(self.problems),
+            **({} if self.left_out is None else {"left_out": self.left_out}),
             "seeds": len(self.by_seed),
             "answer_accuracy": self.accuracy("answer_accuracy"),
             "option_accuracy": self.accuracy("option_accuracy") if self.has_options else None,
@@ -90,7 +112,9 @@ def score_file(
     *,
     split: str | None = None,
     fold: int | None = None,
+    partial: bool = False,
     columns: ColumnNames = None,
+    encoding: str | None = None,
     save: str | Path | None = None,
 ) -> dict[str, Any]:
     """Score a table of `id`, any of `answer`, `response`, `expression` and `option`, and `seed`.
@@ -105,24 +129,23 @@ def score_file(
         split: By default `test`. It is `all` where a user dataset names no split, and the file
             also answers problems outside the fifth that was set aside for testing.
         fold: Without it, a cross-validated dataset is scored on all its folds.
+        partial: Score just the problems that every seed answers, and count the rest as `left_out`.
+            Without it, a log that is unfinished or has a failed request is refused.
         columns: Other names for the columns of this file or the dataset's: `response=completion`.
+        encoding: That of both files' text, unless it is UTF-8 or a byte-order mark names it.
         save: A new JSON Lines file, for each response with the value read from it and its verdict.
     """
-    return judge_and_save(Path(path), dataset, split, fold, columns, save).scores()
+    selection = Selection(dataset, split, fold, partial)
+    options = ReadOptions.parse(columns, encoding)
+    return judge_and_save(Path(path), selection, options, save).scores()
 
 
 def judge_and_save(
-    path: Path,
-    dataset: str | Path,
-    split: str | None,
-    fold: int | None,
-    columns: ColumnNames,
-    save: str | Path | None,
+    path: Path, selection: Selection, options: ReadOptions, save: str | Path | None
 ) -> JudgedFile:
     """Judge a file as `score_file` does, and write the outcomes to `save` if that is given."""
-    renaming = Renaming.parse(columns)
-    judged = judge_file(path, dataset, split, fold, renaming)
-    renaming.check_found(judged.renamed, path)
+    judged = judge_file(path, selection, options)
+    options.renaming.check_found(judged.renamed, path)
     if save is not None:
         if Path(save).exists():
             raise MwpbenchError(f"{save} is there already, and is left as it is: name a new file")
@@ -135,52 +158,63 @@ def judge_and_save(
     return judged
 
 
-def judge_file(
-    path: Path, dataset: str | Path, split: str | None, fold: int | None, renaming: Renaming
-) -> JudgedFile:
-    """Match each row to its problem and judge it. `renaming` serves the dataset's file too."""
-    corpus = Corpus(find_dataset(dataset, renaming.without([*_PREDICTED[1:], "seed"])))
-    contents = corpus.dataset.contents
-    in_dataset = contents.renamed if contents else frozenset()
-    renaming = renaming.without(in_dataset & {"answer"})
-    wanted = ["id"], *([name] for name in TEXT_COLUMNS)
-    rows = inspect_archive(path) or read_rows(path, *wanted, renaming=renaming)
-    rows = (not renaming.roles_in(rows) and logged_replies(rows)) or rows
-    renamed = renaming.roles_in(rows)
-    present = [name for name in _PREDICTED if any(row.has(name) for row in rows)]
-    if not present:
+def judge_file(path: Path, selection: Selection, options: ReadOptions) -> JudgedFile:
+    """Match each row to its problem and judge it. The `options` serve the dataset's file too."""
+    for_dataset = options.renaming.without([*PREDICTED[1:], "seed"])
+    dataset = find_dataset(selection.dataset, replace(options, renaming=for_dataset))
+    renaming = options.renaming.without(dataset.renamed & {"answer"})
+    rows, log = _read(path, replace(options, renaming=renaming))
+    if log and log.faults and not (selection.partial and rows):
+        raise MwpbenchError(f"{log.faults[0]}. {_OR_PARTIAL if rows else 'It has no answers.'}")
+    named = renaming.roles_in(rows)
+    columns = scored_columns(rows, named)
+
+    corpus = Corpus(dataset)
+    split, folds, problems = _match(rows, corpus, selection)
+    if named.isdisjoint(PREDICTED[1:]) and not log:  # `answer=NAME` may be meant for the gold
+        check_not_gold(rows, problems, columns, dataset, renaming.only(named))
+    by_seed = _outcomes(rows, problems, columns, dataset.percent)
+    judged = JudgedFile(corpus, split, folds, by_seed, named | dataset.renamed)
+    if selection.partial:
+        judged = judged.answered_part()
+        if not judged.problems:
+            raise MwpbenchError(f"{path}: no problem has a prediction from every seed")
+    elif log and judged.missing:
         raise MwpbenchError(
-            f"{path}: it needs one of the columns {', '.join(_PREDICTED)}; "
-            "name another with --columns response=NAME"
+            f"{path}: this log answers only {len(judged.answered_part().problems):,} of the "
+            f"{len(judged.problems):,} problems in every repeat, and the others were not asked. "
+            f"{_OR_PARTIAL}"
         )
-    if not (named := [name for name in _PREDICTED if name in renamed]):
-        named = [name for name in present if name != "response" or "answer" not in present]
+    return judged
 
-    folds = _folds(corpus, split or "test", fold)
+
+def _read(path: Path, options: ReadOptions) -> tuple[list[Row], Log | None]:
+    """Read a file's rows of predictions, and the log that they are from if it is one."""
+    if log := inspect_archive(path):
+        return log.rows, log
+    rows = read_rows(path, ["id"], *([name] for name in TEXT_COLUMNS), options=options)
+    if options.renaming.roles_in(rows).isdisjoint(PREDICTED) and (log := read_log(rows)):
+        return log.rows, log
+    return rows, None
+
+
+def _match(
+    rows: list[Row], corpus: Corpus, selection: Selection
+) -> tuple[str, _Folds, list[Problem]]:
+    """Find the split that the rows answer, its problems by fold, and each row's problem."""
+    split = selection.split or "test"
+    contents = corpus.dataset.contents
+    if selection.split is None and contents and contents.seeded:
+        tested = {problem.question.id for problem in corpus.load("test")}
+        among_all = match_problems(rows, chain(*_folds(corpus, ALL, selection.fold).values()))
+        if not all(problem and problem.question.id in tested for problem in among_all):
+            split = ALL
+    folds = _folds(corpus, split, selection.fold)
     problems = match_problems(rows, chain(*folds.values()))
-    if split is None and contents and contents.seeded and not all(problems):
-        split, folds = ALL, _folds(corpus, ALL, fold)
-        problems = match_problems(rows, chain(*folds.values()))
-    split = split or "test"
-    matched = _all_matched(rows, problems, corpus, split)
-
-    by_seed: dict[str, dict[str, Outcome]] = defaultdict(dict)
-    predictions = _predictions(rows, named)
-    for row, problem, (prediction, raw) in zip(rows, matched, predictions, strict=True):
-        name, outcomes = problem.question.id, by_seed[row.label("seed") or ""]
-        if name in outcomes:
-            raise row.error(f"id {excerpt(name)} has a prediction already")
-        outcome = judge(problem, prediction, percent=corpus.dataset.percent)
-        outcomes[name] = msgspec.structs.replace(outcome, response=raw)
-    if "" in by_seed and len(by_seed) > 1:
-        blank = next(row for row in rows if not row.label("seed"))
-        raise blank.error("'seed' is missing or empty, though other predictions have one")
-    if "answer" in named and "answer" not in renamed:
-        _check_not_gold(rows, [o for by_id in by_seed.values() for o in by_id.values()], matched)
-    return JudgedFile(corpus, split, folds, dict(by_seed), renamed | in_dataset)
+    return split, folds, _all_matched(rows, problems, corpus, split)
 
 
-def _folds(corpus: Corpus, split: str, fold: int | None) -> dict[int, list[Problem]]:
+def _folds(corpus: Corpus, split: str, fold: int | None) -> _Folds:
     """Load each fold's problems. One that several folds share counts only in the first."""
     folds, seen = {}, set[str]()
     for at in range(corpus.dataset.folds) if fold is None else [fold]:
@@ -196,43 +230,33 @@ def _folds(corpus: Corpus, split: str, fold: int | None) -> dict[int, list[Probl
 def _all_matched(
     rows: list[Row], problems: list[Problem | None], corpus: Corpus, split: str
 ) -> list[Problem]:
-    """Return the rows' problems, or raise if a row has none or the texts show a wrong dataset."""
+    """Return the rows' problems, or raise if a row has none or the file is of another dataset."""
     for row, problem in zip(rows, problems, strict=True):
         if problem is None:
             name = corpus.dataset.name
             where = name if split == ALL else f"the {split} split of {name}"
             is_official = name == "svamp" and str(row.get("id")).startswith("chal-")
-            hint = "; such ids are those of --dataset svamp-official" * is_official
+            hint = "; such ids are those of --dataset svamp-official" if is_official else ""
             raise row.error(f"{where} has no {describe_key(row)}{hint}")
     matched = list(filter(None, problems))
-    check_texts(rows, matched)
+    check_matches(rows, matched)
     return matched
 
 
-def _predictions(rows: list[Row], names: list[str]) -> list[tuple[Prediction, str | None]]:
-    """Each row's prediction from the columns `names`, and its response as it is written."""
-    column = "response" if "response" in names else "answer"
-    answers = numeric_column(rows, column) if column in names else [None] * len(rows)
-    predictions = []
-    for row, answer in zip(rows, answers, strict=True):
-        expression, option = (
-            row.optional_text(name) if name in names else None for name in ("expression", "option")
-        )
-        raw = row.get(column) if answer else None
-        prediction = Prediction(expression=expression, answer=answer or "", option=option)
-        predictions.append((prediction, raw if isinstance(raw, str) else None))
-    return predictions
-
-
-def _check_not_gold(
-    rows: Sequence[Row], outcomes: Sequence[Outcome], problems: Sequence[Problem]
-) -> None:
-    """Refuse a column `answer` that seems to be the gold: nearly always right, beside an output."""
-    output = next((name for name in _OUTPUTS.split() if rows[0].has(name)), None)
-    answerable = sum(problem.answer is not None for problem in problems)
-    is_saved_outcomes = rows[0].has("correct") and rows[0].has("equivalent")
-    if output and not is_saved_outcomes and sum(o.correct for o in outcomes) >= 0.98 * answerable:
-        raise MwpbenchError(
-            f"{rows[0].path}: its column 'answer' looks like the gold answers. Say which column "
-            f"to score: --columns response={output}, or --columns response=answer"
-        )
+def _outcomes(
+    rows: list[Row], problems: list[Problem], columns: list[str], percent: float
+) -> dict[str, dict[str, Outcome]]:
+    """Judge each row's prediction, and key the outcomes by seed and id."""
+    by_seed: dict[str, dict[str, Outcome]] = defaultdict(dict)
+    predictions = read_predictions(rows, columns)
+    for row, problem, (prediction, raw) in zip(rows, problems, predictions, strict=True):
+        name = problem.question.id
+        outcomes = by_seed[row.label("seed") or ""]
+        if name in outcomes:
+            raise row.error(f"id {excerpt(name)} has a prediction already")
+        outcome = judge(problem, prediction, percent=percent)
+        outcomes[name] = msgspec.structs.replace(outcome, response=raw)
+    if "" in by_seed and len(by_seed) > 1:
+        blank = next(row for row in rows if not row.label("seed"))
+        raise blank.error("'seed' is missing or empty, though other predictions have one")
+    return dict(by_seed)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from mwpbench.stats.paired import Comparison, t_test
+from mwpbench.stats.paired import ALPHA, Comparison, t_test
 from mwpbench.stats.variance import Groups, Outcomes, Uncertainty
 
 PAIRED_T, PAIRED_T_SEEDS, PAIRED_T_FOLDS = "paired-t", "paired-t-seeds", "paired-t-folds"
@@ -51,7 +51,9 @@ def multi_bootstrap(first: Outcomes, second: Outcomes, groups: Groups | None = N
         samples.append((one - other) / (weights @ sizes))
     deltas = np.concatenate(samples)
     tail = min(int((deltas <= 0).sum()), int((deltas >= 0).sum()))
-    low, high = np.quantile(deltas, [0.025, 0.975]).tolist()
+    # The interval ends at the resamples where the p-value would pass ALPHA.
+    beyond = int(ALPHA * (_RESAMPLES + 1) / 2) - 1
+    low, high = np.sort(deltas)[[beyond, -1 - beyond]].tolist()
     return Comparison(
         MULTI_BOOTSTRAP,
         float(first.mean() - second.mean()),

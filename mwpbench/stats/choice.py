@@ -21,7 +21,7 @@ ONE_SEED = (
 )
 NOTES = {
     CROSSED_T: "Differences are tested by the crossed t-test over seeds and problems.",
-    MCNEMAR: "This is the exact McNemar test, which takes the problems as independent.",
+    MCNEMAR: "This is the exact McNemar test. Related problems count as one.",
     alt.PAIRED_T: "This is the paired t-test over problems, as papers use it. It ignores seeds "
     "and related problems, and can call a fifth of null differences significant.",
     alt.PAIRED_T_SEEDS: "This is the paired t-test over seeds. It ignores the choice of "

@@ -6,16 +6,27 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from mwpbench.stats.variance import Groups, Outcomes, Uncertainty, difference_uncertainty
+from mwpbench.stats.signs import SignNoise
+from mwpbench.stats.variance import (
+    Groups,
+    Outcomes,
+    Uncertainty,
+    difference_uncertainty,
+    wilson_interval,
+)
 
 ALPHA = 0.05
 CROSSED_T, MCNEMAR = "crossed-t", "mcnemar"
 _ROUNDING = 1e-14
+_DETECTABLE_OVER_MARGIN = float(special.ndtri([0.975, 0.8]).sum() / special.ndtri(0.975))
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """A test's result, not adjusted for other comparisons."""
+    """A test's result, not adjusted for other comparisons.
+
+    Its interval leaves out 0 exactly when its p-value is at most ALPHA.
+    """
 
     test: str  # its name
     delta: float  # the first system's accuracy minus the second's
@@ -48,22 +59,37 @@ def paired_change(after: Outcomes, before: Outcomes, groups: Groups | None) -> C
 
 def t_test(test: str, delta: float, uncertainty: Uncertainty) -> Comparison:
     """Test `delta` against 0. No difference gives p = 1, and one without variance gives p = 0."""
-    t = abs(delta) / max(uncertainty.standard_error, 1e-300)
-    p = 1.0 if abs(delta) < _ROUNDING else 2 * special.stdtr(uncertainty.degrees_of_freedom, -t)
-    return _comparison(test, delta, float(p), uncertainty)
+    p = 1.0
+    if abs(delta) < _ROUNDING:
+        delta = 0.0
+    else:
+        t = abs(delta) / max(uncertainty.standard_error, 1e-300)
+        p = 2 * float(special.stdtr(uncertainty.degrees_of_freedom, -t))
+    detectable = min(1.0, uncertainty.quantile(0.975) + uncertainty.quantile(0.8))
+    return Comparison(test, delta, uncertainty.interval(delta, -1.0, 1.0), p, detectable)
 
 
 def mcnemar(first: Outcomes, second: Outcomes, groups: Groups | None = None) -> Comparison:
-    """McNemar's exact test, for one seed each. It compares two sets of predictions, not methods."""
-    wins, losses = int(np.sum(first & ~second)), int(np.sum(second & ~first))
-    p = min(1.0, 2 * float(special.bdtr(min(wins, losses), wins + losses, 0.5)))
-    uncertainty = difference_uncertainty(first.mean(0) - second.mean(0), [], groups)
-    return _comparison(MCNEMAR, (wins - losses) / first.size, p, uncertainty)
+    """McNemar's exact test, for one seed each. It compares two sets of predictions, not methods.
 
-
-def _comparison(test: str, delta: float, p: float, uncertainty: Uncertainty) -> Comparison:
-    detectable = min(1.0, uncertainty.quantile(0.975) + uncertainty.quantile(0.8))
-    return Comparison(test, delta, uncertainty.interval(delta, -1.0, 1.0), p, detectable)
+    If the two are equally good, each group of problems is as likely to favour one as the other.
+    The p-value and the interval are both read from the noise that this makes.
+    """
+    differences = first[0].astype(int) - second[0]
+    count = len(differences)
+    leads = differences if groups is None else np.bincount(groups, differences).astype(int)
+    noise = SignNoise(leads)
+    delta = int(leads.sum()) / count
+    margin = noise.critical(ALPHA) / count
+    if noise.p_value(noise.most) > ALPHA:  # so few differ that no lead could be significant
+        margin = max(margin, wilson_interval(0, len(leads))[1])
+    return Comparison(
+        MCNEMAR,
+        delta,
+        ci=(max(-1.0, delta - margin), min(1.0, delta + margin)),
+        p=noise.p_value(int(leads.sum())),
+        detectable=min(1.0, margin * _DETECTABLE_OVER_MARGIN),
+    )
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -57,7 +57,7 @@ class RunInfo(Model, frozen=True, kw_only=True):
     ranked_apart: str | None = None  # those of them that put it on a leaderboard of their own
     fold: int
     seed: int
-    split: str  # the one that is scored: `test` or `valid`
+    split: str  # the one that is scored: `test`, `valid` or `all`
     folds: int  # how many the dataset has
     protocol: str  # the dataset's split, in words
     metric: str  # the dataset's headline metric
@@ -73,10 +73,11 @@ class RunInfo(Model, frozen=True, kw_only=True):
 
 
 class DatasetPlace(Model, frozen=True, kw_only=True):
-    """Where a user's dataset was, so that later commands can read its problems again."""
+    """Where a run's dataset was and how its files were read, so that they can be read again."""
 
-    location: str  # an absolute path, or a Hub id
+    location: str  # an absolute path, a Hub id, or a built-in dataset's name
     columns: dict[str, str]  # its `--columns`
+    encoding: str | None = None  # its `--encoding`
 
 
 class RunConfig(Document, frozen=True, kw_only=True):

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from mwpbench.errors import MwpbenchError
-from mwpbench.tabular.rows import Row, by_canonical_name, check_count
+from mwpbench.tabular.rows import Row, check_count
 from mwpbench.tabular.user_file import check_unpacked
 
 _ROWS_PER_BATCH = 256
@@ -24,7 +24,7 @@ def columnar_rows(path: Path, *, parquet: bool) -> Iterator[Row]:
                 for row in batch.to_pylist():
                     count += 1
                     cells = {k: float(v) if isinstance(v, Decimal) else v for k, v in row.items()}
-                    yield Row(path, f"row {count}", by_canonical_name(cells))
+                    yield Row.of(path, f"row {count}", cells)
     except (OSError, OverflowError, ValueError, pyarrow.ArrowException) as error:
         kind = "Parquet" if parquet else "Arrow"
         raise MwpbenchError(f"{path}: a damaged {kind} file ({error})") from None

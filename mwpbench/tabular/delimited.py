@@ -47,10 +47,12 @@ def delimited_rows(path: Path, text: str, wanted: ColumnSets) -> Iterator[Row]:
         strict=True,
         quoting=csv.QUOTE_NONE if _is_unquoted(body, delimiter, len(header)) else csv.QUOTE_MINIMAL,
     )
+    keys = [canonical(name) for name in header]
     line = start + 2
     try:
         for cells in parser:
-            row = Row(path, f"line {line}", dict(zip(header, cells, strict=False)), delimiter)
+            fields = dict(zip(keys, cells, strict=False))
+            row = Row(path, f"line {line}", fields, delimiter, header)
             line = start + 2 + parser.line_num
             if any(cell.strip() for cell in cells[len(header) :]):
                 raise row.error(
@@ -76,7 +78,7 @@ def _headers(lines: list[str], wanted: ColumnSets) -> Iterator[tuple[int, str, l
     """Yield (line index, delimiter, names) for each opening line that has the wanted columns."""
     for number, line in enumerate(lines[: LINES_ABOVE_HEADER + 1]):
         for delimiter in DELIMITERS if len(line) <= _LONGEST_HEADER else "":
-            header = [canonical(cell.strip().strip('"')) for cell in line.split(delimiter)]
+            header = [cell.strip().strip('"') for cell in line.split(delimiter)]
             if has_columns(header, wanted):
                 yield number, delimiter, header
 

@@ -12,9 +12,9 @@ from mwpbench.tabular.rows import (
     MAX_ROWS,
     ColumnSets,
     Row,
-    by_canonical_name,
     canonical,
     check_count,
+    has_columns,
     split_name,
 )
 
@@ -35,16 +35,20 @@ def json_rows(path: Path, text: str, wanted: ColumnSets) -> Iterator[Row]:
 def json_row(path: Path, number: int, item: object) -> Row:
     if not isinstance(item, dict):
         raise MwpbenchError(f"{path}, record {number}: {excerpt(item)} is not a JSON object")
-    return Row(path, f"record {number}", by_canonical_name(item))
+    return Row.of(path, f"record {number}", item)
 
 
 def json_items(path: Path, text: str) -> Iterator[object]:
     """Yield the top-level values of JSON text; for an array, its items."""
-    decoder = json.JSONDecoder()
+    decoder = json.JSONDecoder(object_pairs_hook=_object)
     position = len(text) - len(text.lstrip())
     while position < len(text):
         try:
             value, end = decoder.raw_decode(text, position)
+        except _RepeatedKey as error:
+            line = text.count("\n", 0, position) + 1
+            cause = f"an object from here on has two values for {excerpt(error.args[0])}"
+            raise MwpbenchError(f"{path}, line {line}: {cause}") from None
         except json.JSONDecodeError as error:
             raise MwpbenchError(f"{path}, line {error.lineno}: not JSON ({error.msg})") from None
         except (RecursionError, ValueError):
@@ -56,10 +60,28 @@ def json_items(path: Path, text: str) -> Iterator[object]:
         position = gap.end() if gap else end
 
 
+class _RepeatedKey(Exception):
+    """An object has two values for one key, of which JSON's readers would silently drop one."""
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found = dict(pairs)
+    if len(found) < len(pairs):
+        for key, value in pairs:
+            if value is not found[key] and value != found[key]:
+                raise _RepeatedKey(key)
+    return found
+
+
 def _unwrapped(only: dict[str, Any], wanted: ColumnSets) -> list[Any]:
-    """Take the rows out of `{"data": […]}`, `{"train": […], "test": […]}` or pandas's columns."""
+    """Take the rows out of `{"data": […]}`, `{"train": […], "test": […]}` or pandas's columns.
+
+    Or out of `{"p0": {…}, "p1": {…}}`, whose keys are the ids of rows that have none.
+    """
     needed = {canonical(columns[0]) for columns in wanted}
     named = [value for key, value in only.items() if canonical(key) in needed]
+    if not named and only and all(_is_row(value, wanted) for value in only.values()):
+        return [_with_key(row, key) for key, row in only.items()]
     if named:
         by_column = [dict(enumerate(v)) if isinstance(v, list) else v for v in only.values()]
         rows = by_column[0]
@@ -74,3 +96,14 @@ def _unwrapped(only: dict[str, Any], wanted: ColumnSets) -> list[Any]:
     if tables and all(map(split_name, tables)):
         return [row | {"split": key} for key, rows in tables.items() for row in rows]
     return next(iter(tables.values())) if len(tables) == 1 else [only]
+
+
+def _is_row(value: object, wanted: ColumnSets) -> bool:
+    """Whether a value is an object with a row's columns, or with single values only."""
+    if not (value and isinstance(value, dict)):
+        return False
+    return has_columns(value, wanted) or not any(isinstance(v, dict | list) for v in value.values())
+
+
+def _with_key(row: dict[str, Any], key: str) -> dict[str, Any]:
+    return row if "id" in map(canonical, row) else {"id": key, **row}

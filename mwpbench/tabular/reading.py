@@ -10,9 +10,9 @@ from mwpbench.errors import MwpbenchError
 from mwpbench.tabular.columnar import columnar_rows
 from mwpbench.tabular.delimited import delimited_rows
 from mwpbench.tabular.json_text import json_rows
-from mwpbench.tabular.renaming import Renaming
-from mwpbench.tabular.rows import MAX_ROWS, ColumnSets, Row, by_canonical_name, check_count
-from mwpbench.tabular.user_file import check_file, read_text
+from mwpbench.tabular.options import ReadOptions
+from mwpbench.tabular.rows import MAX_ROWS, ColumnSets, Row, check_count
+from mwpbench.tabular.user_file import check_file, read_data_text
 from mwpbench.tabular.workbooks import workbook_rows
 
 _NOT_READ = {
@@ -24,18 +24,22 @@ _NOT_READ = {
 
 
 def read_rows(
-    path: Path, *wanted: Sequence[str], renaming: Renaming | None = None, may_be_empty: bool = False
+    path: Path,
+    *wanted: Sequence[str],
+    options: ReadOptions | None = None,
+    may_be_empty: bool = False,
 ) -> list[Row]:
     """Read a file's rows. A table's header is its first line with any of the `wanted` sets."""
-    renaming = renaming or Renaming()
-    rows = list(islice(_rows(path, renaming.headers(wanted)), MAX_ROWS + 1))
+    options = options or ReadOptions()
+    headers = options.renaming.headers(wanted)
+    rows = list(islice(_rows(path, headers, options.encoding), MAX_ROWS + 1))
     if not (rows or may_be_empty):
         raise MwpbenchError(f"{path}: it holds no rows")
     check_count(path, len(rows))
-    return renaming.apply(rows)
+    return options.renaming.apply(rows)
 
 
-def _rows(path: Path, wanted: ColumnSets) -> Iterator[Row]:
+def _rows(path: Path, wanted: ColumnSets, encoding: str | None) -> Iterator[Row]:
     check_file(path)
     with path.open("rb") as file:
         start = file.read(4)
@@ -46,7 +50,7 @@ def _rows(path: Path, wanted: ColumnSets) -> Iterator[Row]:
     for mark, kind in _NOT_READ.items():
         if start.startswith(mark):
             raise MwpbenchError(f"{path}: it is {kind}")
-    text = read_text(path)
+    text = read_data_text(path, encoding)
     if fence := re.match(r"\s*```\w*", text):  # as copied from a chat
         text = text[fence.end() :].rstrip().removesuffix("```")
     if re.match(r"\s*[\[{]", text):
@@ -66,4 +70,4 @@ def _xml_rows(path: Path, text: str) -> Iterator[Row]:
         raise MwpbenchError(f"{path}: not XML ({error})") from None
     for number, problem in enumerate(root.iter("Problem"), start=1):
         fields = problem.attrib | {child.tag: child.text or "" for child in problem}
-        yield Row(path, f"problem {number}", by_canonical_name(fields))
+        yield Row.of(path, f"problem {number}", fields)

@@ -58,6 +58,13 @@ class Renaming:
     def __bool__(self) -> bool:
         return bool(self.pairs)
 
+    @property
+    def roles(self) -> frozenset[str]:
+        return frozenset(role for role, _ in self.pairs)
+
+    def only(self, roles: Collection[str]) -> "Renaming":
+        return Renaming(tuple(pair for pair in self.pairs if pair[0] in roles))
+
     def without(self, roles: Collection[str]) -> "Renaming":
         return Renaming(tuple(pair for pair in self.pairs if pair[0] not in roles))
 

@@ -35,6 +35,16 @@ class Row:
     place: str  # for messages, such as `line 3`
     fields: Mapping[str, object]  # by canonical name
     delimiter: str | None = None  # of a table; a workbook's is ""
+    names: Sequence[str] = ()  # of the fields, as the file writes them
+
+    @classmethod
+    def of(cls, path: Path, place: str, fields: Mapping[str, object]) -> "Row":
+        """The row of an object, such as one of JSON, whose field names are as written."""
+        return cls(path, place, by_canonical_name(fields), names=tuple(fields))
+
+    def as_written(self, name: str) -> str:
+        """A field's name as the file writes it, for a message."""
+        return next((own for own in self.names if canonical(own) == canonical(name)), name)
 
     def error(self, cause: str) -> MwpbenchError:
         """An error that names this row's file and place."""
@@ -119,7 +129,7 @@ def check_count(where: Path | str, count: int) -> None:
 
 
 def check_header(header: Sequence[str], where: str) -> None:
-    for name, count in Counter(filter(None, header)).items():
+    for name, count in Counter(filter(None, map(canonical, header))).items():
         if count > 1:
             raise MwpbenchError(f"{where}: two columns are named {excerpt(name)}")
 

@@ -1,10 +1,12 @@
 """A user's file: its checksum, its size limit, and decoding its text."""
 
-import math
+import codecs
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
+
+import webencodings
 
 from mwpbench.errors import MwpbenchError
 from mwpbench.files import file_sha256
@@ -13,7 +15,7 @@ T = TypeVar("T")
 
 MAX_FILE_BYTES = 512 * 2**20
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "gb18030"]
+_NAME_ITS_ENCODING = "Name its encoding, as in --encoding cp1252 or --encoding gb18030"
 
 
 @dataclass(frozen=True)
@@ -55,15 +57,27 @@ def check_unpacked(path: Path, size: int) -> None:
 
 
 def read_text(path: Path, *, limit: int = MAX_FILE_BYTES) -> str:
-    """Decode a file in whichever known encoding it has, with plain newlines."""
-    from charset_normalizer import from_bytes
-
+    """Read a text file of at most `limit` bytes: UTF-8, unless a byte-order mark says UTF-16."""
     check_file(path, limit)
-    matches = from_bytes(
-        path.read_bytes(), cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
-    )
-    # The library ranks by how usual a text looks, which can put mojibake before sound UTF-8.
-    best = min(matches, key=lambda m: m.encoding != "utf_8" or "\0" in str(m), default=None)
-    if best is None or "\0" in (text := str(best)):
-        raise MwpbenchError(f"{path}: not a text file in a known encoding; save it as UTF-8")
+    return _decode(path, "utf-8", "Save it as UTF-8.")
+
+
+def read_data_text(path: Path, encoding: str | None) -> str:
+    """Read a file of data, to which `--encoding` applies unless it has a byte-order mark."""
+    check_file(path)
+    return _decode(path, encoding or "utf-8", f"{_NAME_ITS_ENCODING}, or save it as UTF-8.")
+
+
+def _decode(path: Path, encoding: str, advice: str) -> str:
+    """Decode a file strictly, and give it plain newlines."""
+    codec = webencodings.Encoding(encoding, codecs.lookup(encoding))
+    try:
+        text: str = webencodings.decode(path.read_bytes(), codec, errors="strict")[0]
+    except UnicodeDecodeError as error:
+        line = len(error.object[: error.start + 1].splitlines())
+        name = encoding if error.encoding == "charmap" else error.encoding
+        raise MwpbenchError(f"{path}, line {line}: not {name} text. {advice}") from None
+    if "\0" in text:  # as in a binary file, or in UTF-16 that was read as something else
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise MwpbenchError(f"{path}, line {line}: not {encoding} text, as it has a NUL. {advice}")
     return text.lstrip("\ufeff").removesuffix("\x1a").replace("\r\n", "\n").replace("\r", "\n")

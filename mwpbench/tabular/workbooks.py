@@ -54,7 +54,7 @@ def _header(sheet: Any, wanted: ColumnSets) -> tuple[int, list[str]] | None:
     sheet.reset_dimensions()  # some programs write wrong ones
     rows = islice(sheet.iter_rows(values_only=True), LINES_ABOVE_HEADER + 1)
     for line, row in enumerate(rows, start=1):
-        header = [canonical(cell) if isinstance(cell, str) else "" for cell in row]
+        header = [cell if isinstance(cell, str) else "" for cell in row]
         if has_columns(header, wanted):
             return line, header
     first = next(filter(any, sheet.iter_rows(max_row=LINES_ABOVE_HEADER, values_only=True)), ())
@@ -63,8 +63,9 @@ def _header(sheet: Any, wanted: ColumnSets) -> tuple[int, list[str]] | None:
 
 def _sheet_rows(path: Path, sheet: Any, top: int, header: list[str]) -> Iterator[Row]:
     check_header(header, f"{path}, sheet {sheet.title}, row {top}")
+    keys = [canonical(name) for name in header]
     for line, row in enumerate(sheet.iter_rows(min_row=top + 1, values_only=True), start=top + 1):
         if any(cell is not None and str(cell).strip() for cell in row):
             cells = ("" if cell is None else cell for cell in row)  # None would mean null
-            fields = dict.fromkeys(header, "") | dict(zip(header, cells, strict=False))
-            yield Row(path, f"sheet {sheet.title}, row {line}", fields, "")
+            fields = dict.fromkeys(keys, "") | dict(zip(keys, cells, strict=False))
+            yield Row(path, f"sheet {sheet.title}, row {line}", fields, "", header)

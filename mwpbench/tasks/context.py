@@ -30,8 +30,8 @@ def training_problems(spec: RunSpec) -> tuple[list[Problem], list[Problem]]:
 def examples_of(problems: list[Problem], supervision: str) -> list[Example] | list[WorkedExample]:
     """What a solver may see of training problems: under `answers`, no equation."""
     if supervision == "answers":
-        return [Example(problem.question, problem.answer) for problem in problems]
-    return [WorkedExample(p.question, p.answer, p.equation) for p in problems]
+        return [Example(p.question, p.answer, p.rounding) for p in problems]
+    return [WorkedExample(p.question, p.answer, p.equation, p.rounding) for p in problems]
 
 
 def new_context(spec: RunSpec, folder: Path, device: str) -> RunContext:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from mwpbench.config.cell import SAMPLES, TRAIN_SHARE
 from mwpbench.config.discovery import import_target
+from mwpbench.data.splits import ALL
 from mwpbench.tasks.evaluate import Evaluate, uses_all
 from mwpbench.tasks.spec import RunSpec
 from mwpbench.tasks.stage import Stage
@@ -82,8 +83,9 @@ def requests(task: Task) -> int:
     if dataset.fold_sizes:
         held = dataset.fold_sizes[spec.fold % dataset.folds]
         sizes = {"train": sizes["all"] - held, "test": held}
-    scored = sizes.get(spec.split) or sizes["train"] // 10
-    if isinstance(task, Evaluate) and task.is_transfer and uses_all(dataset):
+    scored = sizes.get(spec.split) or sizes.get("train", 0) // 10
+    is_whole_transfer = isinstance(task, Evaluate) and task.is_transfer and uses_all(dataset)
+    if spec.split == ALL or is_whole_transfer:
         scored = sum(sizes.values())
     return scored * spec.settings.get(SAMPLES, 1)
 

@@ -88,7 +88,8 @@ class Evaluate(ScoredTask):
     def _info(self) -> RunInfo:
         trained, corpus, probe = self.trained, self.spec.corpus, self.probe
         tested = corpus.identity() if self.is_transfer else None
-        data_key = digest([trained.data_key, tested, probe and [probe, probes.VERSION]])
+        change = probe and [probe, probes.PROBES[probe].version]
+        data_key = digest([trained.data_key, tested, change])
         words = trained.id.rpartition("_")[0], f"on-{corpus.name}" * self.is_transfer, probe
         changes: dict[str, Any] = {
             "id": "_".join(filter(None, [*words, digest([trained.id, data_key])])),

@@ -8,11 +8,12 @@ from pathlib import Path
 from mwpbench.config.cell import TRAIN_FILE
 from mwpbench.data.catalog import find_dataset
 from mwpbench.data.corpus import Corpus
-from mwpbench.data.probes import check_probe
+from mwpbench.data.dataset import Dataset
+from mwpbench.data.probes import check_probe, obstacle
 from mwpbench.errors import MwpbenchError
 from mwpbench.store.folders import RunFolder
 from mwpbench.store.records import RunInfo
-from mwpbench.tabular.renaming import ColumnNames, Renaming
+from mwpbench.tabular.options import ReadOptions
 from mwpbench.tasks.evaluate import Evaluate
 from mwpbench.tasks.spec import RunSpec
 from mwpbench.tasks.task import Task
@@ -40,32 +41,39 @@ def plan_evaluations(
     on: Names,
     probes: Names,
     say: Callable[[str], None],
-    columns: ColumnNames = None,
+    options: ReadOptions,
 ) -> list[Evaluate]:
     """Plan each run on each dataset, by default its own, as it is and under each probe.
 
-    A pair in different languages is skipped, with a message. It is an error if nothing is left.
+    What cannot be tested is skipped, with a message. It is an error if nothing is left.
     """
     chosen = [None, *map(check_probe, _listed(probes))]
-    targets = [Corpus(find_dataset(name, Renaming.parse(columns))) for name in _listed(on)]
+    targets = [Corpus(find_dataset(name, options)) for name in _listed(on)]
     if not targets and len(chosen) == 1:
         return []
     tasks: dict[str, Evaluate] = {}
-    mismatches: dict[str, None] = {}
+    left_out: dict[str, None] = {}
     for model in map(_model, trained):
         for corpus, probe in itertools.product(targets or [_own_corpus(model)], chosen):
-            if (language := corpus.dataset.language) != model.language:
-                one, other = _LANGUAGES[model.language], _LANGUAGES[language]
-                mismatches[
-                    f"{model.run.dataset} is in {one}, and {corpus.dataset.name} in {other}"
-                ] = None
-                continue
-            tasks |= {task.id: task for task in _evaluation(model, corpus, probe)}
-    if mismatches and not tasks:
-        raise MwpbenchError(f"a model reads only its own language: {'; '.join(mismatches)}")
-    for mismatch in mismatches:
-        say(f"Left out, as a model reads only its own language: {mismatch}.")
+            if cause := _obstacle(model, corpus.dataset, probe):
+                left_out[cause] = None
+            else:
+                tasks |= {task.id: task for task in _evaluation(model, corpus, probe)}
+    if left_out and not tasks:
+        raise MwpbenchError("; ".join(left_out))
+    for cause in left_out:
+        say(f"Left out, as {cause}.")
     return list(tasks.values())
+
+
+def _obstacle(model: _Model, dataset: Dataset, probe: str | None) -> str | None:
+    """Why a model cannot be tested on a dataset under a probe; None if it can."""
+    if dataset.language != model.language:
+        return (
+            f"a model reads only its own language: {model.run.dataset} is in "
+            f"{_LANGUAGES[model.language]}, and {dataset.name} in {_LANGUAGES[dataset.language]}"
+        )
+    return obstacle(probe, dataset) if probe else None
 
 
 def _evaluation(model: _Model, corpus: Corpus, probe: str | None) -> Iterator[Evaluate]:

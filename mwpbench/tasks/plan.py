@@ -2,16 +2,16 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from mwpbench.config.cell import KNOWLEDGE, PARSER, TRAIN_FILE, Cell, check_limits, typed
 from mwpbench.config.components import CELL_AXES, default_components, load_component
 from mwpbench.config.discovery import config_files, import_target
-from mwpbench.config.grid import Axes, read_grid
+from mwpbench.config.grid import BY_FOLD, Axes, read_grid
 from mwpbench.config.overrides import MAX_RUNS
 from mwpbench.config.yaml_file import config_path
 from mwpbench.data.catalog import DATASETS, find_dataset
@@ -21,20 +21,23 @@ from mwpbench.data.knowledge_bases import KnowledgeSource
 from mwpbench.data.parses import installed_parser
 from mwpbench.data.splits import check_fold
 from mwpbench.errors import MwpbenchError, excerpt, unknown
+from mwpbench.files import digest
 from mwpbench.solver import Pinned
-from mwpbench.tabular.renaming import Renaming
-from mwpbench.tasks.spec import RunSpec
+from mwpbench.tabular.options import ReadOptions
+from mwpbench.tasks.spec import RunSpec, TunedByFold
 
 _Cells = list[tuple[Cell, Dataset]]
 
-# It is no setting of a run, whose id has the problems that were read rather than how they were.
+# They are no settings of a run, whose id has the problems that were read rather than how they were.
 COLUMNS = "dataset.columns"
+ENCODING = "dataset.encoding"
 _DEFAULTS: Axes = {
     "dataset": ["toy"],
     "preset": ["small"],
     "fold": ["all"],
     "seed": [0],
     COLUMNS: [None],
+    ENCODING: [None],
 }
 
 
@@ -43,15 +46,13 @@ def plan(grid: str | Path | None, overrides: Mapping[str, Any]) -> list[RunSpec]
 
     An override, a value or a list of them, replaces the grid's axis of that key.
     """
-    given = {
-        key: list(value) if isinstance(value, list | tuple | range) else [value]
-        for key, value in overrides.items()
-    }
+    given = {key: _as_axis(value) for key, value in overrides.items()}
     path = None if grid is None else config_path("grid", grid)
     named = default_components()
     defaults = _DEFAULTS | {"backbone": [named.backbone], "method": [named.method]}
-    blocks = [defaults | block | given for block in (read_grid(path) if path else [{}])]
+    written = read_grid(path) if path else [{}]
     try:
+        blocks = [defaults | _overridden(block, given) for block in written]
         find = cache(find_dataset)  # so that a user's file is read once
         cells = [_cells(axes, find) for axes in blocks]
         _check_keys(blocks, [cell for block in cells for cell, _ in block])
@@ -73,16 +74,31 @@ def plan_one(overrides: Mapping[str, Any]) -> RunSpec:
     return specs[0]
 
 
-def _cells(axes: Axes, find: Callable[[str, Renaming], Dataset]) -> _Cells:
+def _overridden(block: Axes, given: Axes) -> Axes:
+    """A grid's block with the overrides, which also replace settings that were tuned by fold."""
+    if BY_FOLD in given:
+        raise MwpbenchError(f"{BY_FOLD} belongs in a grid file, as `mwpbench tune` writes it")
+    if BY_FOLD not in block:
+        return block | given
+    if given.get("dataset", block.get("dataset")) != block.get("dataset"):
+        raise MwpbenchError(f"the settings under {BY_FOLD} are for the folds of their own dataset")
+    by_fold = {
+        fold: {key: value for key, value in settings.items() if key not in given}
+        for fold, settings in block[BY_FOLD][0].items()
+    }
+    return block | given | {BY_FOLD: [by_fold]}
+
+
+def _cells(axes: Axes, find: Callable[[str, ReadOptions], Dataset]) -> _Cells:
     for key, values in axes.items():
         if not values:
             raise MwpbenchError(f"{key} has no values")
     datasets, *others = (_names(key, axes) for key in CELL_AXES)
-    renaming = _renaming(axes)
-    found = [find(name, renaming) for name in datasets]
+    options = read_options(axes)
+    found = [find(name, options) for name in datasets]
     if not any(axes.get(TRAIN_FILE, [])):  # else it is checked when that file is read
-        renamed = {role for d in found if d.contents for role in d.contents.renamed}
-        renaming.check_found(renamed, ", ".join(datasets))
+        renamed = {role for dataset in found for role in dataset.renamed}
+        options.renaming.check_found(renamed, ", ".join(datasets))
     return [
         (replace(Cell.named(dataset.key, *names), kind=dataset.kind), dataset)
         for dataset in found
@@ -90,10 +106,18 @@ def _cells(axes: Axes, find: Callable[[str, Renaming], Dataset]) -> _Cells:
     ]
 
 
-def _renaming(axes: Axes) -> Renaming:
-    """Read `dataset.columns`. The commas in `text=input,answer=target` do not make it an axis."""
-    entries = axes[COLUMNS]
-    return Renaming.parse(entries[0] if len(entries) == 1 else ",".join(map(str, entries)))
+def read_options(given: Mapping[str, Any]) -> ReadOptions:
+    """Read the settings `dataset.columns` and `dataset.encoding`, neither of which is an axis."""
+    entries = _as_axis(given.get(COLUMNS))  # `text=input,answer=target` was split at its comma
+    columns = entries[0] if len(entries) == 1 else ",".join(map(str, entries))
+    encodings = _as_axis(given.get(ENCODING))
+    if len(encodings) != 1:
+        raise MwpbenchError(f"{ENCODING} should name one encoding")
+    return ReadOptions.parse(columns, encodings[0])
+
+
+def _as_axis(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple | range) else [value]
 
 
 def _names(key: str, axes: Axes) -> list[str]:
@@ -108,8 +132,9 @@ def _names(key: str, axes: Axes) -> list[str]:
 def _check_keys(blocks: list[Axes], cells: list[Cell]) -> None:
     """Refuse a setting that none of the cells has."""
     known = {*_DEFAULTS, *CELL_AXES, *(key for cell in cells for key in cell.defaults)}
-    for key in itertools.chain(*blocks):
-        if key not in known:
+    tuned = (settings for axes in blocks for settings in axes.get(BY_FOLD, [{}])[0].values())
+    for key in itertools.chain(*blocks, *tuned):
+        if key not in known and key != BY_FOLD:
             raise unknown("setting", key, known)
 
 
@@ -120,30 +145,68 @@ def _size(axes: Axes, cells: _Cells) -> int:
 
 
 def _runs(axes: Axes, cells: _Cells) -> Iterator[RunSpec]:
-    open_corpus = cache(Corpus.of)  # so that a user's file is hashed once
-    open_knowledge = cache(KnowledgeSource.open)
     seeds = [_count("seed", value) for value in axes["seed"]]
+    resolve = _Resolver(read_options(axes))
     for cell, dataset in cells:
         keys = [key for key in axes if key in cell.defaults]
         for values in itertools.product(*(axes[key] for key in keys)):
-            settings = cell.settings(dict(zip(keys, values, strict=True)))
-            if not isinstance(settings[TRAIN_FILE], str | Path | None):
-                raise MwpbenchError(
-                    f"{TRAIN_FILE} should be a path, not {excerpt(settings[TRAIN_FILE])}"
-                )
-            corpus = open_corpus(dataset, settings[TRAIN_FILE], _renaming(axes))
-            settings[TRAIN_FILE] = corpus.train_file and str(corpus.train_file.path)
-            corpus = replace(corpus, parsed=_wants_parses(settings, corpus))
-            knowledge = open_knowledge(
-                settings.get(KNOWLEDGE, "none"), dataset.key, dataset.language
+            first_run = partial(resolve.first_run, cell, dataset)
+            overrides = dict(zip(keys, values, strict=True))
+            if BY_FOLD in axes:
+                tuned = axes[BY_FOLD][0].items()
+                by_fold = _joined({fold: first_run(overrides | own) for fold, own in tuned})
+            else:
+                by_fold = dict.fromkeys(range(dataset.folds), first_run(overrides))
+            for fold, seed in itertools.product(_folds(axes["fold"], dataset, by_fold), seeds):
+                yield replace(by_fold[fold], fold=fold, seed=seed)
+
+
+class _Resolver:
+    """Resolves settings to the files and models that they name. A user's file is hashed once."""
+
+    def __init__(self, options: ReadOptions) -> None:
+        self._open_corpus = cache(partial(Corpus.of, options=options))
+        self._open_knowledge = cache(partial(KnowledgeSource.open, encoding=options.encoding))
+
+    def first_run(self, cell: Cell, dataset: Dataset, overrides: Mapping[str, Any]) -> RunSpec:
+        """The cell's run with these overrides, at fold 0 and seed 0."""
+        settings = cell.settings(overrides)
+        if not isinstance(settings[TRAIN_FILE], str | Path | None):
+            raise MwpbenchError(
+                f"{TRAIN_FILE} should be a path, not {excerpt(settings[TRAIN_FILE])}"
             )
-            pinned = _pinned(cell, settings, dataset.language)
-            given = {key: settings[key] for key in pinned}
-            settings |= {key: pin.value for key, pin in pinned.items()}
-            for fold, seed in itertools.product(_folds(axes["fold"], corpus), seeds):
-                spec = RunSpec(cell, corpus, settings, fold, seed, knowledge, pinned, given)
-                _check_trainable(spec)
-                yield spec
+        corpus = self._open_corpus(dataset, settings[TRAIN_FILE])
+        settings[TRAIN_FILE] = corpus.train_file and str(corpus.train_file.path)
+        corpus = replace(corpus, parsed=_wants_parses(settings, corpus))
+        choice = settings.get(KNOWLEDGE, "none")
+        knowledge = self._open_knowledge(choice, dataset.key, dataset.language)
+        pinned = _pinned(cell, settings, dataset.language)
+        given = {key: settings[key] for key in pinned}
+        settings |= {key: pin.value for key, pin in pinned.items()}
+        spec = RunSpec(cell, corpus, settings, 0, 0, knowledge, pinned, given)
+        _check_trainable(spec)
+        return spec
+
+
+def _joined(by_fold: dict[int, RunSpec]) -> dict[int, RunSpec]:
+    """Make one cell of folds that each have their own tuned settings."""
+    keys = {str(fold): spec.cell_key for fold, spec in by_fold.items()}
+    if len(set(keys.values())) <= 1:
+        return by_fold
+    first, *others = by_fold.values()
+    if (
+        len(
+            {
+                (spec.info().ranked_apart, spec.supervision, spec.data_key)
+                for spec in by_fold.values()
+            }
+        )
+        > 1
+    ):
+        raise MwpbenchError(f"the settings under {BY_FOLD} put its folds on different leaderboards")
+    differing = {k for k, v in first.settings.items() if any(o.settings[k] != v for o in others)}
+    tuned = TunedByFold(digest(sorted(keys.items())), frozenset(differing))
+    return {fold: replace(spec, tuned_by_fold=tuned) for fold, spec in by_fold.items()}
 
 
 def _pinned(cell: Cell, settings: Mapping[str, Any], language: str) -> dict[str, Pinned]:
@@ -188,12 +251,16 @@ def _wants_parses(settings: Mapping[str, Any], corpus: Corpus) -> bool:
     return settings.get(PARSER) == "spacy"
 
 
-def _folds(values: list[Any], corpus: Corpus) -> list[int]:
-    if values == ["all"]:
-        return list(range(corpus.dataset.folds))
-    folds = [_count("fold", value) for value in values]
+def _folds(values: list[Any], dataset: Dataset, with_settings: Collection[int]) -> list[int]:
+    """The folds on an axis. `all` is all that have settings, which are fewer if few were tuned."""
+    folds = sorted(with_settings) if values == ["all"] else [_count("fold", v) for v in values]
     for fold in folds:
-        check_fold(corpus.dataset, fold)
+        check_fold(dataset, fold)
+        if fold not in with_settings:
+            raise MwpbenchError(
+                f"fold {fold} has no settings under {BY_FOLD}. Tune it too: another fold's were "
+                "chosen on its test problems"
+            )
     return folds
 
 

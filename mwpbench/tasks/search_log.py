@@ -6,7 +6,6 @@ from dataclasses import asdict, dataclass, replace
 import numpy as np
 
 from mwpbench.errors import MwpbenchError
-from mwpbench.expr.answers import same_answer
 from mwpbench.expr.equivalence import equivalent
 from mwpbench.expr.printing import to_infix
 from mwpbench.expr.tree import Expr
@@ -90,7 +89,7 @@ def chosen_labels(log: SearchLog, train: Sequence[Problem]) -> list[Label]:
 
 def _gives_answer(expression: Expr | None, problem: Problem) -> bool:
     value = expression.evaluate(problem.question.numbers) if expression else None
-    return same_answer(value, problem.answer)
+    return problem.has_answer(value)
 
 
 def _confirmed(finds: Sequence[Find], train: Sequence[Problem]) -> list[Find]:

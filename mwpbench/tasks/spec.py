@@ -10,11 +10,20 @@ from mwpbench.config.overrides import as_typed
 from mwpbench.data.corpus import Corpus
 from mwpbench.data.dataset import WITHOUT_QUESTIONS
 from mwpbench.data.knowledge_bases import KnowledgeSource
+from mwpbench.data.splits import ALL
 from mwpbench.files import digest
 from mwpbench.solver import Pinned
 from mwpbench.store.presentation import with_presentation
-from mwpbench.store.records import RunInfo, TextReading, Titles
+from mwpbench.store.records import DatasetPlace, RunInfo, TextReading, Titles
 from mwpbench.tabular.user_file import UserFile
+
+
+@dataclass(frozen=True)
+class TunedByFold:
+    """What makes one cell of the folds of a cross-validation, when each has its own settings."""
+
+    cell_key: str  # a hash of every fold's settings
+    differing: frozenset[str]  # the settings that are not the same in all
 
 
 @dataclass(frozen=True)
@@ -29,11 +38,18 @@ class RunSpec:
     knowledge: KnowledgeSource | None
     pinned: Mapping[str, Pinned] = field(default_factory=dict)  # by setting
     pinned_from: Mapping[str, Any] = field(default_factory=dict)  # what the user gave for each
+    tuned_by_fold: TunedByFold | None = None
 
     @property
     def split(self) -> str:
-        """The split that the run is scored on."""
-        return "valid" if self.settings["validate"] else "test"
+        """The split that the run is scored on.
+
+        That is `all` where problems were set aside only for training, which this run does not do.
+        """
+        if self.settings["validate"]:
+            return "valid"
+        contents = self.corpus.dataset.contents
+        return ALL if contents and contents.seeded and not self.reads_training else "test"
 
     @property
     def supervision(self) -> str:
@@ -43,7 +59,7 @@ class RunSpec:
 
     @property
     def wants_validation(self) -> bool:
-        return self.split == "valid" or self.settings["select"] == "validation"
+        return self.settings["validate"] or self.settings["select"] == "validation"
 
     @property
     def reads_training(self) -> bool:
@@ -59,6 +75,8 @@ class RunSpec:
     @property
     def parts(self) -> list[str]:
         """The parts of its dataset that the run reads."""
+        if self.split == ALL:
+            return list(self.corpus.dataset.parts)
         wanted = {
             "all",
             self.split,
@@ -67,6 +85,20 @@ class RunSpec:
         }
         wanted |= {WITHOUT_QUESTIONS} if self.tests_without_questions else set()
         return [part for part in self.corpus.dataset.all_parts if part in wanted]
+
+    @property
+    def place(self) -> DatasetPlace | None:
+        """Where its dataset is and how the user's files are read; None if that needs no saying."""
+        contents = self.corpus.dataset.contents
+        options = contents.options if contents else self.corpus.options
+        encoding = options.encoding or (self.knowledge.encoding if self.knowledge else None)
+        if not (contents or options.renaming or encoding):
+            return None
+        return DatasetPlace(
+            location=contents.location if contents else self.corpus.dataset.name,
+            columns=dict(options.renaming.pairs),
+            encoding=encoding,
+        )
 
     @cached_property
     def data_key(self) -> str:
@@ -79,6 +111,8 @@ class RunSpec:
     @cached_property
     def cell_key(self) -> str:
         """A hash shared by the runs that differ only in fold and seed."""
+        if self.tuned_by_fold:
+            return self.tuned_by_fold.cell_key
         return digest([self.data_key, self.cell.names, self.versions, self.hashed_settings])
 
     @cached_property
@@ -115,11 +149,16 @@ class RunSpec:
     @property
     def variant(self) -> str:
         """The settings that differ from the cell's defaults, as `key=value`; often empty."""
-        return " ".join(self._changes.values())
+        changes = list(self._changes.values())
+        if self.tuned_by_fold:
+            changes.append("tuned=by-fold")
+        return " ".join(changes)
 
     @property
     def _changes(self) -> dict[str, str]:
         shown = self.shown_settings | {key: pinned.title for key, pinned in self.pinned.items()}
+        if self.tuned_by_fold:
+            shown = {k: v for k, v in shown.items() if k not in self.tuned_by_fold.differing}
         return {
             key: f"{key}={as_typed(value)}"
             for key, value in sorted(shown.items())
@@ -166,7 +205,7 @@ def run_info(corpus: Corpus, split: str, titles: tuple[str, str], **fields: Any)
         dataset=dataset.name,
         split=split,
         folds=dataset.folds,
-        protocol=dataset.protocol,
+        protocol=dataset.protocol_of(split),
         metric=dataset.metric,
         train_file=corpus.train_file.title if corpus.train_file else None,
         titles=Titles(dataset=dataset.title, backbone=titles[0], method=titles[1]),

@@ -12,7 +12,7 @@ from mwpbench.data.corpus import Corpus
 from mwpbench.errors import describe, naming_full_disk, unknown
 from mwpbench.locks import holding
 from mwpbench.store.folders import RunFolder, TaskFolder, is_run_done
-from mwpbench.store.records import DatasetPlace, RunConfig, RunInfo
+from mwpbench.store.records import RunConfig, RunInfo
 from mwpbench.store.workspace import stop_if
 from mwpbench.tasks.spec import RunSpec
 
@@ -78,7 +78,8 @@ class Task(ABC):
         self.folder(out).failure.unlink(missing_ok=True)
 
     def unmet_needs(self, out: Path) -> list["Task"]:
-        return [need for need in self.needs if not need.is_done(out)]
+        """The tasks whose files it lacks. A compact record has none, such as a run's weights."""
+        return [need for need in self.needs if not need.folder(out).done]
 
     def inherit_failure(self, out: Path) -> bool:
         """Fail, with the same cause, if a task that this one needs has failed. Say if it has."""
@@ -108,11 +109,9 @@ class ScoredTask(Task):
             self.write_config(out)
 
     def write_config(self, out: Path) -> None:
-        contents, settings = self.spec.corpus.dataset.contents, dict(self.spec.settings)
-        place = None
-        if contents:
-            place = DatasetPlace(location=contents.location, columns=dict(contents.columns))
-        self.folder(out).write_config(RunConfig(run=self.info(), settings=settings, dataset=place))
+        spec = self.spec
+        config = RunConfig(run=self.info(), settings=dict(spec.settings), dataset=spec.place)
+        self.folder(out).write_config(config)
 
 
 def task_graph(goals: Iterable[Task], out: Path) -> list[Task]:
@@ -120,13 +119,14 @@ def task_graph(goals: Iterable[Task], out: Path) -> list[Task]:
     left: dict[str, Task] = {}
 
     def add(task: Task) -> None:
-        if task.id not in left and not task.is_done(out):
-            for need in task.needs:
+        if task.id not in left:
+            for need in task.unmet_needs(out):
                 add(need)
             left[task.id] = task
 
     for goal in goals:
-        add(goal)
+        if not goal.is_done(out):
+            add(goal)
     return list(left.values())
 
 

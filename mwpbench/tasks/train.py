@@ -8,7 +8,7 @@ from pathlib import Path
 from mwpbench.config.cell import TRAIN_SHARE
 from mwpbench.config.discovery import import_target
 from mwpbench.data.duplicates import occur_in
-from mwpbench.data.splits import published_split
+from mwpbench.data.splits import load_splits
 from mwpbench.problem import Problem
 from mwpbench.scoring.outcome import summarise
 from mwpbench.scoring.slices import describe_problems
@@ -76,8 +76,10 @@ class Train(ScoredTask):
         trained = workspace.seconds
 
         # Test problems are first loaded here, when training is over.
-        on_test = spec.split == "test"
-        scored = published_split(spec.corpus, "test", spec.fold) if on_test else validation
+        scored = validation
+        if spec.split != "valid":
+            parts = load_splits(spec.corpus, spec.split, spec.fold)
+            scored = [problem for part in parts.values() for problem in part]
         outcomes = score_split(solver, spec, scored)
         finished, metrics = workspace.seconds, summarise(outcomes)
         questions = [problem.question for problem in scored]

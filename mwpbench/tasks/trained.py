@@ -5,7 +5,7 @@ from typing import Any
 
 from mwpbench.config.cell import KNOWLEDGE, TRAIN_FILE, Cell
 from mwpbench.config.discovery import import_target
-from mwpbench.data.catalog import DATASETS
+from mwpbench.data.catalog import DATASETS, find_dataset
 from mwpbench.data.corpus import Corpus
 from mwpbench.data.dataset import Dataset
 from mwpbench.data.knowledge_bases import KnowledgeSource
@@ -15,7 +15,8 @@ from mwpbench.errors import MwpbenchError
 from mwpbench.solver import KnowledgeBase, RunContext, Solver
 from mwpbench.store.documents import damaged
 from mwpbench.store.folders import RunFolder
-from mwpbench.store.records import EXTERNAL, RunInfo, RunResult, TextReading
+from mwpbench.store.records import EXTERNAL, DatasetPlace, RunInfo, RunResult, TextReading
+from mwpbench.tabular.options import ReadOptions
 
 
 def load_solver(folder: RunFolder, device: str, threads: int) -> tuple[Solver[Any], RunContext]:
@@ -74,17 +75,18 @@ def text_reading(folder: RunFolder, run: RunInfo) -> TextReading:
 
 def is_dataset_of(run: RunInfo, dataset: Dataset) -> bool:
     """Whether a run was scored on this dataset. A user's goes by its contents, not its name."""
-    return dataset.protocol in run.protocol if dataset.contents else dataset.name == run.dataset
+    return (
+        dataset.contents.label in run.protocol if dataset.contents else dataset.name == run.dataset
+    )
 
 
 def open_corpus(folder: RunFolder, run: RunInfo, *, with_train_file: bool = False) -> Corpus:
     """Open the dataset that a run was scored on. A user's must be where it was, and unchanged."""
     config = folder.read_config() if folder.config.exists() else None
-    place = config and config.dataset
+    place = (config and config.dataset) or DatasetPlace(location=run.dataset, columns={})
     train_file = config.settings.get(TRAIN_FILE) if config and with_train_file else None
-    corpus = Corpus.open(
-        place.location if place else run.dataset, train_file, place.columns if place else None
-    )
+    options = ReadOptions.parse(place.columns, place.encoding)
+    corpus = Corpus.of(find_dataset(place.location, options), train_file, options)
     other_file = with_train_file and run.train_file != (
         corpus.train_file and corpus.train_file.title
     )
@@ -95,8 +97,10 @@ def open_corpus(folder: RunFolder, run: RunInfo, *, with_train_file: bool = Fals
 
 def _knowledge(folder: RunFolder, result: RunResult, language: str) -> KnowledgeBase | None:
     """Load the run's knowledge base. A user's file must be where it was, and unchanged."""
-    choice = str(folder.read_config().settings.get(KNOWLEDGE))
-    source = KnowledgeSource.open(choice, result.run.dataset, language)
+    config = folder.read_config()
+    choice = str(config.settings.get(KNOWLEDGE))
+    encoding = config.dataset.encoding if config.dataset else None
+    source = KnowledgeSource.open(choice, result.run.dataset, language, encoding)
     if source and source.title != (used := result.made_with.knowledge_base):
         raise MwpbenchError(f"the run used the knowledge base {used}, not {source.title}")
     return source.load() if source else None

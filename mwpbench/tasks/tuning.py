@@ -1,112 +1,169 @@
-"""Tuning one cell: the trials that Optuna proposes, each as the ordinary runs that score it."""
+"""Searching a cell's settings: the trials that Optuna proposes, as the runs that score them."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 import optuna
+from optuna.distributions import (
+    BaseDistribution,
+    CategoricalDistribution,
+    FloatDistribution,
+    IntDistribution,
+)
 
 from mwpbench.config.cell import KNOWLEDGE, TUNED
+from mwpbench.config.grid import BY_FOLD
 from mwpbench.config.overrides import NAMES_OR_PATHS
 from mwpbench.config.space import Range, Space
 from mwpbench.errors import MwpbenchError, unknown
-from mwpbench.tasks.plan import COLUMNS, plan
+from mwpbench.files import digest
+from mwpbench.tasks.plan import COLUMNS, ENCODING, plan
 from mwpbench.tasks.spec import RunSpec
 from mwpbench.tasks.train import Train
 
-_SHARED = ("fold", "seed", COLUMNS)  # a trial's score is the mean over the first two
+TRIALS_A_ROUND = 4  # fixed, so that the trials depend on neither the machine nor `jobs`
+_SHARED = ("seed", COLUMNS, ENCODING)
 _RANDOM_TRIALS = 8  # before the sampler starts to learn from scores
 
 
 @dataclass
 class Trial:
+    """Some settings, with the runs that score them on validation data: one for each seed."""
+
     settings: dict[str, Any]
     runs: list[Train]
-    handle: optuna.Trial
-    score: float | None = None  # on validation data; None if a run has failed
+    score: float | None = None  # the mean of its runs'; None unless all are done
+
+    def read_score(self, out: Path) -> None:
+        if all(run.folder(out).done for run in self.runs):
+            results = (run.folder(out).read_result() for run in self.runs)
+            self.score = fmean(result.metrics[result.run.metric] for result in results)
 
 
 class Study:
-    """A cell's trials. The sampler is seeded, so a second call proposes the same ones."""
+    """The search for a cell's settings on one fold, which sees that fold's training part alone.
+
+    The other folds' validation problems are this one's test problems, so no score is shared.
+    """
 
     def __init__(self, fixed: dict[str, Any], spec: RunSpec, space: Space) -> None:
-        """`fixed` has the overrides that make the cell, and `spec` is one of its runs."""
-        self.fixed, self.spec, self.trials = fixed, spec, list[Trial]()
-        self._space = {key: values for key, values in space.items() if key in spec.settings}
-        if not self._space:
-            raise MwpbenchError(f"{spec.cell.title} has none of the settings in the space")
-        for key, values in self._space.items():  # so that no trial is refused hours later
-            ends = self._ends(key, values) if isinstance(values, Range) else values
-            plan(None, fixed | {key: ends})
-        # A yardstick, and no trial: the defaults may have had more tuning than the others' have.
-        self.untuned = self._runs({})
-        optuna.logging.set_verbosity(optuna.logging.ERROR)
-        sampler = optuna.samplers.TPESampler(seed=0, n_startup_trials=_RANDOM_TRIALS)
-        self._study = optuna.create_study(direction="maximize", sampler=sampler)
+        """`fixed` has the overrides that make the cell, and `spec` is one of the fold's runs."""
+        self.fold = spec.fold
+        self.trials: list[Trial] = []
+        self._fixed = fixed | {"fold": spec.fold, "validate": True}
+        self._space = space
+        self._distributions = {key: _distribution(spec.settings[key], space[key]) for key in space}
+        self.defaults = self._trial({})
 
     @property
-    def best(self) -> Trial | None:
-        """The trial with the highest score; of equal ones, the first."""
-        scored = (trial for trial in self.trials if trial.score is not None)
-        return max(scored, key=lambda trial: trial.score or 0, default=None)
+    def winner(self) -> Trial:
+        """The defaults, unless a trial scores higher; of equal trials, the first."""
+        scored = [trial for trial in (self.defaults, *self.trials) if trial.score is not None]
+        return max(scored, key=lambda trial: trial.score or 0)
 
-    def propose(self) -> Trial:
-        handle = self._study.ask()
-        settings = {key: self._suggest(handle, key) for key in self._space}
-        self.trials.append(Trial(settings, self._runs(settings), handle))
+    def add(self, settings: dict[str, Any]) -> Trial:
+        self.trials.append(self._trial(settings))
         return self.trials[-1]
 
-    def learn(self, trial: Trial, out: Path) -> None:
-        """Score a trial whose runs have ended. To the sampler, a failed one is as bad as can be."""
-        trial.score = mean_score(trial.runs, out)
-        self._study.tell(trial.handle, trial.score or 0)
+    def propose(self) -> dict[str, Any]:
+        """Draw the next trial's settings. They follow from its number and the earlier rounds."""
+        number = len(self.trials)
+        optuna.logging.set_verbosity(optuna.logging.ERROR)
+        sampler = optuna.samplers.TPESampler(seed=number, n_startup_trials=_RANDOM_TRIALS)
+        study = optuna.create_study(direction="maximize", sampler=sampler)
+        study.add_trials(map(self._for_optuna, self.trials[: number - number % TRIALS_A_ROUND]))
+        drawn = study.ask(self._distributions).params
+        return {key: self._setting(key, drawn[key]) for key in self._space}
 
-    def grid_block(self) -> dict[str, Any]:
-        """The winner, as a block of a grid file that scores it on the test set."""
-        assert self.best
-        return self.fixed | self.best.settings | {TUNED: len(self.trials)}
+    def _trial(self, settings: dict[str, Any]) -> Trial:
+        return Trial(settings, [Train(spec) for spec in plan(None, self._fixed | settings)])
 
-    def _runs(self, settings: dict[str, Any]) -> list[Train]:
-        return [*map(Train, plan(None, self.fixed | settings | {"validate": True}))]
-
-    def _suggest(self, handle: optuna.Trial, key: str) -> Any:
+    def _setting(self, key: str, drawn: Any) -> Any:
         values = self._space[key]
         if not isinstance(values, Range):
-            return values[handle.suggest_categorical(key, range(len(values)))]
-        low, high = self._ends(key, values)
-        if isinstance(low, int):
-            return handle.suggest_int(key, low, high, log=values.log)
-        drawn = handle.suggest_float(key, low, high, log=values.log)
-        return min(high, max(low, float(f"{drawn:.3g}")))
+            return values[drawn]
+        if isinstance(drawn, int):
+            return drawn
+        return min(values.high, max(values.low, float(f"{drawn:.3g}")))
 
-    def _ends(self, key: str, values: Range) -> list[Any]:
-        """A range's ends: whole numbers, if the setting's default is one."""
-        ends = [values.low, values.high]
-        is_whole = type(self.spec.settings[key]) is int and all(end % 1 == 0 for end in ends)
-        return [*map(int if is_whole else float, ends)]
-
-
-def mean_score(runs: list[Train], out: Path) -> float | None:
-    """The mean of runs' headline scores; None unless all are done."""
-    if not all(run.folder(out).done for run in runs):
-        return None
-    results = (run.folder(out).read_result() for run in runs)
-    return fmean(result.metrics[result.run.metric] for result in results)
+    def _for_optuna(self, trial: Trial) -> optuna.trial.FrozenTrial:
+        """A trial as the sampler learns from it. A failed one is as bad as can be."""
+        params = dict(trial.settings)
+        for key, values in self._space.items():
+            if not isinstance(values, Range):
+                params[key] = values.index(params[key])
+        return optuna.trial.create_trial(
+            params=params, distributions=self._distributions, value=trial.score or 0
+        )
 
 
-def plan_studies(overrides: Mapping[str, Any], space: Space) -> list[Study]:
-    """Make a study for each cell of a sweep with these overrides."""
+class Tuning:
+    """A cell that is being tuned, with a study for each of its folds."""
+
+    def __init__(self, runs: Sequence[RunSpec], given: Mapping[str, Any], space: Space) -> None:
+        self.spec = spec = runs[0]
+        self.fixed = _overrides_of(spec, given)
+        space = {key: values for key, values in space.items() if key in spec.settings}
+        if not space:
+            raise MwpbenchError(f"{spec.cell.title} has none of the settings in the space")
+        for key, values in space.items():  # so that no trial is refused hours later
+            ends = _ends(spec.settings[key], values) if isinstance(values, Range) else values
+            plan(None, self.fixed | {key: ends})
+        by_fold = {run.fold: run for run in runs}
+        self.studies = [Study(self.fixed, run, space) for _, run in sorted(by_fold.items())]
+        seeds = sorted({run.seed for run in runs})
+        # It names the stored trials, which hold for any folds and any number of trials.
+        key = digest([spec.cell_key, seeds, sorted(map(repr, space.items()))])
+        self.id = "_".join([*spec.cell.names.values(), key])
+
+    @property
+    def title(self) -> str:
+        spec = self.spec
+        return ", ".join(filter(None, [spec.corpus.dataset.name, spec.cell.title, spec.variant]))
+
+    @property
+    def is_cross_validated(self) -> bool:
+        return self.spec.corpus.dataset.folds > 1
+
+    def grid_block(self) -> dict[str, Any]:
+        """The winners, as a block of a grid file that scores them on the test set."""
+        winners = {study.fold: study.winner.settings for study in self.studies}
+        settings = {BY_FOLD: winners} if self.is_cross_validated else winners[0]
+        return self.fixed | settings | {TUNED: len(self.studies[0].trials)}
+
+
+def plan_tunings(overrides: Mapping[str, Any], space: Space) -> list[Tuning]:
+    """Plan the tuning of each cell of a sweep with these overrides."""
     for key in overrides.keys() & {"validate", *space}:
         why = "tuning always scores on validation data" if key == "validate" else "the space has it"
         raise MwpbenchError(f"{key} cannot be set: {why}")
-    cells = {spec.cell_key: spec for spec in plan(None, overrides)}
-    known = {key for spec in cells.values() for key in spec.settings}
+    cells: dict[str, list[RunSpec]] = {}
+    for spec in plan(None, overrides):
+        cells.setdefault(spec.cell_key, []).append(spec)
+    known = {key for runs in cells.values() for key in runs[0].settings}
     for key in space.keys() - known:
         raise unknown("setting in the space", key, known)
-    return [Study(_overrides_of(spec, overrides), spec, space) for spec in cells.values()]
+    return [Tuning(runs, overrides, space) for runs in cells.values()]
+
+
+def _distribution(default: Any, values: Range | list[Any]) -> BaseDistribution:
+    """Optuna's form of a setting's values. Choices go by their places, as they may be any value."""
+    if not isinstance(values, Range):
+        return CategoricalDistribution(range(len(values)))
+    low, high = _ends(default, values)
+    kind = IntDistribution if isinstance(low, int) else FloatDistribution
+    return kind(low, high, log=values.log)
+
+
+def _ends(default: Any, values: Range) -> list[Any]:
+    """A range's ends: whole numbers, if the setting's default is one."""
+    ends = [values.low, values.high]
+    is_whole = type(default) is int and all(end % 1 == 0 for end in ends)
+    return [*map(int if is_whole else float, ends)]
 
 
 def _overrides_of(spec: RunSpec, given: Mapping[str, Any]) -> dict[str, Any]:

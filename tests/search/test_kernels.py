@@ -60,7 +60,7 @@ def fixed(trees, values, answer, rounds, seed, attempts_left=PLENTY):
     rows, rules = padded([*map(reference.flat, trees)]), FixRules(FIRST_LEAF, 1e-5, rounds)
     logp = np.log(np.random.default_rng(seed).dirichlet(np.ones(LAST), rows.shape))
     problem = np.zeros(len(trees), np.int64), np.array([values], float), np.array([answer], float)
-    at, spent = fix_trees(rows, logp, *problem, rules, attempts_left, seed)
+    at, spent = fix_trees(rows, logp, *problem, np.zeros(1), rules, attempts_left, seed)
     fixes = [unpadded(row) for row in rows[at > 0]]
     assert len(fixes) <= 1 and at.max() in (0, spent)
     return fixes[0] if fixes else None, spent, logp, rules
@@ -157,7 +157,9 @@ def searched(wave, rules, nodes, attempts_left=PLENTY, after_round=id):
     rows = np.array([padded([*map(reference.flat, trees), (), ()][:3], 7) for trees in starts])
     values, answers = zip(*(problem for members in problems for problem in members), strict=True)
     bounds = np.cumsum([0, *map(len, problems)])
-    wanted = Templates(*map(np.array, (values, answers, bounds, lasts, longest)))
+    wanted = Templates(
+        *map(np.array, (values, answers, np.zeros(len(answers)), bounds, lasts, longest))
+    )
     graphs = new_graphs(len(wave), nodes, 7)
     while (graphs.ended_at < 0).any():
         new = propose(graphs, wanted, rules, rows, attempts_left)

@@ -1,14 +1,30 @@
 """`tune`: trials on validation data, as ordinary runs."""
 
 import json
+import re
+from dataclasses import replace
 
 import pytest
 import yaml
 
-from mwpbench import plan_sweep, read_runs, run_sweep
+from mwpbench import (
+    MwpbenchError,
+    Prediction,
+    load_problems,
+    plan_sweep,
+    read_predictions,
+    read_runs,
+    run_sweep,
+    write_report,
+)
+from mwpbench.config.components import load_component
+from mwpbench.config.discovery import import_target
 from mwpbench.config.space import Range, read_space
+from mwpbench.data.catalog import DATASETS
+from mwpbench.tasks.plan import plan
 from mwpbench.tasks.task import execute
-from mwpbench.tasks.tuning import plan_studies
+from mwpbench.tasks.train import Train
+from mwpbench.tasks.tuning import Study, plan_tunings
 
 SPACE = "method:\n  rate: {low: 1e-1, high: 30, log: true}\n  width: [0, 1, 2]\n"
 
@@ -50,22 +66,99 @@ def test_it_finds_the_peak_resumes_and_writes_a_grid(tune, tmp_path):
     assert "with 16 trials: GTS + peaked (" in (tmp_path / "test" / "report" / "toy.md").read_text()
 
 
-def test_it_says_when_no_trial_reaches_the_defaults(tune, cli, tmp_path):
-    (cell,) = json.loads(tune(1, space="method.rate: [9]")[1])["cells"]
-    assert cell["settings"] == {"method.rate": 9} and cell["untuned"] > cell["score"]
+def test_the_defaults_win_unless_a_trial_beats_them(tune, cli, tmp_path):
+    (cell,) = json.loads(tune(2, space="method.rate: [9, 5]")[1])["cells"]  # 5 ties with them
+    assert cell["settings"] == {} and cell["score"] == cell["untuned"]
+    assert plan_sweep(tmp_path / "out" / "tuned.yaml") == plan_sweep(None, {"method": "peaked"})
     flags = "--space", tmp_path / "space.yaml", "--trials", 1, "--out", tmp_path / "out"
-    assert "which no trial reached" in cli("tune", *flags, "method=peaked")[1]
+    assert "its defaults, which no trial beat" in cli("tune", *flags, "method=peaked")[1]
+
+
+@pytest.fixture
+def folds(monkeypatch):
+    """The toy's training part as three folds. `Peaked` does best in fold k at the rate 2 + k."""
+    toy = DATASETS["toy"]
+    parts = {"all": toy.parts["train"]}
+    dataset = replace(toy, name="folds", parts=parts, fold_sizes=(200, 300, 300))
+    monkeypatch.setitem(DATASETS, "folds", dataset)
+
+    def predict(solver, questions):
+        fold = int(re.search(r"_f(\d)_", solver.folder.name)[1])
+        right = len(questions) / (1 + abs(solver.settings["method.rate"] - 2 - fold))
+        answers = [solver.known.get(q.id) if at < right else None for at, q in enumerate(questions)]
+        return [Prediction(answer=answer) for answer in answers]
+
+    def start(solver, context):
+        solver.settings = context.settings
+        solver.folder = context.folder
+
+    peaked = import_target(str(load_component("method", "peaked").solver))
+    monkeypatch.setattr(peaked, "__init__", start)
+    monkeypatch.setattr(peaked, "predict", predict)
+
+
+def test_each_fold_has_a_winner_that_never_met_its_test_problems(tune, folds, tmp_path):
+    out = tmp_path / "out"
+    cells = json.loads(tune(10, "dataset=folds", space="method.rate: [2, 3, 4]")[1])["cells"]
+    assert [(c["fold"], c["settings"]["method.rate"]) for c in cells] == [(0, 2), (1, 3), (2, 4)]
+    for run in read_runs(out).itertuples():
+        tested = {problem.question.id for problem in load_problems("folds", "test", run.fold)}
+        assert tested.isdisjoint(read_predictions(run.folder)["id"])
+
+    runs = [Train(spec) for spec in plan(out / "tuned.yaml", {"seed": [0, 1]})]
+    assert [run.spec.settings["method.rate"] for run in runs] == [2, 3, 4] * 2
+    for run in runs:
+        execute(run, tmp_path / "test")
+    report = write_report(tmp_path / "test")
+    assert "GTS + peaked (tuned=by-fold)" in report.text and "on 800 problems" in report.text
+    assert report.leaderboard["rank"].eq(1).all()
+    (page,) = report.folder.glob("cells/*.md")
+    assert "fold 0: 2.0; fold 1: 3.0; fold 2: 4.0" in page.read_text()
+
+
+def test_a_folds_winner_serves_no_other_fold_or_dataset(tune, folds, tmp_path):
+    tune(4, "dataset=folds", "fold=1,2", space="method.rate: [3, 4]")
+    grid = tmp_path / "out" / "tuned.yaml"
+    assert [run["fold"] for run in plan_sweep(grid)] == [1, 2]
+    assert {run["variant"] for run in plan_sweep(grid, {"method.rate": 7})} == {"method.rate=7.0"}
+    with pytest.raises(MwpbenchError, match="fold 0 has no settings"):
+        plan_sweep(grid, {"fold": 0})
+    with pytest.raises(MwpbenchError, match="their own dataset"):
+        plan_sweep(grid, {"dataset": "toy"})
+    before = plan_sweep(grid)
+    grid.write_text(grid.read_text().replace("method.rate: 4", "method.rate: 5"))
+    assert {run["id"] for run in before}.isdisjoint(run["id"] for run in plan_sweep(grid))
+
+
+def test_a_later_call_keeps_other_winners_and_edits(tune, tmp_path):
+    grid = tmp_path / "out" / "tuned.yaml"
+    tune(1, space="method.rate: [3]")
+    edited = grid.read_text().replace("rate: 3", "rate: 3.5  # mine")
+    grid.write_text(edited, encoding="utf-16")
+    tune(1, "backbone=hms", space="method.rate: [3]")
+    tune(2, "backbone=hms", space="method.rate: [3]")
+    assert grid.read_text().startswith(edited)
+    blocks = yaml.safe_load(grid.read_text())
+    assert [(b["backbone"], b["tuning_trials"]) for b in blocks] == [("gts", 1), ("hms", 2)]
+
+
+def test_stored_trials_are_used_whatever_optuna_would_propose(tune, monkeypatch):
+    first = json.loads(tune(3)[1])["cells"][0]["trials"]
+    other = {"method.rate": 0.5, "method.width": 1}
+    monkeypatch.setattr(Study, "propose", lambda study: other)
+    second = json.loads(tune(4)[1])["cells"][0]["trials"]
+    assert second[:3] == first and second[3]["settings"] == other
 
 
 def test_each_cell_is_tuned_over_the_settings_that_it_has():
     space = {"method.buffer": Range(1, 9), "model.dropout": Range(0, 0.5)}
-    studies = plan_studies({"method": ["ori", "lbf"], "method.fix_rounds": [5, 9]}, space)
-    kinds = [{key: type(value) for key, value in s.propose().settings.items()} for s in studies]
-    assert kinds == [
+    tunings = plan_tunings({"method": ["ori", "lbf"], "method.fix_rounds": [5, 9]}, space)
+    proposed = [tuning.studies[0].propose() for tuning in tunings]
+    assert [{key: type(value) for key, value in settings.items()} for settings in proposed] == [
         {"model.dropout": float},
         *[{"method.buffer": int, "model.dropout": float}] * 2,
     ]
-    assert [study.fixed.get("method.fix_rounds") for study in studies] == [None, 5, 9]
+    assert [tuning.fixed.get("method.fix_rounds") for tuning in tunings] == [None, 5, 9]
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """A frozen encoder's features: the stage that stores them for a dataset, and reading them back."""
 
 import hashlib
+import itertools
 import json
 import logging
 import zlib
@@ -12,7 +13,7 @@ from typing import Any, Self
 
 import numpy as np
 import torch
-from numpy.lib.format import open_memmap
+from numpy.lib.format import open_memmap, write_array_header_1_0
 
 from mwpbaselines.arrays import Array
 from mwpbaselines.hub import open_config
@@ -36,8 +37,11 @@ def store_features(questions: Sequence[Question], context: RunContext) -> bytes:
         batches = list(_batches(encoder, set(map(words_of, questions))))
         texts = [text for batch in batches for text in batch]
         starts = np.cumsum([0, *map(len, texts)]).tolist()
-        done *= path.exists()
-        vectors = open_memmap(path, "r+" if done else "w+", np.float16, (starts[-1], encoder.width))
+        shape = starts[-1], encoder.width
+        vectors = _reopened(path, shape) if done else None
+        if vectors is None:
+            vectors = _allocated(path, shape)
+            done = 0
 
         def state() -> bytes:
             vectors.flush()
@@ -61,6 +65,27 @@ def store_features(questions: Sequence[Question], context: RunContext) -> bytes:
     return b""
 
 
+def _reopened(path: Path, shape: tuple[int, int]) -> np.memmap | None:
+    """Open the file that an interrupted stage was writing; None if it is missing or damaged."""
+    with suppress(EOFError, OSError, ValueError):
+        vectors = open_memmap(path, "r")  # which, unlike "r+", refuses a file that is cut short
+        if vectors.shape == shape:
+            return open_memmap(path, "r+")
+    return None
+
+
+def _allocated(path: Path, shape: tuple[int, int]) -> np.memmap:
+    """Write a file of zeros, and map it.
+
+    A sparse file would be quicker, but a full disk then kills the process with SIGBUS.
+    """
+    with path.open("wb") as file:
+        write_array_header_1_0(file, {"descr": "<f2", "fortran_order": False, "shape": shape})
+        row = bytes(2 * shape[1])
+        file.writelines(itertools.repeat(row, shape[0]))
+    return open_memmap(path, "r+")
+
+
 class FrozenFeatures:
     """Gives texts' features: from the stage's memory-mapped file, or else from the encoder."""
 
@@ -79,7 +104,7 @@ class FrozenFeatures:
 
     def open(self, folder: Path) -> None:
         """Use the features in a stage's folder, unless they are damaged."""
-        with suppress(KeyError, OSError, TypeError, ValueError):
+        with suppress(EOFError, KeyError, OSError, TypeError, ValueError):
             index, vectors = (
                 json.loads((folder / _INDEX).read_bytes()),
                 np.load(folder / _VECTORS, "r"),

@@ -105,4 +105,6 @@ def equation_in(reply: str) -> str:
 def _is_sound(example: WorkedExample) -> bool:
     """Whether an example has an equation that gives its answer."""
     value = example.equation.evaluate(example.question.numbers) if example.equation else None
-    return value is not None and example.answer is not None and abs(value - example.answer) < 1e-4
+    if value is None or example.answer is None:
+        return False
+    return abs(value - example.answer) < 1e-4 + example.rounding

@@ -46,7 +46,8 @@ class Lbf(Online):
         examples, trees = ids[written.rows[order]], written.trees[order]
         seed, rounds = int(self.rng.integers(2**32)), self.settings["method.fix_rounds"]
         rules = FixRules(self.symbols.first_leaf, space.tolerance, rounds)
-        problems, logp = (examples, space.values, space.answers), written.logp[order]
+        problems = examples, space.values, space.answers, space.roundings
+        logp = written.logp[order]
         fixed_at, spent = fix_trees(trees, logp, *problems, rules, tracker.attempts_left, seed)
         trees = model.heads[0].respelled(trees)
         for at in np.flatnonzero(fixed_at):

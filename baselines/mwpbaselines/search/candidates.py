@@ -89,7 +89,8 @@ def enumerate_all(space: SearchSpace, context: RunContext) -> dict[str, Any]:
         parts, leaves = parts_for(space.symbols.constants, count), space.values[example]
         answer = space.answers[example]
         budget = min(settings["method.attempts_a_problem"], tracker.attempts_left)
-        hits, spent = enumerate_hits(parts, leaves, count, answer, operators, rules, budget)
+        own = rules._replace(tolerance=rules.tolerance + float(space.roundings[example]))
+        hits, spent = enumerate_hits(parts, leaves, count, answer, operators, own, budget)
         formulas = np.zeros((len(hits.costs), space.width), SYMBOL)
         formulas[:, : 2 * operators + 1] = hits.formulas
         owners = np.full(len(formulas), example)

@@ -48,6 +48,7 @@ def fix_trees(
     problems: Array,
     values: Array,
     answers: Array,
+    roundings: Array,
     rules: FixRules,
     attempts_left: int,
     seed: int,
@@ -76,9 +77,10 @@ def fix_trees(
         for position in range(len(tree)):
             if tree[position] < rules.first_leaf:
                 work.rights[position] = subtree_end(tree, position + 1, rules.first_leaf)
+        own = FixRules(rules.first_leaf, rules.tolerance + roundings[problem], rules.rounds)
         moved = True
         for done in range(rules.rounds):
-            if moved and _one_step(tree, logp[row], values[problem], answers[problem], rules, work):
+            if moved and _one_step(tree, logp[row], values[problem], answers[problem], own, work):
                 fixed_at[row], last_fixed = attempts_left - work.left[0], problem
                 break
             if not work.left[0] or done == rules.rounds - 1:

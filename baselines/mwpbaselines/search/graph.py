@@ -23,6 +23,7 @@ class Templates(NamedTuple):
 
     values: Array
     answers: Array
+    roundings: Array  # of the answers, which widen the tolerance
     starts: Array
     last_symbols: Array  # [S] one past the id of its last number
     longest: Array  # [S] the most symbols that a formula may have
@@ -201,7 +202,7 @@ def _execute(
         value = value_of(formula, templates.values[problem], rules.first_leaf, stack)
         error = abs(value - templates.answers[problem])
         if math.isfinite(error):
-            hits += error < rules.tolerance
+            hits += error < rules.tolerance + templates.roundings[problem]
             closeness += 1 / (1 + 10 * math.log(error + 1))
     graphs.attempts[0] += 1
     graphs.closeness[search, node] = closeness / (last - first)

@@ -32,6 +32,8 @@ class SearchSpace:
         for row, numbers in enumerate(example.question.numbers for example in examples):
             self.values[row, symbols.first_slot : self.last_symbols[row]] = numbers
         self.answers = np.array([e.answer for e in examples], dtype=np.float64)  # NaN if none
+        # How much further than the tolerance a formula may be from an answer that is rounded.
+        self.roundings = np.array([e.rounding for e in examples], dtype=np.float64)
         has_leaf = self.last_symbols > symbols.first_leaf
         self.searchable = np.flatnonzero(~np.isnan(self.answers) & has_leaf)
         limit = min(settings["method.max_operators"], (settings["decode.max_symbols"] - 1) // 2)
@@ -52,7 +54,8 @@ class SearchSpace:
         """Test whether each formula [R, T] gives the answer of its problem."""
         formulas = np.array(formulas, SYMBOL, order="C")
         values = execute(formulas, np.array(problems), self.values, self.symbols.first_leaf)
-        return abs(values - self.answers[problems]) < (tolerance or self.tolerance)
+        allowed = (tolerance or self.tolerance) + self.roundings[problems]
+        return abs(values - self.answers[problems]) < allowed
 
     def formula(self, tree: Expr | None) -> Formula:
         """Encode a tree. The formula is empty if these symbols cannot write it."""

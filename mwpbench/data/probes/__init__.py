@@ -6,6 +6,7 @@ A probe keeps a problem's id, and changes it in the same way for every solver an
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from mwpbench.data.dataset import Dataset
 from mwpbench.data.probes.numbers import new_numbers
 from mwpbench.data.probes.sentences import distractor, no_question, question_first, shuffled
 from mwpbench.data.probes.tokens import Text
@@ -13,20 +14,26 @@ from mwpbench.data.rng import StableRandom
 from mwpbench.errors import unknown
 from mwpbench.problem import Problem
 
-VERSION = 1  # part of every probe's ids: raise it when a probe's output changes
-
 
 @dataclass(frozen=True)
 class Probe:
     change: Callable[[Text, StableRandom], Problem | None]  # None where it does not apply
     is_solvable: bool  # whether a solver that reads should still be right
     description: str
+    needs_equations: bool = False  # sound ones, from which it computes new answers
+    version: int = 1  # part of its evaluations' ids: raise it when its output changes
 
 
 PROBES = {
     "distractor": Probe(distractor, True, "adds an irrelevant sentence with a number"),
     "question-first": Probe(question_first, True, "moves the question to the front"),
-    "numbers": Probe(new_numbers, True, "changes the numbers, and recomputes the answer"),
+    "numbers": Probe(
+        new_numbers,
+        True,
+        "changes the numbers, and recomputes the answer",
+        needs_equations=True,
+        version=2,
+    ),
     "shuffled": Probe(shuffled, False, "shuffles the words"),
     "no-question": Probe(no_question, False, "removes the question"),
 }
@@ -36,6 +43,13 @@ def check_probe(name: str) -> str:
     if name not in PROBES:
         raise unknown("probe", name, PROBES)
     return name
+
+
+def obstacle(name: str, dataset: Dataset) -> str | None:
+    """Why a probe cannot be used on a dataset; None if it can."""
+    if PROBES[check_probe(name)].needs_equations and dataset.doubt_on_equations:
+        return f"the probe {name} cannot compute answers for {dataset.name}: {dataset.doubt_on_equations}"
+    return None
 
 
 def apply_probe(name: str, problems: Iterable[Problem], language: str) -> list[Problem | None]:

@@ -42,6 +42,11 @@ def gold_equation(
     return bind(expression, question.numerals), None
 
 
+def parse_as_published(written: str) -> Expr:
+    """Parse an equation of Math23K or MAWPS, whose solvers' code reads `2^3^2` as `(2^3)^2`."""
+    return parse(written, powers_leftwards=True)
+
+
 def gold_number(row: Row, name: str, written: str | None, question: str = "") -> float:
     """Read `written`, the text of the row's field `name`, as a number, or raise an error there."""
     value = gold_value(written or "", question)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from mwpbench.data.readers.common import gold_answers, gold_equation
+from mwpbench.data.readers.common import gold_answers, gold_equation, parse_as_published
 from mwpbench.data.text import MATH23K, read_question
 from mwpbench.problem import Problem
 from mwpbench.tabular.reading import read_rows
@@ -49,5 +49,6 @@ def has_word_segmentation(row: Row) -> bool:
 def _problem(row: Row, answer: float) -> Problem:
     question = read_question(row.text("id"), row.text("segmented_text"), MATH23K)
     written = row.optional_text("equation")
-    equation, flaw = gold_equation(written and written.removesuffix(_STRAY_UNIT), question)
+    written = written and written.removesuffix(_STRAY_UNIT)
+    equation, flaw = gold_equation(written, question, parse_as_published)
     return Problem(question, answer, equation, flaw)

@@ -15,6 +15,7 @@ from mwpbench.tabular.reading import read_rows
 from mwpbench.tabular.rows import Row
 
 COLUMNS = ("Problem", "options", "correct")
+DOUBT = "some of MathQA's formulas reach the answer only by chance"
 _logger = logging.getLogger(__name__)
 
 

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from mwpbench.data.readers.common import gold_equation, gold_number
+from mwpbench.data.readers.common import gold_equation, gold_number, parse_as_published
 from mwpbench.data.text import MAWPS, read_question
 from mwpbench.files import digest
 from mwpbench.problem import Problem, masked_text
@@ -45,5 +45,5 @@ def _explicit_side(row: Row) -> str | None:
 def _problem(row: Row, written: str) -> Problem:
     question = read_question(row.text("iIndex"), row.text("new_text"), MAWPS)
     answer = gold_number(row, "lSolutions", "".join(_strings(row, "lSolutions")[:1]))
-    equation, flaw = gold_equation(written, question)
+    equation, flaw = gold_equation(written, question, parse_as_published)
     return Problem(question, answer, equation, flaw, group=digest(masked_text(question)))

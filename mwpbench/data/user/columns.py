@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -44,26 +44,41 @@ def read_columns(
     problems = []
     exported = exported or exported_convention(rows, text)
     answers = answers_of(rows, "answer", text)
+    only_equations = not any(row.has("answer") or row.has("correct") for row in rows)
     for row, (written, answer) in zip(rows, answers, strict=True):
         options = options_of(row)
         exported_as_null = row.has("numbers") and row.has("answer") and not written
         if says_no_answer(row, "answer") or exported_as_null:
             written = None
-        elif answer is None and not (options and _may_name_option(row, written)):
+        elif answer is None and not (
+            only_equations or (options and _may_name_option(row, written))
+        ):
             raise unreadable_answer(row, "answer", written)
-        if options and answer is None and written and not row.label("correct"):
-            row = row.with_field("correct", written)  # such as `b`
-        correct = correct_of(row, options, answer)
-        if correct and answer is None:
-            answer = option_value(options[LETTERS.index(correct)])
         if row.get("numbers") in (None, ""):
             question = question_of(row, [text], typed, options)
         else:
             question = _question(row, text, exported, options)
         equation, flaw = gold_equation(row.optional_text("equation"), question, parse_equation)
-        labels = {"group": row.label("group"), "category": row.label("category")}
-        problems.append(Problem(question, answer, equation, flaw, correct, **labels))
+        if only_equations:
+            answer = _computed_answer(row, question, equation, flaw)
+        if options and answer is None and written and not row.label("correct"):
+            row = row.with_field("correct", written)  # such as `b`
+        correct = correct_of(row, options, answer)
+        if correct and answer is None:
+            answer = option_value(options[LETTERS.index(correct)])
+        problems.append(Problem(question, answer, equation, flaw, correct))
     return problems
+
+
+def _computed_answer(
+    row: Row, question: Question, equation: Expr | None, flaw: str | None
+) -> float:
+    """The answer of a row in a file that has equations but no answers."""
+    value = equation.evaluate(question.numbers) if equation else None
+    if value is None:
+        cause = flaw or "its equation has no value"
+        raise row.error(f"the file has no 'answer', and it cannot be computed: {cause}")
+    return value
 
 
 def _may_name_option(row: Row, answer: str | None) -> bool:
@@ -71,16 +86,16 @@ def _may_name_option(row: Row, answer: str | None) -> bool:
     return not (answer and row.label("correct") and re.search(r"\d", answer))
 
 
-def parse_equation(written: str) -> Expr:
+def parse_equation(written: str, read: Callable[[str], Expr] = parse) -> Expr:
     """Parse an equation that may end in its result, `7 + 2 = 9`, or be a spreadsheet's `=7+2`."""
     written = written.removeprefix("'").removeprefix("=")
     try:
-        return parse(written)
+        return read(written)
     except ExpressionError:
         start, _, result = written.rpartition("=")
-        if not start or len(parse(result).prefix) > 1:
+        if not start or len(read(result).prefix) > 1:
             raise
-        return parse(start)
+        return read(start)
 
 
 def exported_convention(rows: Sequence[Row], text: str) -> Convention:

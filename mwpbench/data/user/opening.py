@@ -14,17 +14,18 @@ from mwpbench.data.dataset import Contents, Dataset, Part
 from mwpbench.data.duplicates import hold_out
 from mwpbench.data.gold import read_gold
 from mwpbench.data.readers.common import NO_EQUATION, check_size
+from mwpbench.data.readers.mathqa import DOUBT
 from mwpbench.data.text import TYPED
 from mwpbench.data.user.columns import NEAREST_TYPED, exported_convention, read_columns
 from mwpbench.data.user.layouts import LAYOUTS, MATHQA, STANDARD, Layout, choose_layout
 from mwpbench.data.user.origins import Origin, locate
+from mwpbench.data.user.rounding import rounding_of
 from mwpbench.errors import MwpbenchError, excerpt
-from mwpbench.expr.answers import same_answer
 from mwpbench.expr.quantities import ASKS_FOR_PERCENTAGE
 from mwpbench.files import digest, json_line
 from mwpbench.problem import Problem, masked_text
+from mwpbench.tabular.options import ReadOptions
 from mwpbench.tabular.reading import read_rows
-from mwpbench.tabular.renaming import Renaming
 from mwpbench.tabular.rows import Row, check_count, has_columns, split_name
 from mwpbench.tabular.user_file import UserFile
 
@@ -36,9 +37,9 @@ _SEEDED = "a seeded fifth is for testing, twins together"
 _IDS_SHOWN = 3
 
 
-def open_dataset(given: str, built_in: Collection[str], renaming: Renaming) -> Dataset:
+def open_dataset(given: str, built_in: Collection[str], options: ReadOptions) -> Dataset:
     """Open the user dataset at a path or Hub id. The `built_in` names serve for a typo's hint."""
-    origin = replace(locate(given, built_in), renaming=renaming)
+    origin = replace(locate(given, built_in), options=options)
     return _dataset(origin, tuple(UserFile.open(path) for path, _ in origin.files))
 
 
@@ -57,10 +58,12 @@ def _problems(origin: Origin, files: tuple[UserFile, ...], part: str) -> list[Pr
 def _read(origin: Origin, files: tuple[UserFile, ...]) -> tuple[Dataset, _Parts]:
     """Read the files: the dataset's description, and its problems by part."""
     rows = _rows(origin, files)
-    layout, splits = choose_layout(rows), _splits_of(rows)
-    renamed = origin.renaming.roles_in(rows)
-    rows = _with_ids(rows, splits, layout)
-    parts, protocol = _split(rows, splits, layout.read(rows))
+    renamed = origin.options.renaming.roles_in(rows)
+    layout = choose_layout(rows, renamed)
+    splits = _splits_of(rows)
+    rows = _with_ids(rows, splits, layout, renamed)
+    read = [replace(p, rounding=rounding_of(p)) for p in layout.read(rows, renamed)]
+    parts, protocol = _split(rows, splits, read)
     problems = [problem for part in parts.values() for problem in part]
     labellers = sorted({name for row in rows if (name := row.optional_text("labelled_by"))})
     typed = layout.typed
@@ -74,6 +77,8 @@ def _read(origin: Origin, files: tuple[UserFile, ...]) -> tuple[Dataset, _Parts]
         f"{'Chinese' if language == 'zh' else 'English'}; {sizes} ({protocol}). "
         f"An answer of 20% is read as {20 * percent:g}."
     )
+    if layout.computes_answers:
+        summary += " Its answers are computed from its equations."
     contents = Contents(
         digest=_contents_digest(parts, layout),
         notes=(summary, *_warnings(problems)),
@@ -81,14 +86,13 @@ def _read(origin: Origin, files: tuple[UserFile, ...]) -> tuple[Dataset, _Parts]
         has_equations=any(problem.equation for problem in parts.get("train", [])),
         labelled_by="; ".join(labellers)[:200] or None,
         location=origin.location,
-        columns=tuple(pair for pair in origin.renaming.pairs if pair[0] in renamed),
-        renamed=renamed,
+        options=replace(origin.options, renaming=origin.options.renaming.only(renamed)),
     )
     dataset = Dataset(
         name=origin.name,
         title=origin.name,
         language=language,
-        protocol=f"{protocol} (contents {contents.digest[:8]})",
+        protocol=f"{protocol} {contents.label}",
         licence="the user's own",
         citation="",
         parts={n: Part(partial(_problems, origin, files, n), (), len(parts[n])) for n in parts},
@@ -97,9 +101,16 @@ def _read(origin: Origin, files: tuple[UserFile, ...]) -> tuple[Dataset, _Parts]
         metric=layout.metric,
         mean_tokens=fmean(len(problem.question.tokens) for problem in problems),
         mean_symbols=fmean(map(_symbols, problems)),
+        doubt_on_equations=_doubt(layout, labellers),
         contents=contents,
     )
     return dataset, parts
+
+
+def _doubt(layout: Layout, labellers: list[str]) -> str | None:
+    if labellers:
+        return "its equations are model-labelled"
+    return DOUBT if layout.name == MATHQA else None
 
 
 def _symbols(problem: Problem) -> int:
@@ -166,7 +177,7 @@ def _rows(origin: Origin, files: tuple[UserFile, ...]) -> list[Row]:
     several = len({split for _, split in origin.files}) > 1
     for file, (_, split) in zip(files, origin.files, strict=True):
         found = file.read(
-            lambda path: read_rows(path, *wanted, renaming=origin.renaming, may_be_empty=True)
+            lambda path: read_rows(path, *wanted, options=origin.options, may_be_empty=True)
         )
         # A lone split is only the name that `datasets` gives to any table.
         named = split and (several or not any(row.has("split") for row in found[:1]))
@@ -190,20 +201,27 @@ def _splits_of(rows: Sequence[Row]) -> list[str | None]:
     return [split_name(word or "") for word in written]
 
 
-def _with_ids(rows: Sequence[Row], splits: Sequence[str | None], layout: Layout) -> list[Row]:
+def _with_ids(
+    rows: Sequence[Row], splits: Sequence[str | None], layout: Layout, renamed: Collection[str]
+) -> list[Row]:
     """Give each row an `id`. If none has one, they are numbered from 1.
 
     Different splits may use the same id. Some published sets repeat an id within a split, and
-    there the second is `id#2`.
+    there the second is `id#2`. If most ids repeat, as GSM-Symbolic's do, they name the groups too.
     """
-    ids = [row.label(layout.ids) for row in rows]
+    has_own_ids = "id" not in renamed and any(row.has(layout.ids) for row in rows)
+    column = layout.ids if has_own_ids else "id"
+    ids = [row.label(column) for row in rows]
     if not any(ids):
         ids = [str(number) for number in range(1, len(rows) + 1)]
+    names_groups = 2 * len(set(zip(splits, ids, strict=True))) <= len(rows)
     by_id: dict[tuple[str | None, str], list[Row]] = {}
     named = []
     for row, split, name in zip(rows, splits, ids, strict=True):
         if name is None:
-            raise row.error(f"'{layout.ids}' is missing or empty, though others have one")
+            raise row.error(f"'{column}' is missing or empty, though others have one")
+        if names_groups and not row.has("group"):
+            row = row.with_field("group", name)
         while earlier := by_id.setdefault((split, name), []):
             if layout.name == STANDARD:
                 raise row.error(f"the id {excerpt(name)} is that of {earlier[0].place} too")
@@ -222,9 +240,10 @@ def _warnings(problems: Sequence[Problem]) -> Iterator[str]:
         "No number was found in the text": lambda p: not p.question.numbers,
         "No usable equation, so not for supervised training": lambda p: some_equations and p.flaw,
         "The equation misses the answer": lambda p: (
-            p.equation
-            and p.answer is not None
-            and not same_answer(p.equation.evaluate(p.question.numbers), p.answer)
+            p.equation and p.answer is not None and not p.has_answer(p.equation_value)
+        ),
+        "The answer is taken to be rounded, so whatever rounds to it is right": lambda p: (
+            p.rounding
         ),
         "The equation has a number that the text lacks, which is taken as a constant": lambda p: (
             p.equation and any(isinstance(s, float) and s != 1 for s in p.equation.prefix)
@@ -238,7 +257,7 @@ def _warnings(problems: Sequence[Problem]) -> Iterator[str]:
             yield f"  {what}: {ids}{more}{why}."
 
 
-def read_train_file(dataset: Dataset, renaming: Renaming, path: Path) -> list[Problem]:
+def read_train_file(dataset: Dataset, options: ReadOptions, path: Path) -> list[Problem]:
     """Read a replacement training file, in the dataset's published layout or any of LAYOUTS.
 
     Texts in the standard columns are tokenised as the dataset's are, so that training and test
@@ -246,7 +265,8 @@ def read_train_file(dataset: Dataset, renaming: Renaming, path: Path) -> list[Pr
     """
     published = dataset.train_layout
     wanted = [published.columns] if published else []
-    rows = read_rows(path, *wanted, *(layout.columns for layout in LAYOUTS), renaming=renaming)
+    rows = read_rows(path, *wanted, *(layout.columns for layout in LAYOUTS), options=options)
+    renaming = options.renaming
     renaming.check_found(renaming.roles_in(rows), path)
     splits = _splits_of(rows)
     rows = [r for r, split in zip(rows, splits, strict=True) if split in (None, "train")]
@@ -255,13 +275,13 @@ def read_train_file(dataset: Dataset, renaming: Renaming, path: Path) -> list[Pr
     if published and not renaming and has_columns(rows[0].fields, wanted):
         problems = published.read(rows)
     else:
-        layout = choose_layout(rows)
-        rows = _with_ids(rows, [None] * len(rows), layout)
+        layout = choose_layout(rows, renaming.roles)
+        rows = _with_ids(rows, [None] * len(rows), layout, renaming.roles)
         if layout.name == STANDARD:
-            conventions = published.convention if published else None, TYPED[dataset.typed]
-            problems = read_columns(rows, layout.columns[0], *conventions)
-        else:
-            problems = layout.read(rows)
+            exported = published.convention if published else None
+            read = partial(read_columns, text=layout.columns[0], exported=exported)
+            layout = replace(layout, reader=partial(read, typed=TYPED[dataset.typed]))
+        problems = layout.read(rows, renaming.roles)
         problems = [replace(p, question=segmented(p.question)) for p in problems]
         if language_of(problem.question.text for problem in problems) != dataset.language:
             raise MwpbenchError(f"{path}: its problems are not in the language of {dataset.name}")

@@ -11,7 +11,7 @@ from mwpbench.data.cache import cached
 from mwpbench.data.sources import FetchError, cache_folder
 from mwpbench.errors import MwpbenchError, excerpt, unknown
 from mwpbench.files import digest
-from mwpbench.tabular.renaming import Renaming
+from mwpbench.tabular.options import ReadOptions
 from mwpbench.tabular.rows import split_name
 
 _HUB_ID = re.compile(
@@ -29,7 +29,7 @@ class Origin:
     name: str
     location: str  # its absolute path, or its Hub id
     files: tuple[tuple[Path, str | None], ...]  # in order, each with the split that its path names
-    renaming: Renaming = field(default_factory=Renaming)
+    options: ReadOptions = field(default_factory=ReadOptions)
 
 
 def locate(given: str, built_in: Collection[str]) -> Origin:

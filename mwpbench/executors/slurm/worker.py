@@ -33,7 +33,7 @@ class Assignment:
 
     def unfinished(self) -> list[Task]:
         """The tasks that are neither done nor failed."""
-        left = (task for task in self.tasks if not task.is_done(self.out))
+        left = (task for task in self.tasks if not task.folder(self.out).done)
         return [task for task in left if not task.folder(self.out).failure.exists()]
 
 

@@ -35,7 +35,9 @@ class TemplateStore:
         rows = np.concatenate([self.members[template] for template in chosen])
         starts = np.append(0, self.sizes[chosen].cumsum())
         limits = space.last_symbols[firsts], space.longest[firsts]
-        return Templates(space.values[rows], space.answers[rows], starts, *limits)
+        return Templates(
+            space.values[rows], space.answers[rows], space.roundings[rows], starts, *limits
+        )
 
     def offer(self, template: int, formula: Formula, tolerance: float | None = None) -> Array:
         """Keep a formula if it beats the stored one's accuracy; return the examples it labels."""

@@ -1,0 +1,153 @@
+"""Deciding which columns of a file are the predictions, and reading them.
+
+A column is scored if `--columns` names it, or else if it has a prediction's name. But people add
+their predictions to a copy of the dataset, whose gold column is called `answer` too. So a file is
+refused if a column that is named as the gold one also agrees with the gold, while any other column
+could be the predictions.
+"""
+
+import shlex
+from collections.abc import Sequence
+
+from mwpbench.data.dataset import Dataset
+from mwpbench.errors import MwpbenchError, excerpt
+from mwpbench.expr.printing import to_infix
+from mwpbench.problem import Problem
+from mwpbench.scoring.judge import judge
+from mwpbench.solver import Prediction
+from mwpbench.tabular.numbers import numeric_column
+from mwpbench.tabular.renaming import Renaming
+from mwpbench.tabular.rows import Row, canonical
+
+PREDICTED = ("answer", "response", "expression", "option")
+# These columns have other roles. The one without a name is pandas's index.
+_NEVER_PREDICTIONS = (
+    *("", "id", "seed", "split", "group", "category"),
+    *("numbers", "options", "flaw", "labelledby"),
+)
+# The share of problems on which a copy of the gold answers is right. Other editions have errata.
+_AGREEMENT_OF_A_COPY = 0.9
+
+
+def scored_columns(rows: Sequence[Row], named: frozenset[str]) -> list[str]:
+    """The columns to score: those that `--columns` has `named`, or else those with such a name."""
+    if chosen := [name for name in PREDICTED if name in named]:
+        return chosen
+    present = [name for name in PREDICTED if any(row.has(name) for row in rows)]
+    if not present:
+        raise MwpbenchError(
+            f"{rows[0].path}: it needs one of the columns {', '.join(PREDICTED)}; "
+            "name another with --columns response=NAME"
+        )
+    if "answer" in present:  # it was read from the response
+        return [name for name in present if name != "response"]
+    return present
+
+
+def read_predictions(rows: Sequence[Row], names: list[str]) -> list[tuple[Prediction, str | None]]:
+    """Each row's prediction from the columns `names`, and its response as it is written."""
+    column = "response" if "response" in names else "answer"
+    answers = numeric_column(rows, column) if column in names else [None] * len(rows)
+    predictions = []
+    for row, answer in zip(rows, answers, strict=True):
+        expression = row.optional_text("expression") if "expression" in names else None
+        option = row.optional_text("option") if "option" in names else None
+        raw = row.get(column) if answer else None
+        prediction = Prediction(expression=expression, answer=answer or "", option=option)
+        predictions.append((prediction, raw if isinstance(raw, str) else None))
+    return predictions
+
+
+def check_not_gold(
+    rows: Sequence[Row],
+    problems: Sequence[Problem],
+    scored: list[str],
+    dataset: Dataset,
+    own: Renaming,
+) -> None:
+    """Refuse a file in which a scored column may be the gold, and another one the predictions.
+
+    Args:
+        own: The file's columns that `--columns` has named.
+    """
+    if rows[0].has("correct") and rows[0].has("equivalent"):  # outcomes, as `--save` writes them
+        return
+    renaming = dataset.contents.options.renaming if dataset.contents else Renaming()
+    gold = renaming.only(["answer", "equation", "correct"])
+    gold_names = {"answer", *(canonical(column) for _, column in gold.pairs)}
+    with_roles = (*renaming.without(gold.roles).pairs, *own.pairs)
+    others = {canonical(column) for _, column in with_roles}
+    answerable = sum(problem.answer is not None for problem in problems)
+    for suspect in gold_names.intersection(scored):
+        verdicts = _verdicts(rows, problems, suspect, dataset)
+        if sum(verdicts) < _AGREEMENT_OF_A_COPY * max(1, answerable):
+            continue
+        columns = dict.fromkeys(name for row in rows for name in row.fields)
+        rivals = [
+            name
+            for name in columns
+            if name not in (suspect, *_NEVER_PREDICTIONS, *others)
+            and _could_be_predictions(name, rows, problems)
+            and _verdicts(rows, problems, name, dataset) != verdicts
+        ]
+        if rivals:
+            raise _two_readings(rows, dict(own.pairs).get(suspect, suspect), rivals)
+
+
+def _could_be_predictions(name: str, rows: Sequence[Row], problems: Sequence[Problem]) -> bool:
+    """Whether a column is neither true-or-false marks nor a copy of what the dataset says."""
+    cells = [row.get(name) for row in rows]
+    if all(str(cell).lower() in ("true", "false") for cell in cells):
+        return False
+    written = [_squeezed(str(cell or "")) for cell in cells]
+    for field in _text, _equation, _correct_option:
+        if any(written) and written == [_squeezed(field(problem)) for problem in problems]:
+            return False
+    return True
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.casefold().split())
+
+
+def _text(problem: Problem) -> str:
+    return problem.question.text
+
+
+def _equation(problem: Problem) -> str:
+    return to_infix(problem.equation, problem.question.numbers) if problem.equation else ""
+
+
+def _correct_option(problem: Problem) -> str:
+    return problem.correct or ""
+
+
+def _verdicts(
+    rows: Sequence[Row], problems: Sequence[Problem], name: str, dataset: Dataset
+) -> list[bool]:
+    """Which problems would be right if this column alone were scored."""
+    role = _role(name)
+    try:
+        predictions = read_predictions([r.with_field(role, r.get(name)) for r in rows], [role])
+    except MwpbenchError:  # such as a list of samples
+        return []
+    pairs = zip(problems, predictions, strict=True)
+    outcomes = (judge(problem, given, percent=dataset.percent) for problem, (given, _) in pairs)
+    return [bool(o.option_correct if role == "option" else o.correct) for o in outcomes]
+
+
+def _role(name: str) -> str:
+    """The role in which a column of this name would be scored."""
+    if name in ("expression", "equation"):
+        return "expression"
+    return "option" if name == "option" else "response"
+
+
+def _two_readings(rows: Sequence[Row], suspect: str, rivals: list[str]) -> MwpbenchError:
+    written = [next(row.as_written(name) for row in rows if row.has(name)) for name in rivals]
+    return MwpbenchError(
+        f"{rows[0].path}: its column '{suspect}' looks like the gold answers, and the predictions "
+        f"could be in {', '.join(map(excerpt, written[:8]))}. Say which column to score: "
+        f"--columns {_role(rivals[-1])}={shlex.quote(written[-1])}, "
+        f"or --columns {_role(suspect)}={suspect}"
+    )

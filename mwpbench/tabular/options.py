@@ -1,0 +1,33 @@
+"""What a user says about reading their files: the options `--columns` and `--encoding`."""
+
+import codecs
+from dataclasses import dataclass, field
+
+from mwpbench.errors import MwpbenchError, excerpt
+from mwpbench.tabular.renaming import ColumnNames, Renaming
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """The names of a file's columns, and the encoding of its text if that is not UTF-8."""
+
+    renaming: Renaming = field(default_factory=Renaming)
+    encoding: str | None = None  # by Python's own name for it, so that its aliases are equal
+
+    @classmethod
+    def parse(cls, columns: ColumnNames = None, encoding: str | None = None) -> "ReadOptions":
+        return cls(Renaming.parse(columns), _codec_name(encoding))
+
+
+def _codec_name(encoding: str | None) -> str | None:
+    if encoding is None:
+        return None
+    try:
+        "a".encode(encoding)  # this refuses codecs that are not for text, such as base64
+    except (LookupError, TypeError, ValueError):
+        raise MwpbenchError(
+            f"unknown encoding {excerpt(encoding)}. Usual ones are cp1252 (Western Europe), "
+            "gb18030 (Simplified Chinese), big5 and cp1251 (Cyrillic)."
+        ) from None
+    name = codecs.lookup(encoding).name
+    return None if name == "utf-8" else name
