@@ -14,7 +14,7 @@ _HEADER = "# Written by mwpbench tune. `mwpbench sweep --grid` scores these on t
 
 
 class Trials(Document, frozen=True, kw_only=True):
-    """`tuning/<id>.json`: the settings that were proposed for a cell. Their scores are its runs'."""
+    """`tuning/<id>.json`: the settings proposed for a cell. Their runs hold the scores."""
 
     by_fold: dict[str, list[dict[str, Any]]] = {}
     block: str | None = None  # the cell's entry in the grid file, as it was last written

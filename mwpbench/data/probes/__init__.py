@@ -47,8 +47,9 @@ def check_probe(name: str) -> str:
 
 def obstacle(name: str, dataset: Dataset) -> str | None:
     """Why a probe cannot be used on a dataset; None if it can."""
-    if PROBES[check_probe(name)].needs_equations and dataset.doubt_on_equations:
-        return f"the probe {name} cannot compute answers for {dataset.name}: {dataset.doubt_on_equations}"
+    doubt = dataset.doubt_on_equations
+    if PROBES[check_probe(name)].needs_equations and doubt:
+        return f"the probe {name} cannot compute answers for {dataset.name}: {doubt}"
     return None
 
 
