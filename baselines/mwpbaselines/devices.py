@@ -42,6 +42,16 @@ def device_name(device: torch.device) -> str:
     return torch.cuda.get_device_name(device) if device.type == "cuda" else "cpu"
 
 
+def restart_cudnn_dropout(device: torch.device) -> None:
+    """Make the next dropout between recurrent layers follow from torch's random state alone.
+
+    cuDNN draws it from a state of its own, which cannot be saved. It takes a new one whenever
+    torch's is set, so a step that is resumed or computed again gets the same masks.
+    """
+    if device.type == "cuda":
+        torch.cuda.set_rng_state(torch.cuda.get_rng_state())
+
+
 def examine(gpus_here: Sequence[str], wanted: str) -> str:
     """Check torch for `mwpbench doctor`: on a local GPU, or else against the `wanted` GPU type."""
     if gpus_here:

@@ -13,6 +13,7 @@ import torch
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
+from mwpbaselines.devices import restart_cudnn_dropout
 from mwpbaselines.inputs import Array
 
 T = TypeVar("T")
@@ -22,8 +23,7 @@ def in_pieces(work: Callable[[Array], T], costs: Array, pieces: int, device: tor
     """Call `work` on consecutive groups of rows with about equal `costs`, and join its results."""
 
     def piece(rows: Array, _: Tensor) -> T:
-        if device.type == "cuda":  # only seeding makes cuDNN's dropout repeat in the second pass
-            torch.cuda.manual_seed(int(torch.randint(2**62, ())))
+        restart_cudnn_dropout(device)
         return work(rows)
 
     piece_of = (costs.cumsum() - costs) * pieces // costs.sum()

@@ -66,7 +66,9 @@ class SearchTracker:
         self, predictor: Predictor, settings: DecodeSettings, questions: Sequence[Question]
     ) -> Iterator[Snapshot]:
         """Answer the questions with each snapshot's weights, in a copy of the predictor's model."""
-        earlier = replace(predictor, model=copy.deepcopy(predictor.model).eval())
+        # Moving the copy packs its recurrent weights together again, as cuDNN wants them.
+        model = copy.deepcopy(predictor.model).to(predictor.model.device)
+        earlier = replace(predictor, model=model.eval())
         for taken in self.snapshots:
             earlier.model.load_state_dict(taken["weights"])
             found = earlier.predictions(earlier.decode(questions, settings))

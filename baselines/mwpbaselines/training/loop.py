@@ -14,6 +14,7 @@ from torch import Tensor
 from torch.optim import Optimizer
 
 from mwpbaselines.backbones import Backbone
+from mwpbaselines.devices import restart_cudnn_dropout
 from mwpbaselines.inputs import Array, Examples, ProblemTable
 from mwpbaselines.kernels.products import bf16_products
 from mwpbaselines.packing import pack, unpack
@@ -167,6 +168,7 @@ def take_step(model: Backbone, optimizer: Optimizer, loss: Tensor, clip_norm: fl
         torch.nn.utils.clip_grad_norm_(model.parameters(), clip_norm)
     scaler.step(optimizer)
     scaler.update()
+    restart_cudnn_dropout(model.device)
 
 
 def learning_rate(settings: TrainSettings, elapsed: float) -> float:
