@@ -3,7 +3,7 @@
 import ctypes
 import platform
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 import torch
 
@@ -30,20 +30,35 @@ def reproducible(seed: int, threads: int, device: torch.device) -> Iterator[None
     """Set torch's seed, threads and deterministic mode, and restore them on exit. It may nest."""
     on_gpu = device.type == "cuda"
     threads_before, flushed_before = torch.get_num_threads(), flushes_denormals()
-    # The CPU kernels used here repeat exactly as they are, and the switch takes a second to load.
-    switch = on_gpu and not torch.are_deterministic_algorithms_enabled()
-    if switch:
-        torch.use_deterministic_algorithms(True, warn_only=True)
     torch.set_num_threads(threads)
     torch.set_flush_denormal(True)  # decayed weights and moments would otherwise slow a CPU down
+    # The CPU kernels used here repeat exactly as they are.
+    kernels = _exact_gpu_kernels() if on_gpu else nullcontext()
     try:
-        with torch.random.fork_rng([device] if on_gpu else []):
+        with kernels, torch.random.fork_rng([device] if on_gpu else []):
             torch.manual_seed(seed)
             yield
     finally:
         torch.set_flush_denormal(flushed_before)
         torch.set_num_threads(threads_before)
-        if switch:
+
+
+@contextmanager
+def _exact_gpu_kernels() -> Iterator[None]:
+    """Use kernels that repeat exactly, and that keep all of float32's precision.
+
+    On an A100 or a newer GPU, cuDNN would otherwise round its products to TF32's 10 bits.
+    """
+    was_deterministic = torch.are_deterministic_algorithms_enabled()
+    allowed_tf32 = torch.backends.cudnn.allow_tf32
+    if not was_deterministic:
+        torch.use_deterministic_algorithms(True, warn_only=True)
+    torch.backends.cudnn.allow_tf32 = False
+    try:
+        yield
+    finally:
+        torch.backends.cudnn.allow_tf32 = allowed_tf32
+        if not was_deterministic:
             torch.use_deterministic_algorithms(False)
 
 

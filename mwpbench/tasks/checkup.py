@@ -22,7 +22,7 @@ from mwpbench.tasks.task import Task
 
 _TRAINED_ON, _ASKED = 64, 16  # problems
 _STOP_AT = 2  # the checkpoint, counted from 0, at which training is interrupted
-_GPU_TOLERANCE = 0.1  # of the loss, as a GPU rounds differently, and has other random numbers
+_GPU_TOLERANCE = 0.01  # of the loss, as a GPU rounds differently
 _CURES = {
     "C compiler|Python.h|[Tt]riton": "Leave TORCH_DISABLE_NATIVE_JIT unset, or set it to 1.",
     "out of memory": "Lower cluster.runs_per_job, or ask for a GPU that nothing else uses.",

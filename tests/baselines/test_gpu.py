@@ -106,6 +106,13 @@ def test_a_pretrained_encoder_trains_and_then_answers_on_the_cpu(finetune, fp16,
     assert math.isfinite(solve(tmp_path / "out", "Al has 9 figs and eats 4. How many?").answer)
 
 
+@pytest.mark.filterwarnings("error:.*non-deterministic")
+def test_fine_tuning_repeats(tmp_path):
+    settings = {"model.pretrained": tiny_models.save(tmp_path / "encoder"), "model.finetune": True}
+    first, second = (Trial(ON_GPU | settings, tmp_path).fit().solver.model for _ in range(2))
+    assert_close(first.state_dict(), second.state_dict(), rtol=0, atol=0)
+
+
 def test_a_local_language_model_writes_what_generate_writes(tmp_path):
     folder = tiny_models.save(tmp_path / "model", "bpe", causal=True, positions=512)
     settings = {"method": "llm", "method.model": folder, "method.max_tokens": 8}

@@ -1,10 +1,12 @@
 """The word embedders that read the text with a pretrained encoder, frozen or fine-tuned."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from mwpbaselines.arrays import on_device
 from mwpbaselines.inputs.batch import Batch
@@ -98,7 +100,10 @@ class FinetunedEmbedder(PretrainedEmbedder):
             self.encoder.split(words_of(question))
 
     def vectors(self, questions: Sequence[Question]) -> Tensor:
-        return self.encoder([*map(words_of, questions)], last_layer=True)
+        # The gradients of a GPU's faster attention kernels differ from run to run.
+        on_gpu = self.project.weight.is_cuda
+        with sdpa_kernel(SDPBackend.MATH) if on_gpu else nullcontext():
+            return self.encoder([*map(words_of, questions)], last_layer=True)
 
 
 def new_embedder(words: int, settings: ModelSettings) -> WordEmbedder:

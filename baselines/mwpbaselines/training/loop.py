@@ -105,6 +105,7 @@ def train_batch(
     settings: TrainSettings,
 ) -> list[Tensor]:
     """Take an optimiser step on each of the method's losses for a batch, and return them."""
+    restart_cudnn_dropout(model.device)
     taken = []
     with bf16_products(model.device) if settings.bf16 else nullcontext():
         for loss in method.losses(model, problems, ids, progress):
@@ -168,7 +169,6 @@ def take_step(model: Backbone, optimizer: Optimizer, loss: Tensor, clip_norm: fl
         torch.nn.utils.clip_grad_norm_(model.parameters(), clip_norm)
     scaler.step(optimizer)
     scaler.update()
-    restart_cudnn_dropout(model.device)
 
 
 def learning_rate(settings: TrainSettings, elapsed: float) -> float:

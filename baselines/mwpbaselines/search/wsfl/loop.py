@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from mwpbaselines.devices import restart_cudnn_dropout
 from mwpbaselines.inputs import Array, Examples, Targets
 from mwpbaselines.packing import pack, unpack
 from mwpbaselines.search.graph import GraphRules, Graphs, best_node
@@ -162,6 +163,7 @@ class SearchLoop:
         policy, stored = self._policy.train(), np.flatnonzero(store.accuracy)
         while position.updates_left:
             self._checkpoint()
+            restart_cudnn_dropout(self._device)
             drawn = rng.choice(stored, self._settings["policy_batch_size"])
             newest = rng.permutation(np.array(position.new, dtype=np.int64))[:_NEW_IN_A_BATCH]
             chosen, counts = np.unique(np.append(drawn, newest), return_counts=True)
