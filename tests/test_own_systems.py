@@ -120,6 +120,9 @@ def test_labels_are_marked_and_train_a_supervised_method_that_then_solves(shop, 
     data.unlink()
     before = {path: path.read_bytes() for path in out.rglob("*") if path.is_file()}
     assert cli("solve", out, "Bo had 1,009 figs and lost 4.5.")[:2] == (0, "1009 - 4.5 = 1004.5\n")
+    two = "Bo had 9 figs and got 4.", "Bo had 8 figs and lost 3."
+    assert cli("solve", out, *two)[1] == "9 + 4 = 13\n8 - 3 = 5\n"
+    assert cli("solve", out, *two[0].split())[1] == "9 + 4 = 13\n"
     assert json.loads(cli("solve", f"{out}:gts+ori", "--json", "Bo had 9 figs and got 4.")[1]) == {
         "text": "Bo had 9 figs and got 4.",
         "expression": "9 + 4",

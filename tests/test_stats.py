@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -6,6 +8,7 @@ from scipy import stats
 
 from mwpbench.stats.choice import NOTES, Side, run_test, usable_seeds
 from mwpbench.stats.paired import compare, holm, is_behind_best
+from mwpbench.stats.signs import SignNoise
 from mwpbench.stats.variance import accuracy_interval, wilson_interval
 
 
@@ -210,3 +213,40 @@ def test_one_seeds_interval_counts_copies_of_a_problem_once():
 def test_one_group_counts_as_one_problem(right):
     low, high = accuracy_interval(np.arange(12)[None] < right, np.zeros(12, int))
     assert (low, high) == pytest.approx(wilson_interval(right / 12, 1))
+
+
+@given(st.sampled_from([*NOTES, "auto"]), st.integers(0, 10**6), st.integers(1, 3), st.booleans())
+def test_a_p_value_and_its_interval_agree(test, draw, seeds, are_files):
+    rng = np.random.default_rng(draw)
+    problems = int(rng.integers(9, 90))
+    groups = np.unique(rng.integers(problems, size=problems) // 6, return_inverse=True)[1]
+    seeds = 1 if test == "auto" and are_files else max(2, seeds)
+    first, second = (
+        Side(system(rng, seeds, rng.normal(lead, 1, problems)[groups]), range(seeds), are_files)
+        for lead in (rng.normal(0, 1), 0)
+    )
+    result = run_test(test, *usable_seeds(test, first, second), groups, np.arange(problems) % 3)
+    low, high = result.ci
+    assert (result.p <= 0.05) == (low > 0 or high < 0)
+
+
+@pytest.mark.parametrize(("groups", "size"), [(8, 10), (30, 4), (100, 50), (300, 1)])
+def test_two_files_on_grouped_problems_seldom_get_a_false_star(groups, size):
+    """Each is as good as the other, but finds its own groups easy."""
+    rng = np.random.default_rng(groups)
+    group_of = np.arange(groups * size) // size
+
+    def file():
+        return system(rng, 1, rng.normal(0, 1, groups)[group_of], seed_spread=0)
+
+    pairs = [(file(), file()) for _ in range(400)]
+    assert np.mean([compare(*pair, group_of).p <= 0.05 for pair in pairs]) <= 0.06
+    if size >= 10:  # so the groups matter
+        assert np.mean([compare(*pair).p <= 0.05 for pair in pairs]) > 0.3
+
+
+@given(st.lists(st.integers(-6, 6), min_size=1, max_size=9))
+def test_the_noise_of_signs_equals_a_count_of_every_choice(terms):
+    sums = np.array([*itertools.product([-1, 1], repeat=len(terms))]) @ terms
+    expected = np.mean(abs(sums) >= abs(sum(terms)))
+    assert SignNoise(np.array(terms)).p_value(sum(terms)) == pytest.approx(expected)

@@ -27,6 +27,7 @@ _WORDS = {
     r"minutes?|mins?|hours?|hrs?|hourly": (60,),
     r"days?|daily": (24,),
     r"week\w*": (7,),
+    r"weekdays?|work.?(?:days?|weeks?)|school days?|(?:to|through) friday": (5,),
     r"months?|monthly|years?|yearly|annual\w*": (12,),
     r"years?|yearly|annual(?:ly)?": (52, 365),
     r"feet|foot|inch(?:es)?": (12,),

@@ -331,3 +331,19 @@ class TestLocal(SolverContract):
             return [[v.answer for v in p.votes] for p in trial.solver.predict(trial.questions[:3])]
 
         assert samples(1) == (found := samples(5)) and len(set(found[0])) > 1
+
+
+def test_a_model_that_trains_on_nothing_is_scored_on_every_problem(settings, tmp_path, cli):
+    rows = [
+        {"text": f"{name} adds {n} and 2.", "answer": n + 2} for n, name in enumerate("ABCDEFG")
+    ]
+    (tmp_path / "unsplit.json").write_text(json.dumps(rows))
+    unsplit = settings | {"dataset": tmp_path / "unsplit.json"}
+    result = mwpbench.run_one(unsplit, out=tmp_path / "out")
+    assert (result["run"]["split"], result["problems"]["scored"]) == ("all", 7)
+    assert "on 7 problems" in cli("report", tmp_path / "out")[1]
+    assert "7 problems" in cli("table", tmp_path / "out")[1]
+    with_shots = mwpbench.run_one(
+        unsplit | {"method.shots": 1, "method.prompt": "direct"}, out=tmp_path / "out"
+    )
+    assert with_shots["run"]["split"] == "test" and with_shots["problems"]["scored"] < 7

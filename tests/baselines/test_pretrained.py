@@ -157,6 +157,12 @@ def test_stored_features_survive_interruptions_and_damage_is_noticed(
     assert not read(), "it ran the encoder though the features were stored"
     np.load(tmp_path / "features.npy", "r+")[7] = 9
     assert read() and "is damaged" in caplog.text
+    (tmp_path / "features.npy").write_bytes(b"")
+    assert read()
+    store_features(questions, context)  # from its checkpoint, which the file no longer fits
+    assert not read()
+    stored = (tmp_path / "features.npy").stat()
+    assert stored.st_blocks * 512 >= stored.st_size, "a full disk would kill it with SIGBUS"
 
 
 def test_a_run_is_pinned_ranked_apart_and_solves(encoder, tmp_path):
@@ -185,6 +191,19 @@ def test_a_commit_is_in_the_id_and_needs_no_network():
     names = [f"some/model@{digit * 40}" for digit in "ab"]
     runs = mwpbench.plan_sweep(None, {"model.pretrained": names})
     assert [run["variant"] for run in runs] == ["model.pretrained=some/model"] * 2
+
+
+@pytest.mark.parametrize("kind", ["wordpiece", "bpe"])
+def test_an_encoder_for_another_script_is_refused_before_any_job(tmp_path, cli, kind):
+    rows = [
+        {"text": f"仓库运来{tons}吨煤，烧掉2吨，还剩几吨？", "answer": tons - 2} for tons in (5, 9)
+    ]
+    rows[0]["split"], rows[1]["split"] = "train", "test"
+    (tmp_path / "coal.json").write_text(json.dumps(rows))
+    encoder = tiny_models.save(tmp_path / "english", kind)
+    words = f"dataset={tmp_path / 'coal.json'}", "method=enum", f"model.pretrained={encoder}"
+    status, _, error = cli("sweep", *words, "--out", tmp_path / "out")
+    assert status == 2 and "cannot read" in error and not (tmp_path / "out" / "runs").exists()
 
 
 def test_what_cannot_work_is_refused_in_a_line_before_any_job(encoder, tmp_path, cli, monkeypatch):

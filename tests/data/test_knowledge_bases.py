@@ -25,8 +25,8 @@ def lines(template, head=""):
     return head + "".join(template.format(*edge) + "\n" for edge in EDGES)
 
 
-def load(path):
-    return KnowledgeSource.open(str(path), "toy", "en").load()
+def load(path, encoding=None):
+    return KnowledgeSource.open(str(path), "toy", "en", encoding).load()
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -47,14 +47,15 @@ def load(path):
 )
 def test_layouts_as_people_save_them(tmp_path, text, encoding):
     (tmp_path / "mine.txt").write_bytes(text.encode(encoding))
-    assert load(tmp_path / "mine.txt").pairs == PAIRS
+    named = encoding if encoding == "cp1252" else None
+    assert load(tmp_path / "mine.txt", named).pairs == PAIRS
 
 
 def test_an_array_and_chinese_in_its_legacy_encoding(tmp_path):
     np.save(tmp_path / "mine.npy", [[*edge, "IsA"] for edge in EDGES])
     assert load(tmp_path / "mine.npy").pairs == PAIRS
     (tmp_path / "zh.csv").write_bytes("水果,苹果\n".encode("gb18030"))
-    assert load(tmp_path / "zh.csv").pairs == (("水果", "苹果"),)
+    assert load(tmp_path / "zh.csv", "gb18030").pairs == (("水果", "苹果"),)
 
 
 WORDS = st.text("abc米,;\t|\"' ", min_size=1, max_size=5).map(str.strip).filter(bool)

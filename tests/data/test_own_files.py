@@ -17,6 +17,7 @@ from mwpbench.data.catalog import find_dataset
 from mwpbench.expr.printing import to_infix
 from mwpbench.tabular import rows as tabular_rows
 from mwpbench.tabular import user_file as decoding
+from mwpbench.tabular.options import ReadOptions
 from mwpbench.tasks.plan import plan
 
 ROWS = [
@@ -60,7 +61,7 @@ WAYS = {
     "lists": saved(json.dumps(FRAME.to_dict("list"))),
     "tsv": lambda path: FRAME.to_csv(path, sep="\t", index=False, encoding="utf-16"),
     "joined by tabs": saved("\n".join("\t".join(map(str, row)) for row in TABLE)),
-    "crlf": saved(CSV.replace("\n", "\r\n"), "cp1252"),
+    "crlf": saved(CSV.replace("\n", "\r\n")),
     "semicolons": lambda path: FRAME.to_csv(path, sep=";", decimal=",", index=False),
     "title": saved("Week 3\n\n" + CSV.replace("id,text", " ID , Text").replace("\n", "\n,,,\n")),
     "coloured": saved(CSV.replace("Take", "\x1b[32mTake\x1b[0m")),
@@ -98,12 +99,6 @@ def mine(tmp_path):
     return write
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-32"])
-@pytest.mark.parametrize("text", ["Chloé’s 3 éclairs", "ÀÀÀ Ünïcödé ÉÉÉ 3", "It costs €\xa03"])
-def test_unusual_text_is_not_taken_for_another_encoding(mine, text, encoding):
-    assert decoding.read_text(mine(f"text\n{text}".encode(encoding))) == f"text\n{text}"
-
-
 def test_a_changed_answer_changes_the_run_id(mine):
     ids = [plan_sweep(None, {"dataset": mine(CSV.replace("6.5", a))})[0]["id"] for a in "67"]
     assert ids[0] != ids[1]
@@ -114,8 +109,8 @@ def test_chinese_is_cut_into_words_unless_it_is_already(mine, encoding):
     text = "text,answer,split\n仓库有大米２４０吨，运走25%，还剩多少吨？,180,test\n"
     text += "一根绳 长 1(1/2) 米 ， 用去了 (1/3) 。,1,test\n"
     path = mine(text.encode(encoding))
-    raw, cut = (problem.question for problem in load_problems(path))
-    assert find_dataset(path).language == "zh"
+    raw, cut = (problem.question for problem in load_problems(path, encoding=encoding))
+    assert find_dataset(path, ReadOptions.parse(encoding=encoding)).language == "zh"
     assert " ".join(raw.tokens) == "仓库 有 大米 240 吨 ， 运走 25% ， 还 剩 多少 吨 ？"
     assert [raw.tokens[at] for at in raw.positions] == ["240", "25%"]
     assert (cut.tokens[0], cut.numbers) == ("一根绳", (1.5, 1 / 3))

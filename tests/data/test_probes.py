@@ -84,6 +84,36 @@ def test_new_numbers_keep_a_problem_sensible(each, friends, kept):
         assert read_question("p", changed.question.text, RAW).numbers == changed.question.numbers
 
 
+@pytest.mark.parametrize(
+    ("text", "equation"),
+    [
+        ("Ann has 19 figs, eats 12 and buys 30.", "7 + 30"),  # a result that is kept as a constant
+        ("Ann has 19 figs and eats 12, so 7 are left. She buys 30.", "19 - 12 + 30"),
+    ],
+)
+def test_numbers_are_not_changed_if_one_may_follow_from_others(text, equation):
+    assert probed("numbers", text, equation) is None
+
+
+@given(st.integers(8, 400))
+def test_a_number_stays_within_what_the_words_allow(pages):
+    changed = probed("numbers", f"Ann reads {pages} pages on 6 days a week.", f"{pages} * 6")
+    assert changed.question.numbers[1] < 7
+
+
+def test_numbers_are_refused_where_equations_are_in_doubt(cli, tmp_path):
+    row = {"text": "Add 19 and 12.", "answer": 31, "equation": "19+12", "labelled_by": "ENUM"}
+    (tmp_path / "labelled.json").write_text(json.dumps([row | {"split": "test"}]))
+    for dataset in "mathqa", tmp_path / "labelled.json":
+        status, _, message = cli("data", "export", dataset, "--probe", "numbers")
+        assert status == 2 and "cannot compute answers" in message
+
+
+def test_an_export_says_how_many_problems_were_skipped(cli):
+    _, printed, message = cli("data", "export", "toy", "--split", "test", "--probe", "numbers")
+    assert f"{300 - len(printed.splitlines())} of" in message
+
+
 def test_numbers_are_not_changed_without_a_sound_equation():
     sound = problem("Ann has 9 figs and eats 4.", "9 - 4")
     cases = [sound, Problem(sound.question, 6, sound.equation), Problem(sound.question, 5)]

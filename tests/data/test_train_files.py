@@ -37,10 +37,10 @@ CHOICE = {
 
 @pytest.fixture
 def read(tmp_path):
-    def load(dataset, content):
+    def load(dataset, content, encoding=None):
         path = tmp_path / "my train.txt"
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return load_problems(dataset, "train", train_file=path)
+        return load_problems(dataset, "train", train_file=path, encoding=encoding)
 
     return load
 
@@ -51,8 +51,6 @@ def read(tmp_path):
         TABLE,
         TABLE.encode("utf-8-sig"),
         TABLE.encode("utf-16"),
-        TABLE.encode("utf-16-le"),
-        TABLE.encode("cp1252"),
         TABLE.replace("\n", "\r\n"),
         "My problems\n\n" + TABLE.replace("\n", "\n,,,\n"),
         TABLE.replace("Question,Numbers", " question , NUMBERS"),
@@ -60,7 +58,7 @@ def read(tmp_path):
         SEMICOLONS,
         SEMICOLONS.replace(";", "\t"),
     ],
-    ids=range(11),
+    ids=range(9),
 )
 def test_tables(read, content):
     problems = read("svamp", content)
@@ -74,7 +72,7 @@ def test_tables(read, content):
     [
         json.dumps(CHINESE),
         "\n".join(map(json.dumps, CHINESE)),
-        "".join(json.dumps(row, indent=4, ensure_ascii=False) for row in CHINESE).encode("gb18030"),
+        "".join(json.dumps(row, indent=4, ensure_ascii=False) for row in CHINESE),
     ],
     ids=["array", "lines", "concatenated"],
 )
@@ -84,6 +82,11 @@ def test_json(read, content):
     assert to_infix(first.equation) == "N0 * N0 * (1 - N2)"
     assert first.equation.prefix[2].twins == (1,)
     assert (second.question.id, to_infix(second.equation), second.answer) == ("2", "N0", 60)
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le"])
+def test_an_encoding_that_is_named(read, encoding):
+    assert read("svamp", TABLE.encode(encoding), encoding) == read("svamp", TABLE)
 
 
 def test_a_trailing_minus(read):
@@ -116,7 +119,7 @@ def test_a_flawed_formula_or_answer_keeps_its_problem(read):
         ("mathqa", json.dumps([CHOICE | {"options": "5, 10"}]), "record 1: 'options' should"),
         ("mathqa", json.dumps([CHOICE | {"Problem": "so " * 2001}]), "record 1: .* past the limit"),
         ("svamp", b"PK\x03\x04\0\0\x81", "not an .xlsx workbook"),
-        ("svamp", b"\x89PNG\0\0\x81", "not a text file"),
+        ("svamp", b"\x89PNG\0\0\x81", "line 1: not utf-8 text"),
         ("svamp", "story,result\nhello,1\n", "columns Question, Numbers, Answer"),
         ("svamp", TABLE.replace("6.5", "some"), "line 2: 'Answer' should hold a number"),
         ("svamp", TABLE.replace("6.5", "#DIV/0!"), "line 2: 'Answer' should hold a number"),

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mwpbench import Expr, ExpressionError, Slot
+from mwpbench.data.readers.common import parse_as_published
 from mwpbench.expr.binding import bind
 from mwpbench.expr.equivalence import equivalent
 from mwpbench.expr.numerals import Numeral
@@ -43,7 +44,7 @@ ANY_TREE = trees(SLOTS | st.floats(allow_nan=False, allow_infinity=False))
         ("-2^2", -4),
         ("2^-1*6", 3),
         ("2**3", 8),
-        ("2^3^2", 64),
+        ("2^3^2", 512),
         ("10-4-3", 3),
         ("1,200 ÷ 4 × ２ − 1", 599),
         ("（1＋2）＊3", 9),
@@ -57,6 +58,14 @@ ANY_TREE = trees(SLOTS | st.floats(allow_nan=False, allow_infinity=False))
 )
 def test_spellings(text, value):
     assert parse(text).evaluate() == pytest.approx(value)
+
+
+def test_math23k_and_mawps_raise_to_powers_from_the_left():
+    assert parse_as_published("2^3^2").evaluate() == 64
+
+
+def test_newlines_in_an_equation_are_spaces():
+    assert parse("7" + "\n" * 19_000 + "- 2") == parse("7 - 2")
 
 
 @pytest.mark.parametrize("text", ["- number1 number0", "N1 - N0", "temp_1-temp_0", "N_1 - n0"])

@@ -141,3 +141,14 @@ def test_a_bound_that_yaml_reads_as_text_is_a_number(tmp_path, monkeypatch):
     )
     monkeypatch.setenv("MWPBENCH_PLUGINS", str(tmp_path))
     assert [paper.claims[0].above for paper in load_papers() if paper.title == "T"] == [0.1]
+
+
+def test_a_misspelt_name_in_a_claim_is_refused(tmp_path, monkeypatch):
+    claim = "{text: a, first: {method: laep}, second: {method: ori}, where: {}}"
+    (tmp_path / "claims").mkdir()
+    (tmp_path / "claims" / "mine.yaml").write_text(
+        f"{{title: T, preset: paper, claims: [{claim}]}}"
+    )
+    monkeypatch.setenv("MWPBENCH_PLUGINS", str(tmp_path))
+    with pytest.raises(MwpbenchError, match=r"mine\.yaml: unknown method 'laep'.*leap"):
+        load_papers()

@@ -26,7 +26,7 @@ def test_two_cells(cli, tmp_path):
     assert [found["delta"], *found["ci"]] == pytest.approx([expected.delta, *expected.ci])
     assert found["p"] == pytest.approx(expected.p)
     one_fold = mwpbench.compare(*names, fold=1, test="mcnemar")
-    assert one_fold["p"] == compare(leap[:1, 120:240], other[:1, 120:240]).p
+    assert one_fold["p"] == compare(leap[:1, 120:240], other[:1, 120:240], np.arange(120) // 4).p
     assert f"{100 * expected.delta:+.1f} points" in cli("compare", *names)[1]
 
 
@@ -111,9 +111,21 @@ def test_the_check_fails_on_a_drop_or_a_missing_cell_and_on_nothing_else(cli, tm
         assert status == 2 and message in err
 
 
+def test_one_seed_gets_no_verdict_of_a_drop(cli, tmp_path):
+    record(tmp_path / "old", 0.9, seed=0)
+    record(tmp_path / "new", 0.1, seed=0)
+    (cell,) = mwpbench.check(tmp_path / "new", tmp_path / "old")["cells"]
+    assert (cell["verdict"], cell["p"]) == ("undecided", None)
+    status, printed, _ = cli("check", tmp_path / "new", "--against", tmp_path / "old")
+    assert status == 1 and "two or more" in printed
+
+
 def test_a_damaged_model_fails_the_check(tmp_path, monkeypatch):
     def trained(name):
-        mwpbench.run_one({"preset": "smoke"}, out=tmp_path / name)
+        for seed in 0, 2:  # seed 1 learns nothing in so few epochs
+            mwpbench.run_one(
+                {"preset": "smoke", "train.epochs": 5, "seed": seed}, out=tmp_path / name
+            )
         return mwpbench.check(tmp_path / name, tmp_path / "good")
 
     assert trained("good")["passed"] and trained("again")["passed"]

@@ -10,7 +10,7 @@ import sys
 import pytest
 from made_up import record
 
-from mwpbench import load_problems, run_one, run_sweep, sweep_status, write_report
+from mwpbench import load_problems, read_predictions, run_one, run_sweep, sweep_status, write_report
 
 pytestmark = pytest.mark.usefixtures("plugins")
 
@@ -85,3 +85,10 @@ def test_a_damaged_record_is_named(cli, tmp_path, pattern, damage, message):
     path.write_text(json.dumps(document))
     status, _, err = cli("report", folder)
     assert status == 2 and str(path) in err and message in err
+
+
+def test_predictions_are_read_from_a_compact_record(tmp_path):
+    (right,) = record(tmp_path / "sweep", seed=0)
+    report = write_report(tmp_path / "sweep").folder
+    for run in f"{report}:gts+ori", next(report.glob("records/*.json")):
+        assert read_predictions(run)["correct"].tolist() == right.tolist()

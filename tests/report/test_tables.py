@@ -35,7 +35,13 @@ def test_chosen_cells_by_datasets(sweep, tmp_path, cli):
     assert leap == ["GTS + LeAp", f"{100 * sweep['leap'].mean():.1f} {ends} ***", "–"]
     assert floor == ["Nearest-neighbour baseline", "15.0", "15.0"]
     page = make_table(tmp_path)
-    facts = "Preset: small", "5-fold cross-validation; 3 seeds", "Holm", "† One seed", "| answers"
+    facts = (
+        "Preset: small",
+        "cross-validation; 600 problems; 3 seeds",
+        "Holm",
+        "† One seed",
+        "| answers",
+    )
     assert all(fact in page for fact in facts) and "](" not in page
     assert "nearest-neighbour baseline is not ranked" in page
 

@@ -248,3 +248,20 @@ def test_a_learning_curve_and_its_figure_as_pdf(tmp_path, cli):
     )
     (figure,) = tmp_path.glob("report/figures/*-learning.pdf")
     assert figure.read_bytes().startswith(b"%PDF")
+
+
+def test_errors_spell_out_what_a_terminal_would_obey(tmp_path, cli):
+    rows = [{"id": "a\x1b[2J", "text": "Add 2 and 3.", "answer": 5, "split": "test"}]
+    (tmp_path / "sums.json").write_text(json.dumps(rows))
+    (tmp_path / "said.json").write_text(json.dumps([rows[0] | {"answer": "\x1b]0;x\x07 7"}]))
+    mwpbench.add_system(tmp_path / "said.json", tmp_path / "sums.json", "Odd", out=tmp_path / "out")
+    words = f"{tmp_path / 'out'}:Odd", "--dataset", tmp_path / "sums.json"
+    status, printed, _ = cli("errors", *words)
+    assert status == 0 and "Add 2 and 3." in printed and "\x1b" not in printed
+
+
+def test_a_run_that_only_a_record_has_is_trained_again_to_be_probed(out, tmp_path, cli):
+    records = mwpbench.write_report(out).folder
+    words = "method=commonest", "--records", records, "--probe", "numbers", "--json"
+    status, printed, _ = cli("sweep", *words, "--out", tmp_path / "new")
+    assert status == 0 and json.loads(printed)["done"] == 2

@@ -45,7 +45,7 @@ def tune(plugins, cli, tmp_path, monkeypatch):
     return call
 
 
-def test_it_finds_the_peak_resumes_and_writes_a_grid(tune, tmp_path):
+def test_it_climbs_resumes_and_writes_a_grid(tune, tmp_path):
     out = tmp_path / "out"
     (first,) = json.loads(tune(6, "seed=0,1")[1])["cells"]
     written = {path: path.stat().st_mtime_ns for path in out.glob("runs/*/result.json")}
@@ -55,7 +55,10 @@ def test_it_finds_the_peak_resumes_and_writes_a_grid(tune, tmp_path):
     assert written and all(path.stat().st_mtime_ns == at for path, at in written.items())
     assert all((t["score"] is None) == (t["settings"]["method.width"] == 0) for t in cell["trials"])
     assert cell["score"] == max(t["score"] or 0 for t in cell["trials"])
-    assert abs(cell["settings"]["method.rate"] - 3) < 1
+    drawn, learned = (
+        sum(t["score"] or 0 for t in part) for part in (cell["trials"][:8], cell["trials"][8:])
+    )
+    assert learned > drawn and cell["score"] > cell["untuned"]
     assert cell["untuned"] == pytest.approx(1 / 3, abs=0.01)
     assert set(read_runs(out).split) == {"valid"}
 

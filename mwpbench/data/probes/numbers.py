@@ -15,9 +15,10 @@ _TRIES = 200
 _MOST_NUMBERS = 8  # in a text: with more, hardly any change keeps all their relations
 # A smaller number often counts things that the text lists, or stands in for a constant.
 _SMALLEST_CHANGED = 5
-# After one of these words a number is a rate, a rank, a date or a time, and has its own range.
+# Before one of these words a number is a rate, a rank, a date, a time or a fact, and is not free.
 _NOT_AN_AMOUNT = re.compile(
-    r"(?i)%|percent|st|nd|rd|th|am|pm|[ap]\.m\.?|o'?clock|/|:|折|成|年级|班|月|月份|日|号|点|时|：|楼"
+    r"(?i)%|percent|st|nd|rd|th|am|pm|[ap]\.m\.?|o'?clock|/|:|letters|legs|sides|wheels"
+    r"|折|成|年级|班|月|月份|日|号|点|时|：|楼"
 )
 
 

@@ -7,7 +7,8 @@ choose among them. The steps are joined only if one reading is clearly the solut
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -18,6 +19,7 @@ from mwpbench.expr.tree import Expr, ExpressionError, Slot, Symbol
 from mwpbench.problem import Question
 
 _MOST_READINGS = 4096
+_ABOUT_SQUARES = re.compile("square|cube", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -33,11 +35,18 @@ _Meaning: TypeAlias = _Result | tuple[Symbol, ...]
 _Reading: TypeAlias = Sequence[Sequence[_Meaning]]
 
 
-def join_steps(steps: Sequence[Expr], question: Question) -> Expr:
-    """Make the equation that these steps spell out, or raise an ExpressionError that says why."""
+def join_steps(steps: Sequence[Expr], question: Question, unmarked: Collection[float]) -> Expr:
+    """Make the equation that these steps spell out, or raise an ExpressionError that says why.
+
+    Args:
+        unmarked: The results of arithmetic that the solution does outside these steps.
+    """
     steps = [step for step in steps if len(step.prefix) > 1]  # `5=5` only restates a number
     if not steps:
         raise ExpressionError("it marks no arithmetic")
+    for step in steps:
+        for value in set(step.prefix).intersection(unmarked):
+            raise ExpressionError(f"{value:g} may be from a step that is not marked")
     readings = [reading for reading in _readings(steps, question) if _uses_every_step(reading)]
     if not readings:
         raise ExpressionError("a marked step is not used by any later one")
@@ -45,7 +54,19 @@ def join_steps(steps: Sequence[Expr], question: Question) -> Expr:
     equations = {_equation(reading) for reading in readings if _numbers_used(reading) == most}
     if len(equations) > 1:
         raise ExpressionError("its steps can be joined in several ways, as some numbers are equal")
-    return equations.pop()
+    equation = equations.pop()
+    if _squares_a_number(equation) and not _ABOUT_SQUARES.search(question.text):
+        raise ExpressionError("a step has a number twice, which the text has once")
+    return equation
+
+
+def _squares_a_number(equation: Expr) -> bool:
+    """Whether it multiplies a number by itself. In "4 dogs: how many legs?" one 4 is a fact."""
+    prefix = equation.prefix
+    return any(
+        operator == "*" and left == right and isinstance(left, Slot) and not left.twins
+        for operator, left, right in zip(prefix, prefix[1:], prefix[2:], strict=False)
+    )
 
 
 def _readings(steps: Sequence[Expr], question: Question) -> Iterator[_Reading]:
