@@ -2,7 +2,8 @@
 
 Each is given a run's settings, the names of its cell, and its data's size (`problems`, and their
 mean `tokens` and equation `symbols`). CPU seconds were fitted to runs at `small` and `paper` on one
-core of a virtual Intel Xeon. GPU seconds are a guess for a V100, and were never measured.
+core of a virtual Intel Xeon. On a GPU most of a step goes on launching kernels, which was timed on
+an H200. The arithmetic there is a guess for a V100.
 """
 
 from collections.abc import Mapping
@@ -21,7 +22,7 @@ _BACKBONES = {
 }
 _METHODS = {"leap": 1.9, "leap-ek": 0.75, "reinforce": 0.35, "mapo": 0.9, "lbf": 0.6}
 _START_SECONDS = 4  # to load torch and the data, and to predict
-_GPU_SPEED_UP, _GPU_SECONDS_A_STEP = 60, 0.03  # of the arithmetic; and to launch a step's kernels
+_GPU_SPEED_UP, _GPU_SECONDS_A_STEP = 60, 0.05  # of the arithmetic; and to launch a step's kernels
 _SECONDS_A_WORD = 1e-3  # of a pretrained encoder
 
 

@@ -2,10 +2,11 @@
 
 A column is scored if `--columns` names it, or else if it has a prediction's name. But people add
 their predictions to a copy of the dataset, whose gold column is called `answer` too. So a file is
-refused if a column that is named as the gold one also agrees with the gold, while any other column
-could be the predictions.
+refused if a scored column agrees with the gold as a copy would, while any other column could be the
+predictions.
 """
 
+import re
 import shlex
 from collections.abc import Sequence
 
@@ -27,6 +28,9 @@ _NEVER_PREDICTIONS = (
 )
 # The share of problems on which a copy of the gold answers is right. Other editions have errata.
 _AGREEMENT_OF_A_COPY = 0.9
+# The same for a column that has not the gold's name, which a good model's could be.
+_AGREEMENT_UNDER_ANOTHER_NAME = 0.97
+_ARITHMETIC = re.compile(r"[^a-mo-wyz]*[\d)] *[-+*/^] *[\d(Nn][^a-mo-wyz]*")
 
 
 def scored_columns(rows: Sequence[Row], named: frozenset[str]) -> list[str]:
@@ -78,24 +82,29 @@ def check_not_gold(
     with_roles = (*renaming.without(gold.roles).pairs, *own.pairs)
     others = {canonical(column) for _, column in with_roles}
     answerable = sum(problem.answer is not None for problem in problems)
-    for suspect in gold_names.intersection(scored):
+    columns = dict.fromkeys(name for row in rows for name in row.fields)
+    for suspect in scored:
         verdicts = _verdicts(rows, problems, suspect, dataset)
-        if sum(verdicts) < _AGREEMENT_OF_A_COPY * max(1, answerable):
+        least = _AGREEMENT_OF_A_COPY if suspect in gold_names else _AGREEMENT_UNDER_ANOTHER_NAME
+        if sum(verdicts) < least * max(1, answerable):
             continue
-        columns = dict.fromkeys(name for row in rows for name in row.fields)
-        rivals = [
-            name
+        candidates = {
+            name: _verdicts(rows, problems, name, dataset)
             for name in columns
             if name not in (suspect, *_NEVER_PREDICTIONS, *others)
             and _could_be_predictions(name, rows, problems)
-            and _verdicts(rows, problems, name, dataset) != verdicts
-        ]
+        }
+        # A column that is as right as can be would give no other score.
+        rivals = [n for n, its in candidates.items() if its != verdicts and sum(its) < answerable]
         if rivals:
+            rivals.sort(key=lambda name: -sum(candidates[name]))
             raise _two_readings(rows, dict(own.pairs).get(suspect, suspect), rivals)
 
 
 def _could_be_predictions(name: str, rows: Sequence[Row], problems: Sequence[Problem]) -> bool:
     """Whether a column is neither true-or-false marks nor a copy of what the dataset says."""
+    if name == "option" and not any(problem.question.options for problem in problems):
+        return False
     cells = [row.get(name) for row in rows]
     if all(str(cell).lower() in ("true", "false") for cell in cells):
         return False
@@ -126,7 +135,7 @@ def _verdicts(
     rows: Sequence[Row], problems: Sequence[Problem], name: str, dataset: Dataset
 ) -> list[bool]:
     """Which problems would be right if this column alone were scored."""
-    role = _role(name)
+    role = _role(name, rows)
     try:
         predictions = read_predictions([r.with_field(role, r.get(name)) for r in rows], [role])
     except MwpbenchError:  # such as a list of samples
@@ -136,18 +145,20 @@ def _verdicts(
     return [bool(o.option_correct if role == "option" else o.correct) for o in outcomes]
 
 
-def _role(name: str) -> str:
-    """The role in which a column of this name would be scored."""
-    if name in ("expression", "equation"):
-        return "expression"
-    return "option" if name == "option" else "response"
+def _role(name: str, rows: Sequence[Row]) -> str:
+    """The role in which a column would be scored, by its name or else by what it holds."""
+    if name in ("expression", "option"):
+        return name
+    formulas = sum(bool(_ARITHMETIC.fullmatch(str(row.get(name)))) for row in rows)
+    return "expression" if name == "equation" or 2 * formulas > len(rows) else "response"
 
 
 def _two_readings(rows: Sequence[Row], suspect: str, rivals: list[str]) -> MwpbenchError:
+    """The refusal, which suggests the first of the `rivals`."""
     written = [next(row.as_written(name) for row in rows if row.has(name)) for name in rivals]
     return MwpbenchError(
         f"{rows[0].path}: its column '{suspect}' looks like the gold answers, and the predictions "
         f"could be in {', '.join(map(excerpt, written[:8]))}. Say which column to score: "
-        f"--columns {_role(rivals[-1])}={shlex.quote(written[-1])}, "
-        f"or --columns {_role(suspect)}={suspect}"
+        f"--columns {_role(rivals[0], rows)}={shlex.quote(written[0])}, "
+        f"or --columns {_role(suspect, rows)}={suspect}"
     )

@@ -1,5 +1,6 @@
 """Scoring a file of anyone's predictions."""
 
+import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -251,7 +252,7 @@ def _outcomes(
     predictions = read_predictions(rows, columns)
     for row, problem, (prediction, raw) in zip(rows, problems, predictions, strict=True):
         name = problem.question.id
-        outcomes = by_seed[row.label("seed") or ""]
+        outcomes = by_seed[unicodedata.normalize("NFKC", row.label("seed") or "")]
         if name in outcomes:
             raise row.error(f"id {excerpt(name)} has a prediction already")
         outcome = judge(problem, prediction, percent=percent)
@@ -259,4 +260,8 @@ def _outcomes(
     if "" in by_seed and len(by_seed) > 1:
         blank = next(row for row in rows if not row.label("seed"))
         raise blank.error("'seed' is missing or empty, though other predictions have one")
+    words = [seed for seed in by_seed if not seed.lstrip("-").isdecimal()]
+    if 0 < len(words) < len(by_seed):
+        odd = next(row for row in rows if not (row.label("seed") or "").lstrip("-").isdecimal())
+        raise odd.error(f"'seed' is {excerpt(odd.label('seed'))}, though others are whole numbers")
     return dict(by_seed)

@@ -18,6 +18,7 @@ from mwpbench.tabular.rows import (
     split_name,
 )
 
+_FEW = 3  # as many entries as an object of metadata may have by chance
 _SPACE = re.compile(r"\s*")
 
 
@@ -27,7 +28,7 @@ def json_rows(path: Path, text: str, wanted: ColumnSets) -> Iterator[Row]:
     items = json_items(path, text)
     first = list(islice(items, 2))
     if len(first) == 1 and isinstance(first[0], dict):
-        first = _unwrapped(first[0], wanted)
+        first = _unwrapped(path, first[0], wanted)
     for number, item in enumerate(chain(first, items), start=1):
         yield json_row(path, number, item)
 
@@ -73,7 +74,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-def _unwrapped(only: dict[str, Any], wanted: ColumnSets) -> list[Any]:
+def _unwrapped(path: Path, only: dict[str, Any], wanted: ColumnSets) -> list[Any]:
     """Take the rows out of `{"data": […]}`, `{"train": […], "test": […]}` or pandas's columns.
 
     Or out of `{"p0": {…}, "p1": {…}}`, whose keys are the ids of rows that have none.
@@ -84,9 +85,9 @@ def _unwrapped(only: dict[str, Any], wanted: ColumnSets) -> list[Any]:
         return [_with_key(row, key) for key, row in only.items()]
     if named:
         by_column = [dict(enumerate(v)) if isinstance(v, list) else v for v in only.values()]
-        rows = by_column[0]
-        if all(isinstance(column, dict) and column.keys() == rows.keys() for column in by_column):
-            return [dict(zip(only, (c[row] for c in by_column), strict=True)) for row in rows]
+        first = by_column[0]
+        if all(isinstance(column, dict) and column.keys() == first.keys() for column in by_column):
+            return [dict(zip(only, (c[row] for c in by_column), strict=True)) for row in first]
         return [only]
     tables = {
         key: rows
@@ -95,7 +96,16 @@ def _unwrapped(only: dict[str, Any], wanted: ColumnSets) -> list[Any]:
     }
     if tables and all(map(split_name, tables)):
         return [row | {"split": key} for key, rows in tables.items() for row in rows]
-    return next(iter(tables.values())) if len(tables) == 1 else [only]
+    if len(tables) != 1:
+        return [only]
+    ((name, rows),) = tables.items()
+    for key, other in only.items():
+        if key != name and isinstance(other, dict | list) and len(other) == len(rows) > _FEW:
+            raise MwpbenchError(
+                f"{path}: either {excerpt(name)} or {excerpt(key)} could hold its rows. "
+                "Save the one that you mean as a file of its own."
+            )
+    return rows
 
 
 def _is_row(value: object, wanted: ColumnSets) -> bool:

@@ -65,7 +65,20 @@ def read_text(path: Path, *, limit: int = MAX_FILE_BYTES) -> str:
 def read_data_text(path: Path, encoding: str | None) -> str:
     """Read a file of data, to which `--encoding` applies unless it has a byte-order mark."""
     check_file(path)
+    if encoding:
+        _check_not_utf8(path, encoding)
     return _decode(path, encoding or "utf-8", f"{_NAME_ITS_ENCODING}, or save it as UTF-8.")
+
+
+def _check_not_utf8(path: Path, encoding: str) -> None:
+    """Refuse a file with two readings, as where `--encoding` was meant for another file."""
+    content = path.read_bytes()
+    is_utf8 = content.decode(errors="ignore").encode() == content
+    if is_utf8 and not content.isascii() and not content.startswith(codecs.BOM_UTF8):
+        raise MwpbenchError(
+            f"{path}: it is UTF-8 text, which --encoding {encoding} would garble. Leave that out, "
+            "and save as UTF-8 any other file that needs it."
+        )
 
 
 def _decode(path: Path, encoding: str, advice: str) -> str:

@@ -48,6 +48,9 @@ def test_the_encoding_serves_the_predictions_too(tmp_path):
     replies = tmp_path / "replies.csv"
     replies.write_bytes("id,response\n1,It’s 4.\n2,It’s 5.\n".encode("cp1252"))
     assert score_file(replies, dataset, encoding="windows-1252")["answer_accuracy"] == 0.5
+    replies.write_bytes("id,response\n1,−4\n".encode())
+    with pytest.raises(MwpbenchError, match=r"replies.csv: it is UTF-8 text"):
+        score_file(replies, dataset, encoding="windows-1252")
 
 
 @pytest.mark.parametrize("name", ["latin-99", "base64", ""])

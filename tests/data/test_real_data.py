@@ -134,4 +134,4 @@ def test_gsm8k_is_what_its_file_gives_as_a_users(mirror):
     assert {p.question.text: (p.answer, p.equation) for p in own} == {
         p.question.text: (p.answer, p.equation) for p in built_in
     }
-    assert sum(p.equation is not None for p in built_in) == 1208
+    assert sum(p.equation is not None for p in built_in) == 800

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from mwpbench import MwpbenchError, compare, load_problems
+from mwpbench import MwpbenchError, compare, load_problems, score_file
 
 THINGS = ["pens", "cups", "hats", "keys", "maps", "toys", "jars", "pins"]
 NAMES = ["Ada", "Ben", "Cai", "Dee", "Eli", "Fay", "Gus", "Hal", "Ivy", "Jon"]
@@ -107,3 +107,12 @@ def test_a_key_that_json_repeats_is_refused(tmp_path):
     (tmp_path / "twice.json").write_text('[{"text": "Add 1 and 2.", "answer": 3, "answer": 4}]')
     with pytest.raises(MwpbenchError, match=r"twice.json.*'answer'"):
         load_problems(tmp_path / "twice.json", "all")
+
+
+def test_a_percent_sign_among_bare_percentages_is_read_as_they_are(save):
+    text = "What percent of 200 is {}?"
+    rows = [{"text": text.format(2 * n), "answer": n, "id": n} for n in (25, 20, 10, 5)]
+    rows[-1]["answer"] = "5%"
+    dataset = save([row | {"split": "test"} for row in rows])
+    said = save([{"id": n, "response": f"{n}%"} for n in (25, 20, 10, 5)], "said.json")
+    assert score_file(said, dataset)["answer_accuracy"] == 1

@@ -48,6 +48,12 @@ def test_the_exact_equation_is_right_for_a_rounded_answer(ropes, tmp_path):
         (TEXT.format(13, 5), 2.6, 2.63, False),
         (TEXT.format(21, 3), 7, 7.2, False),
         ("A disc has radius 2. Give its area to one decimal place.", 12.6, 12.566, True),
+        ("4 pens cost $10. What is one, to the nearest cent?", "$2.50", 2.53, False),
+        ("A disc has radius 0.892. Give its area to two decimal places.", "2.50", 2.53, False),
+        ("The nearest shop is 1.2 km away. How far is it there and back?", 2.4, 2.44, False),
+        ("A pen costs $1.10. What do three cost?", "$3.30", 3.33, False),
+        ("A dozen eggs cost $3.96. What does one cost?", 0.33, 0.3333, False),
+        ("Convert 5 inches to cm.", 12.7, 12.67, False),
     ],
 )
 def test_only_what_rounds_to_a_rounded_answer_is_right(tmp_path, text, answer, said, is_right):

@@ -66,3 +66,34 @@ def test_predictions_keyed_by_their_ids(eggs, tmp_path):
     path = tmp_path / "keyed.json"
     path.write_text(json.dumps({row["id"]: {"response": "So 21."} for row in GOLD}))
     assert score_file(path, eggs)["answer_accuracy"] == 0.25
+
+
+@pytest.mark.parametrize(
+    ("gold", "copied", "said"),
+    [("expression", "equation", "response"), ("response", "answer", "model_output")],
+)
+def test_the_gold_under_a_predictions_name_is_refused_too(eggs, tmp_path, gold, copied, said):
+    rows = [{"id": row["id"], gold: row[copied], said: "It is 14."} for row in GOLD]
+    with pytest.raises(MwpbenchError, match=f"'{gold}' looks like the gold.*response={said}"):
+        score_file(written(tmp_path, "both.jsonl", rows), eggs)
+
+
+def test_a_column_of_formulas_is_suggested_as_expressions(eggs, tmp_path):
+    path = written(tmp_path, "formulas.jsonl", [row | {"mine": "2*7"} for row in GOLD])
+    with pytest.raises(MwpbenchError, match="--columns expression=mine"):
+        score_file(path, eggs)
+
+
+def test_a_table_beside_another_of_its_size_is_refused(eggs, tmp_path):
+    both = {"references": GOLD, "predictions": {row["id"]: 1 for row in GOLD}}
+    with pytest.raises(MwpbenchError, match="either 'references' or 'predictions'"):
+        score_file(written(tmp_path, "both.json", [both]), eggs)
+
+
+def test_a_seed_that_is_spelt_oddly_makes_no_further_seed(eggs, tmp_path):
+    rows = [{"id": row["id"], "response": 14, "seed": "1"} for row in GOLD]
+    rows[0]["seed"] = "１"
+    assert score_file(written(tmp_path, "wide.jsonl", rows), eggs)["seeds"] == 1
+    rows[0]["seed"] = "n/a"
+    with pytest.raises(MwpbenchError, match="record 1: 'seed' is 'n/a'"):
+        score_file(written(tmp_path, "odd.jsonl", rows), eggs)

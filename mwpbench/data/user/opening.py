@@ -62,14 +62,14 @@ def _read(origin: Origin, files: tuple[UserFile, ...]) -> tuple[Dataset, _Parts]
     layout = choose_layout(rows, renamed)
     splits = _splits_of(rows)
     rows = _with_ids(rows, splits, layout, renamed)
-    read = [replace(p, rounding=rounding_of(p)) for p in layout.read(rows, renamed)]
-    parts, protocol = _split(rows, splits, read)
-    problems = [problem for part in parts.values() for problem in part]
-    labellers = sorted({name for row in rows if (name := row.optional_text("labelled_by"))})
     typed = layout.typed
     if layout.name == STANDARD:
         typed = NEAREST_TYPED[exported_convention(rows, layout.columns[0])]
-    percent = _percent(rows, problems, layout, typed)
+    read, percent = _with_one_percent(rows, layout.read(rows, renamed), layout, typed)
+    read = [replace(problem, rounding=rounding_of(problem)) for problem in read]
+    parts, protocol = _split(rows, splits, read)
+    problems = [problem for part in parts.values() for problem in part]
+    labellers = sorted({name for row in rows if (name := row.optional_text("labelled_by"))})
     language = language_of(problem.question.text for problem in problems)
     sizes = ", ".join(f"{len(part):,} {name}" for name, part in parts.items())
     summary = (
@@ -154,20 +154,36 @@ def _contents_digest(parts: _Parts, layout: Layout) -> str:
     return hashed.hexdigest()
 
 
-def _percent(rows: list[Row], problems: list[Problem], layout: Layout, typed: str) -> float:
-    """Infer how the dataset's answers write 1%: as 0.01, or as 1.
+def _with_one_percent(
+    rows: list[Row], problems: list[Problem], layout: Layout, typed: str
+) -> tuple[list[Problem], float]:
+    """Infer how the dataset's answers write 1%, as 0.01 or as 1, and write all of them so.
 
-    An answer with a percent sign means 0.01. Otherwise the answers to "What percent …?"
-    decide, and without any of those, the layout's convention.
+    An answer with a percent sign is a vote for 0.01, and so is a small one to "What percent …?".
+    A larger one is a vote for 1. Without any, the layout's convention decides.
     """
-    cells = (str(row.get(layout.columns[-1])).rpartition("####")[2] for row in rows)
-    signed = (read_gold(cell) for cell in cells if re.search("[%％]|per ?cent|百分之", cell))
-    if any(quantity and quantity.is_percentage for quantity in signed):
-        return 0.01
-    asked = [p.answer for p in problems if p.answer and ASKS_FOR_PERCENTAGE.search(p.question.text)]
-    if asked:
-        return 1.0 if 2 * sum(abs(answer) > 1 for answer in asked) > len(asked) else 0.01
-    return 0.01 if typed == "raw" and layout.metric != "option_accuracy" else 1.0
+    signed = [_has_percent_sign(str(row.get(layout.columns[-1]))) for row in rows]
+    votes = [
+        not has_sign and abs(problem.answer) > 1
+        for problem, has_sign in zip(problems, signed, strict=True)
+        if problem.answer and (has_sign or ASKS_FOR_PERCENTAGE.search(problem.question.text))
+    ]
+    if not votes:
+        return problems, 0.01 if typed == "raw" and layout.metric != "option_accuracy" else 1.0
+    if 2 * sum(votes) <= len(votes):
+        return problems, 0.01
+    return [
+        replace(problem, answer=round(100 * problem.answer, 10))
+        if has_sign and problem.answer
+        else problem
+        for problem, has_sign in zip(problems, signed, strict=True)
+    ], 1.0
+
+
+def _has_percent_sign(cell: str) -> bool:
+    final = cell.rpartition("####")[2]
+    quantity = read_gold(final) if re.search("[%％]|per ?cent|百分之", final) else None
+    return bool(quantity and quantity.is_percentage)
 
 
 def _rows(origin: Origin, files: tuple[UserFile, ...]) -> list[Row]:
