@@ -32,6 +32,9 @@
 - {dataset: math23k, preset: medium, train.bf16: true}
 - {dataset: math23k, method: all}
 - {dataset: math23k, method: [ori, leap, leap-ek, wsfl, mapo, lbf, enum], seed: [1, 2]}
+- dataset: [mawps, math23k]
+  backbone: [seq2seq, gts, graph2tree, hms, tsn-md, multi-ed]
+  method: [ori, leap-ek]
 - {dataset: mathqa, backbone: seq2seq}
 - dataset: mathqa
   backbone: seq2seq
