@@ -11,6 +11,7 @@ from mwpbench.scoring.outcome import Outcome, summarise
 from mwpbench.store.documents import FORMAT
 from mwpbench.store.folders import RunFolder
 from mwpbench.store.provenance import provenance
+from mwpbench.store.summaries import packed_outcomes, training_summary
 from mwpbench.tasks.plan import plan
 
 FOLDS = {"math23k": [1000], "mawps": [474] * 4 + [477], "svamp": [1000], "mathqa": [2985]}
@@ -44,7 +45,7 @@ def make_sweep(out: Path, seeds: int) -> int:
             run["titles"] = about["titles"] | {"backbone": backbone, "method": method}
             folder = RunFolder.of(out, run["id"])
             result = {"format": FORMAT, "run": run, "settings": spec.shown_settings}
-            result |= {"metrics": scores[drawn], "problems": {"scored": size}}
+            result |= {**scores[drawn], "problems": {"scored": size}}
             write_json(folder.result, result | {"seconds": {"total": 60}, "provenance": made_with})
             for file in pool[drawn].path.iterdir():
                 (folder.path / file.name).hardlink_to(file)
@@ -52,7 +53,8 @@ def make_sweep(out: Path, seeds: int) -> int:
     return count
 
 
-def _fill(folder: RunFolder, about: dict[str, Any], correct: Any) -> dict[str, float]:
+def _fill(folder: RunFolder, about: dict[str, Any], correct: Any) -> dict[str, Any]:
+    """Write a run's files, and return the fields of its record that follow from them."""
     options, grouped = about["dataset"] == "mathqa", about["dataset"] != "math23k"
     outcomes = [
         Outcome(
@@ -78,4 +80,6 @@ def _fill(folder: RunFolder, about: dict[str, Any], correct: Any) -> dict[str, f
         "floor_answer_accuracy": [at % 4 == 0 for at in places],
     }
     write_text(folder.problems, json_line({"format": FORMAT, "facts": facts}))
-    return summarise(outcomes)
+    metrics = summarise(outcomes)
+    summary = training_summary(folder.read_history())
+    return {"metrics": metrics, "outcomes": packed_outcomes(outcomes, metrics), **summary}

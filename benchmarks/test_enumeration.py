@@ -12,6 +12,7 @@ from mwpbaselines.search.enumeration import enumerate_hits
 from mwpbaselines.search.formulas import execute
 from mwpbaselines.search.parts import MAX_NUMBERS, parts_for
 from mwpbaselines.search.space import SearchSpace
+from mwpbaselines.settings.answers import EnumSettings
 from mwpbench import Example
 
 TARGETS = {3: 0.5, 4: 5, 5: 0}  # milliseconds a problem
@@ -27,7 +28,10 @@ def test_enumerating(race, dataset, most):
     chosen, constants = space.searchable[: 1000 if most < 5 else 300], space.symbols.constants
     counts = np.minimum(space.last_symbols - space.symbols.first_slot, MAX_NUMBERS)[chosen]
     parts = {count: parts_for(constants, int(count)) for count in set(counts)}
-    rules, attempts_left = rules_of(context.settings), context.settings["method.attempts_a_problem"]
+    rules, attempts_left = (
+        rules_of(EnumSettings.of(context.settings)),
+        context.settings["method.attempts_a_problem"],
+    )
     leaves = counts + float(len(constants))
     trees = sum(SHAPES[n] * 4**n * leaves ** (n + 1) for n in range(most + 1)).sum()
     tree = [1] * most + [space.symbols.first_leaf] * (most + 1)

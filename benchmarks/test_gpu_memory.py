@@ -27,7 +27,7 @@ SPLITS = {"math23k": "train", "mawps": "train", "svamp": "train", "mathqa": "val
 class Heaviest:
     def __init__(self, dataset, backbone, method):
         cell = {"dataset": dataset, "backbone": backbone, "method": method, "preset": "paper"}
-        cell |= {"backbone.word2vec": False} if backbone in ("hms", "multi-ed") else {}
+        cell |= {"model.word2vec": False}
         context, problems = set_up(cell, SPLITS[dataset])
         self.solver, self.settings = NeuralSolver(context), context.settings
         self.table = self.solver.build(

@@ -14,7 +14,7 @@ from mwpbaselines.search.space import SearchSpace
 from mwpbaselines.search.wsfl.policy import new_policy
 from mwpbaselines.search.wsfl.store import TemplateStore
 from mwpbaselines.search.wsfl.wave import search_wave, starting_formulas
-from mwpbaselines.settings import section
+from mwpbaselines.settings.neural import section
 from mwpbench import Example
 from mwpbench.config.cell import Cell
 

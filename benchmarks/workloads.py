@@ -12,7 +12,7 @@ from counting import Counter
 from mwpbaselines.backbones.assembly import named_backbone
 from mwpbaselines.inputs import Array
 from mwpbaselines.runtime import keep_freed_memory
-from mwpbaselines.settings import TrainSettings, section
+from mwpbaselines.settings.neural import TrainSettings
 from mwpbaselines.solver import NeuralSolver
 from mwpbaselines.training.loop import draw_batches, new_optimizer, train_batch
 from mwpbench import Problem, RunContext, WorkedExample
@@ -49,7 +49,7 @@ class Training:
             teacher = kind(len(solver.vocabulary), self.model.symbols, sizes)
             self.model.learn_from(teacher.to(self.model.device))
         self._symbols = np.array([len(p.equation.prefix) if p.equation else 0 for p in problems])
-        self._settings = TrainSettings(**section(context.settings, "train"))
+        self._settings = TrainSettings.of(context.settings)
         self.epochs = self._settings.epochs
         self.optimizer = new_optimizer(self.model, self._settings)
         self._endless = cycle(self.batches(0))

@@ -10,6 +10,7 @@ from mwpbench import Example, Expr, Prediction, Question, RunContext, Slot
 class Commonest:
     def __init__(self, context: RunContext) -> None:
         self.file = context.folder / "operator.json"
+        self.analyses = context.analyses
 
     def fit(self, train: Sequence[Example], validation: Sequence[Example]) -> None:
         hits = Counter(
@@ -20,6 +21,7 @@ class Commonest:
         )
         self.operator = max("+-*/", key=lambda operator: hits[operator])
         self.file.write_text(json.dumps(self.operator))
+        self.analyses["operators"] = dict(hits)  # for the report: see operators_section.py
 
     def predict(self, questions: Sequence[Question]) -> list[Prediction]:
         return [Prediction(expression=formula(self.operator)) for _ in questions]

@@ -7,10 +7,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from mwpbench._version import __version__
-from mwpbench.errors import MwpbenchError, require_extra
+from mwpbench.errors import Diverged, MwpbenchError, require_extra
 from mwpbench.expr.printing import to_infix
 from mwpbench.expr.tree import Expr, ExpressionError, Slot
 from mwpbench.problem import Example, Parse, Problem, Question, WorkedExample
+from mwpbench.settings import Settings, setting
 from mwpbench.solver import (
     Find,
     KnowledgeBase,
@@ -36,7 +37,8 @@ if TYPE_CHECKING:
     from mwpbench.api.evaluate import evaluate
     from mwpbench.api.knowledge import analyse_knowledge
     from mwpbench.api.label import label_dataset
-    from mwpbench.api.names import list_names
+    from mwpbench.api.names import list_names, list_settings
+    from mwpbench.api.remove import remove
     from mwpbench.api.report import write_report
     from mwpbench.api.runs import read_history, read_predictions, read_runs
     from mwpbench.api.solve import Solution, TrainedRun, solve
@@ -51,6 +53,7 @@ if TYPE_CHECKING:
     from mwpbench.tabular.user_file import read_text
 
 __all__ = [
+    "Diverged",
     "Example",
     "Expr",
     "ExpressionError",
@@ -64,6 +67,7 @@ __all__ = [
     "Question",
     "RunContext",
     "SearchLog",
+    "Settings",
     "Slot",
     "Snapshot",
     "Solution",
@@ -87,6 +91,7 @@ __all__ = [
     "label_dataset",
     "list_datasets",
     "list_names",
+    "list_settings",
     "load_problems",
     "make_table",
     "plan_sweep",
@@ -94,11 +99,13 @@ __all__ = [
     "read_predictions",
     "read_runs",
     "read_text",
+    "remove",
     "require_extra",
     "run_one",
     "run_sweep",
     "save_reference",
     "score_file",
+    "setting",
     "solve",
     "submit_sweep",
     "sweep_activity",
@@ -122,7 +129,8 @@ _LAZY = {
     "api.evaluate": "evaluate",
     "api.knowledge": "analyse_knowledge",
     "api.label": "label_dataset",
-    "api.names": "list_names",
+    "api.names": "list_names list_settings",
+    "api.remove": "remove",
     "api.report": "write_report",
     "api.runs": "read_history read_predictions read_runs",
     "api.solve": "Solution TrainedRun solve",

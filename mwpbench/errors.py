@@ -79,3 +79,7 @@ def naming_full_disk(folder: Path) -> Iterator[None]:
         place = Path(file).parent if isinstance(file, str | Path) else folder
         number = getattr(error, "errno", None) or errno.ENOSPC
         raise OSError(number, f"{cause[0]}. {_MAKE_ROOM}", str(place.absolute())) from error
+
+
+class Diverged(MwpbenchError):
+    """Training has produced a loss that is not finite. Pages then call the run diverged."""

@@ -10,6 +10,9 @@ from mwpbench.problem import Example, Question, WorkedExample
 
 ExampleT = TypeVar("ExampleT", Example, WorkedExample, contravariant=True)
 
+# What a solver may learn from, in the order of a page's tables.
+SUPERVISIONS = ("equations", "answers", "annotations", "none")
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Prediction:
@@ -30,14 +33,13 @@ class Prediction:
 
 @dataclass(frozen=True)
 class KnowledgeBase:
-    """Pairs of different, related words: lower-cased, sorted, and each given once.
+    """Edges between different, related words, in lower case.
 
-    `edges` are the same pairs in the directions that the source gives, which may be both.
+    Each is given once and in its source's direction, so two words may have an edge each way.
     """
 
     title: str
-    pairs: tuple[tuple[str, str], ...]
-    edges: tuple[tuple[str, str], ...] = field(default=(), compare=False)
+    edges: tuple[tuple[str, str], ...]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,6 +101,7 @@ class RunContext:
         provenance: Entries added here, such as the `device` used, go into the run's result.
         substitutes: Likewise, for anything that stood in for what the method prescribes; reports
             print these.
+        analyses: Likewise, for JSON objects that a section of the report shows, by its name.
         workspace: For checkpoints and stages.
         sweep_folder: Where to keep what other runs of the sweep may use; None outside a sweep.
         shared: The folders of the finished stages that serve the whole dataset, by name.
@@ -117,6 +120,7 @@ class RunContext:
     knowledge: KnowledgeBase | None = None
     provenance: dict[str, Any] = field(default_factory=dict)
     substitutes: dict[str, str] = field(default_factory=dict)
+    analyses: dict[str, dict[str, Any]] = field(default_factory=dict)
     workspace: Workspace = field(default_factory=Workspace)
     sweep_folder: Path | None = None
     shared: Mapping[str, Path] = field(default_factory=dict)

@@ -12,6 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
 
+from mwpbench.config.components import default_components
 from mwpbench.config.discovery import import_target
 from mwpbench.data.splits import load_splits
 from mwpbench.data.text import RAW, read_question
@@ -22,6 +23,7 @@ from mwpbench.solver import Prediction, Workspace
 from mwpbench.store.workspace import Stopped
 from mwpbench.tasks.context import examples_of, new_context
 from mwpbench.tasks.plan import plan_one
+from mwpbench.tasks.planned_code import use_planned_code
 
 __all__ = ["SolverContract", "Trial"]
 
@@ -29,7 +31,7 @@ _INTERRUPTIONS = 6
 
 
 class Trial:
-    """A solver as a run would make it, by default at the preset `smoke`, with a few toy problems.
+    """A solver as a run would make it, by default at the quickest preset, with a few toy problems.
 
     It works on the CPU, unless the overrides have `device: cuda`.
 
@@ -41,7 +43,8 @@ class Trial:
     def __init__(
         self, overrides: Mapping[str, Any], folder: Path, workspace: Workspace | None = None
     ) -> None:
-        spec = plan_one({"preset": "smoke", **overrides})
+        spec = plan_one({"preset": default_components().quick_preset, **overrides})
+        use_planned_code(spec.cell, spec.code)
         train, test = (load_splits(spec.corpus, name, 0)[name] for name in ("train", "test"))
         self.examples: Sequence[Example] | Sequence[WorkedExample] = examples_of(
             train[:60], spec.supervision

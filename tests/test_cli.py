@@ -56,7 +56,7 @@ def test_lists(cli):
     [
         ("swep", "Did you mean 'sweep'?"),
         ("data lsit", "Did you mean 'list'?"),
-        ("list all", "unexpected argument 'all'"),
+        ("list all", "'all' is not of the form key=value"),
         ("status nowhere", "nowhere is not a sweep's folder"),
         ("report nowhere", "nowhere is not a sweep's folder"),
         ("data fetch svamp", "set MWPBENCH_MIRROR"),

@@ -10,7 +10,6 @@ import pytest
 import mwpbench
 from mwpbench import plan_sweep
 from mwpbench.config.discovery import config_files
-from mwpbench.tasks.plan import plan
 
 ROOT = Path(__file__).parent.parent
 
@@ -45,18 +44,10 @@ def test_the_grid_example(tmp_path):
     assert len(plan_sweep(tmp_path / "grid.yaml")) == 42
 
 
-def test_every_setting_is_described():
-    """On the page, or by a comment beside or above its default in a config that the page links."""
-    page = (ROOT / "docs" / "configuration.md").read_text("utf-8")
-    served = {"method.model": "m", "method.url": "http://localhost/v1"}
-    for spec in plan("smoke", served):
-        names = {spec.cell.backbone.name, spec.cell.method.name, "answers", "online"}
-        links = re.findall(r"\]\((\S+?([\w-]+)\.yaml)\)", page)
-        text = "".join((ROOT / "docs" / to).read_text("utf-8") for to, of in links if of in names)
-        commented = re.findall(r"^    (\w+): .*  # ", text, re.M)
-        commented += re.findall(r"^    # .*\n    (\w+):", text, re.M)
-        missing = [key for key in spec.settings if key.rpartition(".")[2] not in commented]
-        assert [key for key in missing if f"`{key}`" not in page] == []
+def test_the_page_of_settings_is_what_their_declarations_give():
+    fresh = subprocess.check_output([sys.executable, ROOT / "scripts" / "settings-page"])
+    assert fresh == (ROOT / "docs" / "settings.md").read_bytes(), "run scripts/settings-page"
+    assert b"|  |" not in fresh, "a setting has no description"
 
 
 def slug(heading):

@@ -109,5 +109,5 @@ def test_every_backbone_trains_on_raw_text_under_its_own_id_and_can_be_traced(ta
     assert f"cells/{run['cell_key']}.md" in (report / "README.md").read_text()
     assert f"records/{run['id']}.json" in (report / "cells" / f"{run['cell_key']}.md").read_text()
     record = json.loads((report / "records" / f"{run['id']}.json").read_text())
-    assert record["result"]["settings"] and record["outcomes"]
-    assert record["result"]["provenance"]["mwpbench"] == mwpbench.__version__
+    assert record["settings"] and record["outcomes"]
+    assert record["provenance"]["mwpbench"] == mwpbench.__version__

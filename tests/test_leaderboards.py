@@ -90,7 +90,7 @@ def test_every_record_is_of_a_run_that_todays_code_would_repeat_or_is_labelled(b
     """Runs on another training file than the pinned one are left out, as it is not at hand."""
     planned = {run["id"] for run in plan_sweep(LEADERBOARDS / "grid.yaml", {"parser": "spacy"})}
     cells = (cell for board in boards for cell in board.cells.values())
-    current = (c for c in cells if not c.info.train_file and ".version=" not in c.variant)
+    current = (c for c in cells if not c.info.train_file and "method.version" not in c.label)
     runs = (record.run for cell in current for record in cell.records.values())
     recorded = {run.evaluation.run if run.evaluation else run.id for run in runs}
     assert recorded and recorded <= planned

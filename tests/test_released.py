@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from safetensors.torch import load_file
 
+from mwpbaselines.report.knowledge.stored import read_traces
 from mwpbaselines.solver import NeuralSolver
 from mwpbaselines.weights import WEIGHTS
 from mwpbench import (
@@ -31,8 +32,8 @@ from mwpbench.data.corpus import Corpus
 from mwpbench.data.knowledge_bases import KnowledgeSource
 from mwpbench.data.splits import training_and_validation
 from mwpbench.scoring.judge import judge
+from mwpbench.store.documents import FORMAT
 from mwpbench.store.folders import run_folders
-from mwpbench.store.graphs import read_traces
 
 FORMAT_1 = Path(__file__).parent / "released" / "format-1"
 DONE = [folder for folder in run_folders(FORMAT_1) if folder.done]
@@ -70,7 +71,7 @@ def test_a_learned_graph(tmp_path):
     summary = analyse_knowledge(FORMAT_1, out=tmp_path).summary
     assert summary["against_ori"]["problems"] == 80
     assert {"word-pairs.csv", "precision.png"} <= {Path(file).name for file in summary["files"]}
-    assert sum(len(read_traces(folder)) for folder in DONE) == 80
+    assert sum(len(read_traces(folder.path)) for folder in DONE) == 80
 
 
 @pytest.mark.parametrize("folder", DONE, ids=lambda folder: folder.path.name)
@@ -81,7 +82,7 @@ def test_weights_still_give_their_predictions(folder, tmp_path):
     )
     solver = NeuralSolver(
         RunContext(
-            settings=cell.defaults | config.settings | {"train.epochs": 0},
+            settings=cell.settings(config.settings | {"train.epochs": 0}),
             backbone=cell.backbone.target,
             method=cell.method.target,
             language="en",
@@ -153,6 +154,35 @@ def test_own_runs_and_their_labels_are_found_again(own):
     assert label_dataset(own / "shop.csv", tiny, out=own)["equation"][0] == "44 + 16"
     add_system(own / "answers.csv", own / "shop.csv", "My LLM", supervision="answers", out=own)
     assert {path: path.read_bytes() for path in own.glob("runs/*/[!.]*")} == before
+
+
+@pytest.fixture
+def evaluated(tmp_path):
+    """From ebd58db: HMS is done and probed, REINFORCE was stopped, and ORI diverged."""
+    return Path(shutil.copytree(FORMAT_1.with_name("format-1-evaluated"), tmp_path / "sweep"))
+
+
+TINY = {"preset": "smoke", "model.hidden": 4, "model.embedding": 4}
+HMS = TINY | {"backbone": "hms", "parser": "none", "train.epochs": 6}
+
+
+def test_evaluations_and_failures_open_and_are_written_in_todays_format(evaluated, tmp_path):
+    for source in evaluated, evaluated / "report":
+        report = write_report(source, out=tmp_path / f"from-{source.name}")
+        assert "6.0 → 1.3 (-4.7 [-7.4, -1.9])" in report.text
+        assert write_report(report.folder).text == report.text
+        records = [json.loads(path.read_text()) for path in report.folder.glob("records/*.json")]
+        assert {record["format"] for record in records} == {FORMAT}
+        assert [record["failure"] for record in records if "failure" in record] == ["diverged"]
+
+
+def test_cells_that_have_lost_a_setting_since_are_not_redone(evaluated):
+    stopped = next(folder for folder in run_folders(evaluated) if "reinforce" in folder.path.name)
+    before = stopped.read_history()[:2]
+    assert run_one(TINY | {"method": "reinforce"}, out=evaluated)["run"]["id"] == stopped.path.name
+    assert stopped.read_history()[:2] == before
+    assert run_sweep(None, HMS, out=evaluated, probes="shuffled", quiet=True).ran == 0
+    assert solve(f"{evaluated}:hms+ori", "Ann has 9 figs and eats 4.").expression
 
 
 PROGRAMS = FORMAT_1.with_name("format-1-programs")

@@ -15,6 +15,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+from mwpbaselines.settings.neural import ModelSettings
 from mwpbench import MwpbenchError, Pinned, Question, require_extra
 
 _WEIGHTS, _INDEX = "model.safetensors", "model.safetensors.index.json"
@@ -24,10 +25,11 @@ _MOST_UNREADABLE = 0.25  # the share of a dataset's words that an encoder may ha
 
 def pin_encoder(settings: Mapping[str, Any], language: str) -> Pinned | None:
     """Pin what `model.pretrained` names, if anything."""
-    if settings["model.pretrained"] is not None:
-        pinned = pin("model.pretrained", str(settings["model.pretrained"]), encoder=True)
+    model = ModelSettings.of(settings)
+    if model.pretrained is not None:
+        pinned = pin("model.pretrained", model.pretrained, encoder=True)
         return replace(pinned, check=partial(_check_readable, pinned.value, pinned.title))
-    if settings["model.finetune"]:
+    if model.finetune:
         raise MwpbenchError("model.finetune=true needs an encoder: add model.pretrained=ID")
     return None
 

@@ -5,7 +5,7 @@ from mwpbaselines.backbones.heads.goal import GoalHead
 from mwpbaselines.backbones.interface import Forced, State, Step
 from mwpbaselines.inputs import Batch, ProblemTable, Symbols, Targets, Vocabulary
 from mwpbaselines.methods.ori import Ori
-from mwpbaselines.settings import ModelSettings
+from mwpbaselines.settings.neural import ModelSettings
 from mwpbaselines.solver import NeuralSolver
 from mwpbaselines.training.labelled import Labelled
 from mwpbaselines.training.method import Method

@@ -13,11 +13,11 @@ from mwpbaselines.backbones import Backbone, Predictor
 from mwpbaselines.backbones.assembly import assemble, named_backbone
 from mwpbaselines.devices import choose_device, device_name
 from mwpbaselines.inputs import Examples, ProblemTable, Vocabulary
-from mwpbaselines.inputs.pretrained import PretrainedEmbedder, prepare_embedder
+from mwpbaselines.inputs.pretrained import PretrainedEmbedder
 from mwpbaselines.methods.teacher import train_teacher
 from mwpbaselines.packing import unpack
 from mwpbaselines.runtime import reproducible, set_up
-from mwpbaselines.settings import DecodeSettings, section
+from mwpbaselines.settings.neural import DecodeSettings, TrainSettings
 from mwpbaselines.targets import target_class
 from mwpbaselines.training.loop import check_usable, train_epochs
 from mwpbaselines.training.method import Method
@@ -37,7 +37,7 @@ class NeuralSolver:
     def __init__(self, context: RunContext) -> None:
         self._context, self._loaded = context, False
         self._device = choose_device(context.device)
-        self._decoding = DecodeSettings(**section(context.settings, "decode"))
+        self._decoding = DecodeSettings.of(context.settings)
         context.provenance["device"] = device_name(self._device)
 
     def fit(self, train: Examples, validation: Examples) -> None:
@@ -54,10 +54,11 @@ class NeuralSolver:
 
     def build(self, train: Examples) -> ProblemTable:
         """Make the method, the vocabulary and an untrained model; return the encoded problems."""
-        context, self._examples = self._context, train
+        context = self._context
         self.method = target_class(context.method)(train, context)
-        check_usable(self.method, train)
-        questions = [example.question for example in train]
+        self._examples = train if self.method.examples is None else self.method.examples
+        check_usable(self.method, self._examples)
+        questions = [example.question for example in self._examples]
         recipe = named_backbone(context)
         predictor, problems = assemble(recipe, questions, self.method.symbols, context)
         self.model, self.vocabulary = predictor.model, predictor.vocabulary
@@ -100,7 +101,7 @@ class NeuralSolver:
         settings, questions = named_backbone(context)[1], [e.question for e in self._examples]
         with reproducible(context.seed, context.threads, self._device):  # spare the student's RNG
             teacher = backbone(len(self.vocabulary), method.symbols, settings)
-            prepare_embedder(teacher.embedding, settings, questions, context)
+            teacher.embedding.prepare(questions, context)
         teacher.to(self._device).load_state_dict(state["weights"])
         method.restore(state["method"])
         return teacher
@@ -108,7 +109,8 @@ class NeuralSolver:
     def _train(self, problems: ProblemTable, validation: list[Question]) -> None:
         """Train and log each epoch. With `select=validation`, end on the best epoch's weights."""
         context, before = self._context, self.method.share_before_training
-        epochs, selecting = context.settings["train.epochs"], context.settings["select"] != "last"
+        epochs = TrainSettings.of(context.settings).epochs
+        selecting = context.settings["select"] != "last"
         every = 1 if selecting else math.ceil(epochs / _VALIDATIONS)
         best: dict[str, Any] = {}
         for record in train_epochs(self.model, self.method, problems, context, best):

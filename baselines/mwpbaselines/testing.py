@@ -28,8 +28,8 @@ class _NeuralContract(SolverContract):
 
     def check_training(self, folder: Path, **overrides: str) -> None:
         quick: dict[str, object] = {"train.epochs": 1, "model.min_word_count": 1}
-        if overrides.get("method") == "reinforce":  # so few free draws would earn no reward
-            quick |= {"method.draws": 0, "method.baseline": "none"}
+        if overrides.get("method") == "reinforce":  # so that an untrained model earns some reward
+            quick |= {"method.draws": 64, "train.batch_size": 64}
         trial = self.trial(folder, None, **quick, **overrides).fit()
         for head in trial.solver.model.heads:
             gradients = [p.grad for p in head.parameters() if p.grad is not None]

@@ -7,20 +7,23 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from mwpbench import identity
 from mwpbench.api.sweep import report_sweep
-from mwpbench.config.components import NO_BACKBONE, SUPERVISIONS
+from mwpbench.config.components import NO_BACKBONE
 from mwpbench.data.splits import ALL
 from mwpbench.errors import MwpbenchError, excerpt, unknown
-from mwpbench.files import digest
 from mwpbench.scoring.outcome import Outcome, summarise
 from mwpbench.scoring.predictions_file import JudgedFile, Selection, judge_and_save
+from mwpbench.solver import SUPERVISIONS
 from mwpbench.store.folders import RunFolder
+from mwpbench.store.presentation import presentation_of
 from mwpbench.store.provenance import provenance
-from mwpbench.store.records import EXTERNAL, ProblemCounts, RunResult, Seconds
+from mwpbench.store.records import ProblemCounts, RunInfo, RunResult, Seconds, Titles
 from mwpbench.tabular.options import ReadOptions
 from mwpbench.tabular.renaming import ColumnNames
-from mwpbench.tasks.spec import data_key, run_info
+from mwpbench.tasks.spec import facts_of_data
 
+_NO_PRESET = "external"  # what stands in the place of a preset's name
 _LONGEST_NAME = 80
 
 
@@ -85,7 +88,8 @@ def _runs(
     judged: JudgedFile, title: str, supervision: str
 ) -> Iterator[tuple[RunResult, list[Outcome]]]:
     """Make a run of each seed and fold in the file."""
-    cell_key = digest([data_key(judged.corpus, judged.split), EXTERNAL, title, supervision])
+    data = facts_of_data(judged.corpus, judged.split)
+    cell_key = identity.external_cell_key(data["data_key"], title, supervision)
     method = "-".join(re.findall(r"[a-z0-9]+", title.lower()))[:40] or cell_key
     numbered = all(re.fullmatch(r"0|[1-9][0-9]{0,8}", label) for label in judged.seeds)
     given = (outcome for by_id in judged.by_seed.values() for outcome in by_id.values())
@@ -104,13 +108,16 @@ def _runs(
             metrics = summarise(outcomes)
             if not has_expressions:
                 del metrics["equation_accuracy"]
-            words = judged.corpus.name, EXTERNAL, method, f"f{fold}", f"s{seed}"
-            run = run_info(
-                judged.corpus,
-                judged.split,
-                ("", f"{title} (external)"),
-                id="_".join([*words, digest([cell_key, fold, seed])]),
-                preset=EXTERNAL,
+            words = judged.corpus.name, _NO_PRESET, method, f"f{fold}", f"s{seed}"
+            run = RunInfo(
+                **data,
+                id="_".join([*words, identity.run_key(cell_key, fold, seed)]),
+                kind="external",
+                titles=Titles(
+                    dataset=judged.corpus.dataset.title, backbone="", method=f"{title} (external)"
+                ),
+                presentation=presentation_of(None, supervision),
+                preset=_NO_PRESET,
                 backbone=NO_BACKBONE.name,
                 method=method,
                 variant="",

@@ -8,6 +8,7 @@ from mwpbench.files import write_text
 from mwpbench.results.boards import Board, CellRuns
 from mwpbench.results.collect import collect, documents
 from mwpbench.results.compact import reference_text
+from mwpbench.settings import as_overrides
 from mwpbench.stats.choice import AUTO, run_test
 from mwpbench.stats.paired import ALPHA, holm
 
@@ -64,7 +65,12 @@ def _finished_cells(source: Path) -> list[tuple[Board, CellRuns]]:
 
 
 def _name(board: Board, cell: CellRuns) -> tuple[str, ...]:
-    return board.title, cell.info.backbone, cell.given_name, cell.info.variant
+    return (
+        board.titled(mark=False),
+        cell.info.backbone,
+        cell.given_name,
+        as_overrides(cell.info.changes),
+    )
 
 
 def _entry(board: Board, cell: CellRuns) -> dict[str, Any]:

@@ -50,11 +50,13 @@ def fetch_dataset(
     """
     if (name := str(dataset).lower()) in BASES and name not in DATASETS:
         base = KnowledgeSource(name).load()
-        return [f"{base.title}: {len(base.pairs):,} pairs of words"]
+        pairs = {frozenset(edge) for edge in base.edges}
+        return [f"{base.title}: {len(pairs):,} pairs of words"]
     corpus, errors = Corpus.open(dataset, train_file, columns, encoding), []
     lines = list(corpus.dataset.notes)
     if overrides:
-        from mwpbench.tasks.plan import COLUMNS, ENCODING, plan
+        from mwpbench.config.overrides import COLUMNS, ENCODING
+        from mwpbench.tasks.plan import plan
         from mwpbench.tasks.preparing import fetch_pinned
 
         reading = {COLUMNS: [columns or None], ENCODING: encoding}

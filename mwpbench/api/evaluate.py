@@ -14,7 +14,6 @@ from mwpbench.executors.slurm.site import LOCAL
 from mwpbench.executors.status import Status, status_of
 from mwpbench.results.finding import Scope, find_cell
 from mwpbench.store.folders import RunFolder, run_folders
-from mwpbench.store.records import EXTERNAL
 from mwpbench.tabular.options import ReadOptions
 from mwpbench.tabular.renaming import ColumnNames
 from mwpbench.tasks.evaluate import Evaluate
@@ -94,8 +93,10 @@ def _trained_runs(name: str) -> list[RunFolder]:
     else:
         folder = RunFolder(Path(name))
         folders = [folder] if folder.is_run else run_folders(folder.path)
-    runs = ((folder, folder.read_result().run) for folder in folders if folder.done)
-    found = [folder for folder, run in runs if run.preset != EXTERNAL and not run.evaluation]
+    runs = {folder: folder.read_result().run for folder in folders if folder.done}
+    found = [folder for folder, run in runs.items() if run.kind == "trained"]
+    # Beside other runs, those on validation data are the trials that tuned them.
+    found = [folder for folder in found if runs[folder].split != "valid"] or found
     if not found:
         raise MwpbenchError(f"{name} has no finished run with a model of its own")
     return found

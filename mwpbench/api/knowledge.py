@@ -1,23 +1,22 @@
 """The analyses of one run: the function behind `mwpbench knowledge`."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from mwpbench.api.extensions import section_configs
+from mwpbench.config.discovery import import_target
 from mwpbench.errors import MwpbenchError
 from mwpbench.report.blocks import Heading
+from mwpbench.report.extensions import RunAnalysis
 from mwpbench.report.files import Files, write_files
-from mwpbench.report.knowledge.export import graph_files
-from mwpbench.report.knowledge.sections import case_study, sections
-from mwpbench.report.knowledge.study import alpha_curves, graph_cells
 from mwpbench.report.markdown import markdown_files
 from mwpbench.report.terminal import plain_blocks
 from mwpbench.results.collect import collect_runs
 from mwpbench.store.folders import RunFolder, run_folders
-from mwpbench.store.graphs import read_graph
 from mwpbench.store.records import RunInfo
 
-_TOP_SHOWN = 10
+_SECTION = "knowledge"  # the section of the report, and the analysis in a record, that it shows
 _RUNS_LISTED = 10
 
 
@@ -43,45 +42,26 @@ def analyse_knowledge(
     if neighbours < 1:
         raise MwpbenchError(f"neighbours should be at least 1, not {neighbours}")
     folder = _finished_run(Path(run))
-    result = folder.read_result()
-    info, key = result.run, (result.run.seed, result.run.fold)
+    info = folder.read_result().run
     boards = collect_runs([folder, *_sibling_runs(folder, info)])
     board = next(board for board in boards if info.cell_key in board.cells)
-    learned = graph_cells(board)
-    curves = alpha_curves(board, learned)
     cell = board.cells[info.cell_key]
-    entries = [
-        replace(entry, summaries={key: entry.summaries[key]})
-        for entry in learned
-        if entry.cell is cell and key in entry.summaries
-    ]
-    alone = replace(cell, records={key: cell.records[key]})
-    blocks = [*sections(board, [alone], entries, curves, _TOP_SHOWN), *case_study(board, entries)]
-    if not blocks:
+    section = section_configs().get(_SECTION)
+    if not (section and section.for_run):
+        raise MwpbenchError(f"no installed plug-in has a section `{_SECTION}` for single runs")
+    record = cell.records[info.seed, info.fold]
+    analysis: RunAnalysis = import_target(section.for_run)(board, record, neighbours=neighbours)
+    if not analysis.blocks:
         raise MwpbenchError(f"{run} is a run of {cell.title}, which has no knowledge base or graph")
-    if not entries:
-        blocks.append("This run learned no graph of its own.")
 
     title = f"{board.title}: {cell.title}, fold {info.fold}, seed {info.seed}"
-    graph = read_graph(folder)
-    files: Files = {
-        **markdown_files("README.md", [Heading(title, 1), *blocks]),
-        **(graph_files(graph, neighbours) if graph else {}),
-    }
-    target = folder.path / "knowledge" if out is None else Path(out)
+    files: Files = markdown_files("README.md", [Heading(title, 1), *analysis.blocks])
+    files |= analysis.files
+    target = folder.path / _SECTION if out is None else Path(out)
     write_files(target, files)
-    summary = {
-        "run": info.id,
-        **{name: result.provenance.get(name) for name in ("knowledge_base", "knowledge_coverage")},
-        **(entries[0].first.as_dict() if entries else {}),
-        "against_ori": next((e.flips(info.metric) for e in entries if e.paired_runs), None),
-        "accuracy_by_alpha": {
-            curve.title: {str(alpha): point.value for alpha, point in curve.points.items()}
-            for curve in curves
-        },
-        "files": [str(target / name) for name in files],
-    }
-    return KnowledgeReport(folder=target, summary=summary, text=plain_blocks([title, *blocks]))
+    summary = {"run": info.id, **analysis.summary, "files": [str(target / name) for name in files]}
+    text = plain_blocks([title, *analysis.blocks])
+    return KnowledgeReport(folder=target, summary=summary, text=text)
 
 
 def _finished_run(path: Path) -> RunFolder:
@@ -94,7 +74,7 @@ def _finished_run(path: Path) -> RunFolder:
     if not (path / "runs").is_dir():
         cause = "it has no result.json" if path.exists() else "it does not exist"
         raise MwpbenchError(f"{path} is not a run's folder, such as results/runs/ID: {cause}")
-    runs = [run for run in run_folders(path) if run.done and run.knowledge.exists()]
+    runs = [run for run in run_folders(path) if run.done and _SECTION in run.read_result().analyses]
     if len(runs) != 1:
         listed = "".join(f"\n  {run.path}" for run in runs[:_RUNS_LISTED])
         advice = f"; name one, such as:{listed}" if runs else ""

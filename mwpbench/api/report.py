@@ -5,19 +5,23 @@ from pathlib import Path
 
 import pandas as pd
 
+from mwpbench.api.extensions import load_extensions
 from mwpbench.errors import MwpbenchError
 from mwpbench.frames import escape_formula
 from mwpbench.report.blocks import headed
-from mwpbench.report.files import Files, write_files
+from mwpbench.report.files import Files, remove_other_pages, write_files
 from mwpbench.report.frame import leaderboard_frame
 from mwpbench.report.html import html_page
 from mwpbench.report.latex import latex_document
 from mwpbench.report.markdown import markdown_files
 from mwpbench.report.pages import HOW_TO_READ, Chapter, evaluations, pages
 from mwpbench.report.terminal import plain_leaderboards
+from mwpbench.results.boards import Board
 from mwpbench.results.collect import collect, documents
 from mwpbench.results.compact import write_records
 from mwpbench.stats.choice import AUTO, check_test
+from mwpbench.store.folders import compact_files, is_finished_record
+from mwpbench.store.removal import take_out_record
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -48,7 +52,8 @@ def write_report(
     if not boards:
         raise MwpbenchError(f"{sweep} holds no runs")
     folder = _default_folder(Path(sweep)) if out is None else Path(out)
-    chapters = [Chapter.of(board, test) for board in boards]
+    extensions = load_extensions()
+    chapters = [Chapter.of(board, test, extensions.sections) for board in boards]
     frame = leaderboard_frame(chapters)
     unprobed = (chapter for chapter in chapters if not chapter.board.probe)
     printed = headed(((c.board.title, c.headline + c.details) for c in unprobed), 2)
@@ -58,11 +63,24 @@ def write_report(
         "leaderboard.tex": latex_document([HOW_TO_READ, *printed]),
         "index.html": html_page(chapters),
     }
-    for name, blocks in pages(chapters):
+    for name, blocks in pages(chapters, extensions):
         files |= markdown_files(name, blocks, pdf=pdf)
     write_files(folder, files)
+    if not more and folder.resolve() == Path(sweep, "report").resolve():
+        _drop_what_is_gone(Path(sweep), folder, boards, files)
     write_records(folder, documents(boards))
     return Report(folder=folder, leaderboard=frame, text=plain_leaderboards(chapters))
+
+
+def _drop_what_is_gone(sweep: Path, folder: Path, boards: list[Board], files: Files) -> None:
+    """Make a sweep's own report mirror it: take out the records and pages of runs that it lacks."""
+    cells = (cell for board in boards for cell in board.cells.values())
+    shown = {record.run.id: record for cell in cells for record in cell.records.values()}
+    for path in compact_files(folder):
+        record = shown.get(path.stem)
+        if not record or (not record.done and is_finished_record(path)):
+            take_out_record(path, sweep)
+    remove_other_pages(folder, files)
 
 
 def _for_spreadsheets(frame: pd.DataFrame) -> pd.DataFrame:

@@ -13,17 +13,24 @@ _NAMES = ("id", "dataset", "preset", "backbone", "method", "variant", "fold", "s
 
 
 def read_runs(sweep: str | Path = "results") -> pd.DataFrame:
-    """List a sweep's finished runs, a row each: its names, metrics, `seconds` and `folder`."""
+    """List a sweep's finished runs, a row each.
+
+    It has a run's names, its metrics, `seconds` and `folder`, and then a column for each setting,
+    by its dotted name. That is empty in a run which has no such setting.
+    """
     cells = (cell for board in collect([Path(sweep)]) for cell in board.cells.values())
-    rows = {  # by id, since an external run is on the board of every preset
-        record.run.id: {name: getattr(record.run, name) for name in _NAMES}
-        | {"method": cell.method, **record.result.metrics, "seconds": record.result.seconds.total}
-        | {"folder": record.folder and str(record.folder.path)}
-        for cell in cells
-        for record in cell.finished.values()
-        if record.result
-    }
-    return frame(rows.values())
+    rows = {}  # by id, since an external run is on the board of every preset
+    settings = {}
+    for cell in cells:
+        for record in cell.finished.values():
+            assert record.result
+            row = {name: getattr(record.run, name) for name in _NAMES}
+            row |= {"method": cell.method, "variant": cell.variant, **record.result.metrics}
+            row["seconds"] = record.result.seconds.total
+            row["folder"] = record.folder and str(record.folder.path)
+            rows[record.run.id] = row
+            settings[record.run.id] = {k: v for k, v in record.settings.items() if k not in row}
+    return pd.concat([frame(rows.values()), frame(settings.values())], axis="columns")
 
 
 def read_predictions(run: str | Path) -> pd.DataFrame:

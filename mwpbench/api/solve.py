@@ -1,8 +1,10 @@
 """Using a finished run's model: the functions behind `mwpbench solve`."""
 
+import logging
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from mwpbench.config.code import CodeReader
 from mwpbench.data.catalog import DATASETS
 from mwpbench.data.chinese import segmented
 from mwpbench.data.parses import parse_questions
@@ -13,7 +15,9 @@ from mwpbench.errors import MwpbenchError, excerpt
 from mwpbench.problem import Problem
 from mwpbench.results.finding import finished_run
 from mwpbench.scoring.judge import judge
-from mwpbench.tasks.trained import load_solver, text_reading
+from mwpbench.tasks.trained import cell_of, change_of_code, load_solver, text_reading
+
+_logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +44,10 @@ class TrainedRun:
         """`run` is its folder, a sweep with one cell, or a cell as `results:backbone+method`."""
         folder = finished_run(run)
         result = folder.read_result()
+        if result.run.kind == "trained" and (
+            change := change_of_code(result.run, cell_of(result.run), CodeReader())
+        ):
+            _logger.warning("These weights are read by other code than trained them: %s.", change)
         self._solver, _ = load_solver(folder, "cpu", threads=1)
         reading, built_in = text_reading(folder, result.run), DATASETS.get(result.run.dataset)
         self._language, self._convention = reading.language, TYPED[reading.convention]

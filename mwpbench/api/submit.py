@@ -30,6 +30,7 @@ from mwpbench.executors.status import STATES, Status, status_of
 from mwpbench.tasks.cost import Estimator
 from mwpbench.tasks.evaluations import Names
 from mwpbench.tasks.preparing import prepare_data
+from mwpbench.tasks.replacing import make_way
 from mwpbench.tasks.task import Task
 
 if TYPE_CHECKING:
@@ -61,6 +62,7 @@ def submit_sweep(
     quiet: bool = False,
     on: Names = None,
     probes: Names = None,
+    force: bool = False,
 ) -> SubmitResult:
     """Submit to SLURM what is neither done nor in the queue, and return. Else as `run_sweep`.
 
@@ -72,6 +74,7 @@ def submit_sweep(
     out, console = Path(out), new_console(quiet)
     runs = planned_runs(grid, overrides, on, probes, console.print)
     chosen = choose(cluster, options or {}, runs, jobs, must_ask=True)
+    make_way(runs, out, records, force=force)
     return submit_runs(runs, out, records, chosen, console, wait=wait)
 
 

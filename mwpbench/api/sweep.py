@@ -2,6 +2,7 @@
 
 import json
 import logging
+import traceback
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,18 +14,22 @@ from mwpbench.errors import MwpbenchError
 from mwpbench.executors.machine import Capacity, usable_cores, usable_gpus
 from mwpbench.executors.progress import SweepProgress, new_console
 from mwpbench.executors.status import Status, status_of
+from mwpbench.files import json_line
 from mwpbench.store.folders import RunFolder
 from mwpbench.store.records import RunInfo
 from mwpbench.tasks.cost import Estimator
 from mwpbench.tasks.evaluations import Names, plan_evaluations
 from mwpbench.tasks.plan import plan, plan_one, read_options
 from mwpbench.tasks.preparing import prepare_data
+from mwpbench.tasks.replacing import make_way
 from mwpbench.tasks.spec import RunSpec
 from mwpbench.tasks.task import ScoredTask, Task, execute, task_graph
 from mwpbench.tasks.train import Train
 
 if TYPE_CHECKING:
     from mwpbench.api.report import Report
+
+_logger = logging.getLogger(__name__)
 
 _LISTED = ("id", "dataset", "preset", "backbone", "method", "variant", "fold", "seed")
 
@@ -59,6 +64,7 @@ def run_sweep(
     quiet: bool = False,
     on: Names = None,
     probes: Names = None,
+    force: bool = False,
 ) -> SweepResult:
     """Run what is not yet done in `out`, and write the report there.
 
@@ -71,10 +77,12 @@ def run_sweep(
         jobs: At most this many tasks at once. By default, as many as the cores and GPUs allow.
         quiet: Print no progress.
         on, probes: Also evaluate each run, as `evaluate` does. Each evaluation counts as a run.
+        force: Do the runs afresh, even if they are done. The old ones move to `removed/`.
     """
     check_jobs(jobs)
     out, console = Path(out), new_console(quiet)
     runs = planned_runs(grid, overrides, on, probes, console.print)
+    make_way(runs, out, records, force=force)
     if tasks := tasks_left(runs, out, records, console):
         run_here(tasks, out, jobs or len(tasks), console)
     return SweepResult(
@@ -85,27 +93,47 @@ def run_sweep(
 
 
 def run_one(
-    overrides: Mapping[str, Any] | None = None, *, out: str | Path = "results"
+    overrides: Mapping[str, Any] | None = None,
+    *,
+    out: str | Path = "results",
+    force: bool = False,
+    pdb: bool = False,
 ) -> dict[str, Any]:
-    """Do one run in this process, unless it is done, and return its `result.json`."""
-    folder = run_in_process(plan_one(overrides or {}), Path(out))
-    folder.read_result()  # to name a damaged one
-    return json.loads(folder.result.read_bytes())
+    """Do one run in this process, unless it is done, and return its `result.json`.
+
+    Args:
+        force: Do it afresh, even if it is done. The old run moves to `removed/`.
+        pdb: Stop in the debugger at an exception.
+    """
+    folder = run_in_process(plan_one(overrides or {}), Path(out), force=force, debug=pdb)
+    return json.loads(json_line(folder.read_result().as_dict()))
 
 
-def run_in_process(spec: RunSpec, out: Path) -> RunFolder:
+def run_in_process(
+    spec: RunSpec, out: Path, *, force: bool = False, debug: bool = False
+) -> RunFolder:
     """Do a run and its stages in this process, unless it is done. A failure is raised."""
     run = Train(spec)
     folder = run.folder(out)
-    if not folder.done:
-        tasks = task_graph([run], out)
-        prepare_data(tasks, logging.getLogger(__name__).info)
-        run.enlist(out)
-        for task in tasks:
-            execute(task, out)
+    make_way([run], out, None, force=force)
+    if folder.done:
+        _logger.info("This run is done already, so its result is reused. --force does it again.")
+        return folder
+    tasks = task_graph([run], out)
+    prepare_data(tasks, _logger.info)
+    run.enlist(out)
+    for task in tasks:
+        execute(task, out, on_error=_post_mortem if debug else lambda: None)
     if not folder.done:
         raise MwpbenchError(f"{run.id} failed: {folder.read_failure()}\nLog: {folder.log}")
     return folder
+
+
+def _post_mortem() -> None:
+    import pdb
+
+    traceback.print_exc()
+    pdb.post_mortem()
 
 
 def planned_runs(

@@ -106,6 +106,7 @@ def _add_run_commands(commands: _Commands) -> None:
         "--jobs", "at most N runs at once (default: by cores and GPUs)", type=int, metavar="N"
     )
     sweep.switch("--dry-run", "list the runs, estimate their time and disk, and start nothing")
+    sweep.switch("--force", "do the runs afresh, even those that are done")
     _add_evaluations(sweep, "also test each run on")
     _add_reading(sweep)
     _add_json(sweep)
@@ -135,6 +136,8 @@ def _add_run_commands(commands: _Commands) -> None:
     run = commands.add("run", "Do one run, in this process.", runs.run)
     run.add_argument("overrides", nargs="*", metavar="key=value")
     run.flag("--out", _OUT_HELP, metavar="DIR", default="results")
+    run.switch("--force", "do it afresh, even if it is done")
+    run.switch("--pdb", "stop in the debugger at an exception")
     _add_reading(run)
     _add_json(run)
 
@@ -151,7 +154,18 @@ def _add_run_commands(commands: _Commands) -> None:
         parser.add_argument("folder", metavar="DIR", nargs="?", default="results", help=_OUT_HELP)
         _add_json(parser)
 
-    _add_json(commands.add("list", "Show what can be run.", runs.list_names))
+    remove = commands.add("remove", "Take a cell out of a sweep and its report.", sweeps.remove)
+    remove.add_argument("cell", metavar="CELL", help=_CELL_HELP)
+    remove.flag("--dataset", "which of a sweep's datasets to take", metavar="D")
+    remove.flag("--preset", "which of a sweep's presets to take", metavar="P")
+    remove.flag("--split", "test or valid", metavar="S")
+    remove.switch("--dry-run", "only say what would go")
+    _add_json(remove)
+
+    listing = commands.add("list", "Show what can be run, or a cell's settings.", runs.list_names)
+    about = "show the settings of this dataset, preset, backbone and method"
+    listing.add_argument("overrides", nargs="*", metavar="axis=name", help=about)
+    _add_json(listing)
     doctor = commands.add("doctor", "Check that this machine can run it.", runs.doctor)
     doctor.flag("--cluster", _CLUSTER_HELP, metavar="NAME|FILE")
     doctor.add_argument("overrides", nargs="*", metavar="cluster.key=value")

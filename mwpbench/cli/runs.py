@@ -8,6 +8,7 @@ import mwpbench
 from mwpbench.cli.output import print_figures, print_json, show, showing_progress
 from mwpbench.cli.sweeps import chosen_cluster
 from mwpbench.config.overrides import parse_overrides
+from mwpbench.settings import as_typed
 
 # Chinese has no spaces between its words.
 _HAS_SEVERAL_WORDS = re.compile(r"\s|[\u4e00-\u9fff].{4,}[\u4e00-\u9fff]")
@@ -15,7 +16,10 @@ _HAS_SEVERAL_WORDS = re.compile(r"\s|[\u4e00-\u9fff].{4,}[\u4e00-\u9fff]")
 
 def run(arguments: Namespace) -> int:
     with showing_progress():
-        result = mwpbench.run_one(parse_overrides(arguments.overrides), out=arguments.out)
+        overrides = parse_overrides(arguments.overrides)
+        result = mwpbench.run_one(
+            overrides, out=arguments.out, force=arguments.force, pdb=arguments.pdb
+        )
     if arguments.json:
         print_json(result)
     else:
@@ -45,11 +49,25 @@ def solve(arguments: Namespace) -> int:
 
 
 def list_names(arguments: Namespace) -> int:
+    if arguments.overrides:
+        return _list_settings(arguments)
     names = mwpbench.list_names()
     if arguments.json:
         print_json(names)
     else:
         print_figures({group: ", ".join(listed) for group, listed in names.items()})
+    return 0
+
+
+def _list_settings(arguments: Namespace) -> int:
+    settings = mwpbench.list_settings(parse_overrides(arguments.overrides))
+    if arguments.json:
+        print_json(settings)
+        return 0
+    for setting in settings:
+        show(f"{setting['name']}={as_typed(setting['default'])}  ({setting['values']})")
+        if setting["about"]:
+            show(f"    {setting['about']}")
     return 0
 
 

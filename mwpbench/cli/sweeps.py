@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import redirect_stdout
 from dataclasses import asdict
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -32,13 +33,15 @@ def sweep(arguments: Namespace) -> int:
     where = {"out": arguments.out, "records": arguments.records, "jobs": arguments.jobs}
     where |= {"on": arguments.on, "probes": arguments.probe}
     if arguments.dry_run:
+        if arguments.force:
+            arguments.parser.error("--dry-run starts nothing, so it takes no --force")
         site: dict[str, Any] = {"cluster": cluster, "options": options}
         _show_estimate(
             arguments, mwpbench.estimate_sweep(arguments.grid, overrides, **site, **where)
         )
         return 0
     if cluster == LOCAL:
-        result = mwpbench.run_sweep(arguments.grid, overrides, **where)
+        result = mwpbench.run_sweep(arguments.grid, overrides, force=arguments.force, **where)
         return _show_ending(arguments, result.status, result.report, {"ran": result.ran})
     try:
         sent = mwpbench.submit_sweep(
@@ -47,6 +50,7 @@ def sweep(arguments: Namespace) -> int:
             cluster=cluster,
             options=options,
             wait=arguments.wait,
+            force=arguments.force,
             **where,
         )
     except KeyboardInterrupt:
@@ -132,6 +136,15 @@ def cancel(arguments: Namespace) -> int:
         print_json({"cancelled": stopped})
     else:
         show(f"Runs cancelled: {stopped}. The sweep's own command takes them up again.")
+    return 0
+
+
+def remove(arguments: Namespace) -> int:
+    given = {name: getattr(arguments, name) for name in ("dataset", "preset", "split", "dry_run")}
+    say = partial(show, file=sys.stderr if arguments.json else sys.stdout, flush=True)
+    going = mwpbench.remove(arguments.cell, say=say, **given)
+    if arguments.json:
+        print_json(going)
     return 0
 
 

@@ -1,29 +1,21 @@
 """The settings of one dataset, preset, backbone and method, with overrides checked and applied."""
 
-import contextlib
-import math
-import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
-from mwpbench.config.components import NO_BACKBONE, Component, flatten, load_base, load_component
-from mwpbench.errors import MwpbenchError, excerpt, unknown
-
-# Settings that the harness acts on. A config with one of the last three gets parses, a knowledge
-# base, or (at "annotations") the equations, whereupon an answer-only method is ranked apart.
-TRAIN_FILE = "dataset.train_file"
-TRAIN_SHARE = "dataset.train_share"
-TUNED = "tuning_trials"
-PARSER = "parser"
-KNOWLEDGE = "method.knowledge"
-PRETRAIN = "method.pretrain"
-# Those of a method that prompts a model: the model, its server, the training examples in a prompt,
-# and the requests for each problem.
-MODEL, SERVER, SHOTS, SAMPLES = (f"method.{key}" for key in ("model", "url", "shots", "samples"))
-_TYPE_NAMES = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
+from mwpbench.config.components import (
+    NO_BACKBONE,
+    Component,
+    common_components,
+    flatten,
+    load_component,
+)
+from mwpbench.config.declarations import declared_by_classes, declared_by_keys
+from mwpbench.errors import MwpbenchError, unknown
+from mwpbench.run_settings import CELL_AXES
+from mwpbench.settings import Setting
 
 
 @dataclass(frozen=True)
@@ -58,76 +50,96 @@ class Cell:
 
     @cached_property
     def layers(self) -> tuple[Component, ...]:
-        return load_base(), self.preset, self.backbone, self.method
+        """Its configs, in the order in which their values apply."""
+        return *common_components(), self.preset, self.backbone, self.method
+
+    @cached_property
+    def schema(self) -> dict[str, Setting]:
+        """Each setting that this cell has, by dotted name, with the cell's own default."""
+        declared, values = self._declarations_and_values()
+        for layer in self.layers:
+            for key, facts in declared_by_keys(layer).items():
+                if key in declared:
+                    declared[key] = replace(declared[key], **facts)
+        ignored = tuple(self.method.ignores)
+        try:
+            return {
+                key: replace(declared[key], default=declared[key].checked(key, value))
+                for key, value in values.items()
+                if not key.startswith(ignored)
+            }
+        except MwpbenchError as error:
+            raise MwpbenchError(f"in {self._configs}: {error}") from None
 
     @cached_property
     def defaults(self) -> dict[str, Any]:
-        """Every setting that this cell has, by dotted name. Later layers win, and `cases` last."""
-        settings: dict[str, Any] = {}
-        names = self.names | {"dataset": self.kind or self.dataset}
-        names["preset"] = self.preset.like or self.preset.name
-        for layer in self.layers:
-            settings |= flatten(layer.settings)
-            for axis, cases in layer.when.items():
-                settings |= flatten(cases.get(names[axis], {}))
-        for case in (case for layer in self.layers for case in layer.cases):
-            if all(name in case.get(axis, [name]) for axis, name in names.items()):
-                settings |= {key: value for key, value in flatten(case).items() if key in settings}
-        ignored = tuple(self.method.ignores)
-        return {key: value for key, value in settings.items() if not key.startswith(ignored)}
-
-    @cached_property
-    def neutral(self) -> dict[str, Any]:
-        """Values at which a setting changes nothing, and so is left out of the run id."""
-        return {
-            key: value for layer in self.layers for key, value in flatten(layer.neutral).items()
-        }
-
-    @cached_property
-    def not_in_id(self) -> set[str]:
-        """The settings that say where things are or how the machine is used, not what results."""
-        return {key for layer in self.layers for key in layer.not_in_id}
-
-    @cached_property
-    def pins(self) -> dict[str, str]:
-        """The settings that name a model or a file, each with the function that pins it."""
-        named = {key: target for layer in self.layers for key, target in layer.pins.items()}
-        return {key: target for key, target in named.items() if key in self.defaults}
+        return {key: setting.default for key, setting in self.schema.items()}
 
     def settings(self, overrides: Mapping[str, Any]) -> dict[str, Any]:
         """The defaults, changed by those of `overrides` that this cell has."""
-        settings = dict(self.defaults)
-        for key in overrides.keys() & settings.keys():
-            settings[key] = typed(key, overrides[key], like=settings[key])
-            for layer in self.layers:
-                check_limits(key, settings[key], layer.limits.get(key, {}))
-        return settings
+        given = overrides.keys() & self.schema.keys()
+        return self.defaults | {key: self.schema[key].checked(key, overrides[key]) for key in given}
 
+    @cached_property
+    def retired(self) -> dict[str, Any]:
+        """The settings that its configs no longer have, but its ids still count."""
+        cases = (case for layer in self.layers for case in layer.retired)
+        names = {axis: {self.names[axis], name} for axis, name in self._known_as.items()}
+        return {
+            key: value
+            for case in cases
+            if all(names[axis].intersection(case.get(axis, names[axis])) for axis in CELL_AXES)
+            for key, value in flatten(case).items()
+            if key not in CELL_AXES
+        }
 
-def typed(key: str, value: Any, *, like: Any) -> Any:
-    """Convert a setting to the type of `like`, or refuse it. `1` and `1.0` must make one run."""
-    if like is None:
-        return value
-    if type(like) is str and isinstance(value, Path):
-        return str(value)
-    if type(like) is float and type(value) in (int, str):
-        # YAML reads 1e-3 as text.
-        with contextlib.suppress(OverflowError, ValueError):
-            value = float(value)
-    if type(value) is not type(like) or (type(value) is float and not math.isfinite(value)):
-        wanted = _TYPE_NAMES.get(type(like), f"a {type(like).__name__}")
-        raise MwpbenchError(f"{key} should be {wanted}, not {excerpt(value)}")
-    return value
+    @cached_property
+    def as_published(self) -> "Cell | None":
+        """The same cell at the preset of its method's paper; None if that names none."""
+        preset = self.method.published_as
+        return replace(self, preset=load_component("preset", preset)) if preset else None
 
+    def _declarations_and_values(self) -> tuple[dict[str, Setting], dict[str, Any]]:
+        """Apply the layers, of which later ones win, and then all their `cases`.
 
-def check_limits(key: str, value: Any, limits: Mapping[str, Any]) -> None:
-    """Refuse a value outside the `choices`, `pattern`, `min` or `max` of `limits`."""
-    if "choices" in limits and value not in limits["choices"]:
-        raise unknown(key, str(value), map(str, limits["choices"]))
-    if "pattern" in limits and not re.fullmatch(limits["pattern"], str(value)):
-        like = limits.get("like", limits["pattern"])
-        raise MwpbenchError(f"{key} should be {like}, not {excerpt(value)}")
-    if "min" in limits and value < limits["min"]:
-        raise MwpbenchError(f"{key} should be at least {limits['min']}, not {excerpt(value)}")
-    if "max" in limits and value > limits["max"]:
-        raise MwpbenchError(f"{key} should be at most {limits['max']}, not {excerpt(value)}")
+        A value for a setting that no class declares is a declaration too, of that value's type.
+        """
+        declared: dict[str, Setting] = {}
+        values: dict[str, Any] = {}
+        for layer in self.layers:
+            own = declared_by_classes(layer)
+            declared |= own
+            values |= {key: setting.default for key, setting in own.items() if not setting.opt_in}
+            for key, value in self._values_of(layer).items():
+                if key not in declared:
+                    self._check_new(key, declared)
+                    declared[key] = Setting.like_value(value)
+                values[key] = value
+        for case in (case for layer in self.layers for case in layer.cases):
+            if all(name in case.get(axis, [name]) for axis, name in self._known_as.items()):
+                values |= {key: value for key, value in flatten(case).items() if key in values}
+        return declared, values
+
+    def _values_of(self, layer: Component) -> dict[str, Any]:
+        """The values that a config gives this cell under `settings` and `when`."""
+        values = flatten(layer.settings)
+        for axis, by_name in layer.when.items():
+            values |= flatten(by_name.get(self._known_as[axis], {}))
+        return values
+
+    def _check_new(self, key: str, declared: Mapping[str, Setting]) -> None:
+        """Refuse a new setting among the common ones, where no backbone would ever read it."""
+        common = (key for layer in common_components() for key in declared_by_classes(layer))
+        sections = tuple({name.partition(".")[0] + "." for name in common})
+        if key.startswith(sections) and not self.method.standalone:
+            raise MwpbenchError(f"in {self._configs}: {unknown('setting', key, declared)}")
+
+    @property
+    def _known_as(self) -> dict[str, str]:
+        """Its names as conditions in configs know them."""
+        preset = self.preset.like or self.preset.name
+        return self.names | {"dataset": self.kind or self.dataset, "preset": preset}
+
+    @property
+    def _configs(self) -> str:
+        return f"the configs {self.preset.name}, {self.backbone.name} and {self.method.name}"

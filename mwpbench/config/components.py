@@ -3,20 +3,28 @@
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-from mwpbench.config.discovery import HARNESS_FOLDER, canonical_name, config_files, config_folders
+from mwpbench.config.discovery import (
+    HARNESS_FOLDER,
+    canonical_name,
+    config_files,
+    config_folders,
+    plugin_folders,
+)
+from mwpbench.config.yaml_file import read_yaml
 from mwpbench.errors import MwpbenchError, unknown
+from mwpbench.run_settings import CELL_AXES
+from mwpbench.solver import SUPERVISIONS
 
 T = TypeVar("T")
 
-SUPERVISIONS = ("equations", "answers", "annotations", "none")
-CELL_AXES = ("dataset", "preset", "backbone", "method")
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,39}")
 _NOTE_PLACES = ("table", "search")
+_LIMITS = ("min", "max", "choices", "pattern", "like")
 
 
 @dataclass  # OmegaConf cannot fill a frozen class within another
@@ -38,9 +46,11 @@ class Component:
 
     name: str
     title: str
+    group: str = ""  # `preset`, `backbone` or `method`; or the name of a common config
     citation: str | None = None
     version: int = 1
-    unstated_version: int | None = None  # of records that state none, which else get no label
+    loads_versions: list[int] = field(default_factory=list)  # earlier ones whose models still work
+    declares: list[str] = field(default_factory=list)  # its Settings classes, as `module:Class`
     target: str | None = None
     solver: str | None = None
     supervision: str | None = None
@@ -62,17 +72,17 @@ class Component:
     notes: dict[str, str] = field(default_factory=dict)  # for below its `table`, or `search` curves
     settings: dict[str, Any] = field(default_factory=dict)
     when: dict[str, dict[str, dict[str, Any]]] = field(default_factory=dict)
+    # Prefixes of the common settings that a method has no use for, such as `train.`.
+    ignores: list[str] = field(default_factory=list)
+    # Settings that it no longer has, written as `cases` are. Ids still count them at these values,
+    # so that finished runs are not done again.
+    retired: list[dict[str, Any]] = field(default_factory=list)
+    # The next six declare in YAML what a Settings class would. Setting explains each.
     limits: dict[str, dict[str, Any]] = field(default_factory=dict)
     neutral: dict[str, Any] = field(default_factory=dict)
-    not_in_id: list[str] = field(default_factory=list)  # settings that cannot change a result
-    # Settings that have no default. `all` leaves the config out unless they are given.
+    not_in_id: list[str] = field(default_factory=list)
     requires: list[str] = field(default_factory=list)
-    # Prefixes of the preset's settings that a method has no use for, such as `train.`.
-    ignores: list[str] = field(default_factory=list)
-    # For a setting that names a model or a file, a `module:function`. From the settings and the
-    # language it returns a Pinned, or None, when the run is planned.
     pins: dict[str, str] = field(default_factory=dict)
-    # Settings whose change puts a run on a leaderboard of its own.
     ranked_apart: list[str] = field(default_factory=list)
     stages: dict[str, StageConfig] = field(default_factory=dict)
 
@@ -81,6 +91,9 @@ class Component:
 class DefaultComponents:
     """The names to use where a command or a config gives none."""
 
+    preset: str = ""  # of a sweep
+    quick_preset: str = ""  # of the contract tests and `doctor --train`
+    published_preset: str = ""  # the one that has the papers' sizes
     backbone: str = ""  # of a sweep, and the baseline of the other backbones
     method: str = ""  # of a sweep
     labelling_method: str = ""  # of `mwpbench label`
@@ -88,25 +101,51 @@ class DefaultComponents:
 
 
 # What a method that is `standalone` has in a backbone's place.
-NO_BACKBONE = Component("none", "")
+NO_BACKBONE = Component("none", "", "backbone")
 
 
-def load_base() -> Component:
-    """The settings that every run has."""
-    return _load(HARNESS_FOLDER / "base.yaml", None, (HARNESS_FOLDER,))
+def common_components() -> tuple[Component, ...]:
+    """What every cell has: the harness's `base.yaml`, and each config folder's `common.yaml`."""
+    return _common_components(config_folders())
+
+
+@cache
+def _common_components(folders: tuple[Path, ...]) -> tuple[Component, ...]:
+    paths = [HARNESS_FOLDER / "base.yaml", *(folder / "common.yaml" for folder in folders)]
+    components = []
+    for number, path in enumerate(filter(Path.exists, paths)):
+        group = path.stem if number < 2 else f"{path.stem}-{number}"
+        names = {"name": path.stem, "title": path.stem, "group": group}
+        components.append(_typed(Component, _plain(path) | names, path))
+    return tuple(components)
 
 
 def load_component(group: str, name: str) -> Component:
-    return _load(config_files(group)[canonical_name(group, name)], group, config_folders())
+    path = config_files(group)[canonical_name(group, name)]
+    # A plug-in's config may be edited while a notebook goes on running.
+    edits = [file.stat().st_mtime_ns for at in plugin_folders() for file in at.glob(f"{group}/*")]
+    return _load(path, group, config_folders(), tuple(edits))
 
 
 def default_components() -> DefaultComponents:
-    """Read `default_components.yaml` from the last config folder that has one."""
-    from omegaconf import OmegaConf
+    """Read each config folder's `default_components.yaml`. A later one's names win."""
+    return _default_components(config_folders())
 
-    files = (folder / "default_components.yaml" for folder in reversed(config_folders()))
-    path = next(filter(Path.exists, files), None)
-    return _typed(DefaultComponents, OmegaConf.load(path), path) if path else DefaultComponents()
+
+@cache
+def _default_components(folders: tuple[Path, ...]) -> DefaultComponents:
+    named = DefaultComponents()
+    for path in filter(Path.exists, (folder / "default_components.yaml" for folder in folders)):
+        named = _typed(DefaultComponents, asdict(named) | _plain(path), path)
+    return named
+
+
+def _plain(path: Path) -> dict[str, Any]:
+    """Read a config that has no `defaults` to compose."""
+    content = read_yaml(path, "config")
+    if not isinstance(content, dict):
+        raise MwpbenchError(f"{path}: it should map keys to values")
+    return content
 
 
 def flatten(nested: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -121,8 +160,14 @@ def flatten(nested: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 
 
 @cache
-def _load(path: Path, group: str | None, folders: tuple[Path, ...]) -> Component:
-    content = {"title": path.stem, **_compose(path, group, folders), "name": path.stem}
+def _load(path: Path, group: str, folders: tuple[Path, ...], edits: tuple[int, ...]) -> Component:
+    """Load a config. The times of `edits` serve only to keep the cache fresh."""
+    content = {
+        "title": path.stem,
+        **_compose(path, group, folders),
+        "name": path.stem,
+        "group": group,
+    }
     component = _typed(Component, content, path)
     try:
         _check(component, group)
@@ -131,7 +176,7 @@ def _load(path: Path, group: str | None, folders: tuple[Path, ...]) -> Component
     return component
 
 
-def _compose(path: Path, group: str | None, folders: tuple[Path, ...]) -> dict[str, Any]:
+def _compose(path: Path, group: str, folders: tuple[Path, ...]) -> dict[str, Any]:
     """Compose one file with its `defaults`. Cells merge the results, as composing is slow."""
     import yaml
     from hydra import compose, initialize_config_dir
@@ -146,14 +191,13 @@ def _compose(path: Path, group: str | None, folders: tuple[Path, ...]) -> dict[s
     GlobalHydra.instance().clear()
     try:
         with initialize_config_dir(str(folders[0]), version_base="1.3"):
-            chosen = [f"+{group}='{path.stem}'"] if group else []
-            config = compose("base", [f"hydra.searchpath={search_path}", *chosen])
+            config = compose("base", [f"hydra.searchpath={search_path}", f"+{group}='{path.stem}'"])
         content: Any = OmegaConf.to_container(config, resolve=True)
     except (HydraException, OmegaConfBaseException, ValueError, yaml.YAMLError) as error:
         raise MwpbenchError(f"{path}: {error}") from None
     finally:
         restore_gh_from_backup(callers_hydra)
-    return content.get(group, {}) if group else content
+    return content.get(group, {})
 
 
 def _typed(schema: type[T], content: Any, path: Path) -> T:
@@ -176,13 +220,16 @@ def _typed(schema: type[T], content: Any, path: Path) -> T:
     return filled
 
 
-def _check(component: Component, group: str | None) -> None:
+def _check(component: Component, group: str) -> None:
     for name in component.name, *component.stages:
         if not _NAME.fullmatch(name):
             raise MwpbenchError(f"'{name}' should be up to 40 lower-case letters, digits, - and _")
     for axis in component.when.keys() - CELL_AXES:
         raise unknown("condition", axis, CELL_AXES)
-    for case in component.cases:
+    for limits in component.limits.values():
+        for limit in limits.keys() - _LIMITS:
+            raise unknown("limit", limit, _LIMITS)
+    for case in *component.cases, *component.retired:
         if axes := [axis for axis in CELL_AXES if not isinstance(case.get(axis, []), list)]:
             raise MwpbenchError(f"in 'cases', '{axes[0]}' should be a list of names")
     for place in component.notes.keys() - _NOTE_PLACES:

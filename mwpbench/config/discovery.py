@@ -11,12 +11,13 @@ from typing import Any
 
 from mwpbench.errors import MwpbenchError, unknown
 
-ENTRY_POINTS = "mwpbench.configs"
 HARNESS_FOLDER = Path(__file__).parent.parent / "conf"
+
+_added_to_path: list[str] = []
 
 
 def config_folders() -> tuple[Path, ...]:
-    return (HARNESS_FOLDER, *_installed_folders(), *plugin_folders())
+    return (HARNESS_FOLDER, *installed_folders("mwpbench.configs"), *plugin_folders())
 
 
 def config_files(group: str) -> dict[str, Path]:
@@ -47,13 +48,21 @@ def canonical_name(group: str, name: str) -> str:
 
 def import_target(target: str) -> Any:
     """Import the object that a config names as `module:name`."""
-    sys.path += [str(folder) for folder in plugin_folders() if str(folder) not in sys.path]
+    make_plugins_importable()
     return pkgutil.resolve_name(target)
 
 
+def make_plugins_importable() -> None:
+    """Put the plug-in folders at the end of `sys.path`, in place of any earlier ones."""
+    sys.path[:] = [entry for entry in sys.path if entry not in _added_to_path]
+    _added_to_path[:] = [str(folder) for folder in plugin_folders() if str(folder) not in sys.path]
+    sys.path += _added_to_path
+
+
 @cache
-def _installed_folders() -> tuple[Path, ...]:
-    packages = sorted({entry.value for entry in metadata.entry_points(group=ENTRY_POINTS)})
+def installed_folders(entry_points: str) -> tuple[Path, ...]:
+    """The folders of the packages that are registered under this group of entry points."""
+    packages = sorted({entry.value for entry in metadata.entry_points(group=entry_points)})
     return tuple(Path(str(resources.files(package))) for package in packages)
 
 

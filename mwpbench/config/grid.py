@@ -1,6 +1,5 @@
 """Grid files: YAML that gives each key a value or a list of values."""
 
-import os
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -8,12 +7,12 @@ from typing import Any
 import msgspec
 import yaml
 
-from mwpbench.config.cell import KNOWLEDGE, TRAIN_FILE
 from mwpbench.config.components import flatten
-from mwpbench.config.overrides import NAMES_OR_PATHS
+from mwpbench.config.overrides import Axis, is_beside
 from mwpbench.config.yaml_file import read_yaml
 from mwpbench.data.catalog import DATASETS
 from mwpbench.errors import MwpbenchError
+from mwpbench.run_settings import KNOWLEDGE, TRAIN_FILE
 
 Axes = dict[str, list[Any]]
 
@@ -49,19 +48,19 @@ def _axis(path: Path, key: str, value: Any) -> list[Any]:
         return [path.parent / Path(v).expanduser() if isinstance(v, str) else v for v in values]
     if key == KNOWLEDGE:  # likewise, but it may be a name
         return [path.parent / Path(v).expanduser() if _is_path(v) else v for v in values]
-    if isinstance(value, str) and "," in value and not _is_beside(path, value):
+    if isinstance(value, str) and "," in value and not is_beside(path.parent, value):
         with suppress(RecursionError, ValueError, yaml.YAMLError):  # as on the command line
             values = list(yaml.safe_load(f"[{value}]"))
-    if key in ("dataset", *NAMES_OR_PATHS):
-        return [path.parent / v if _is_beside(path, v) else v for v in values]
-    return values
+    if key == "dataset":
+        return [path.parent / v if _is_own_dataset(path.parent, v) else v for v in values]
+    axis = Axis(values)
+    axis.folder = path.parent
+    return axis
 
 
-def _is_beside(grid: Path, value: Any) -> bool:
+def _is_own_dataset(folder: Path, value: Any) -> bool:
     """Whether a value names a file or folder beside the grid file, and no built-in dataset."""
-    if not isinstance(value, str) or value.lower() in (*DATASETS, "all", ""):
-        return False
-    return "\0" not in value and os.access(grid.parent / value, os.F_OK)
+    return is_beside(folder, value) and value.lower() not in (*DATASETS, "all")
 
 
 def _is_path(value: Any) -> bool:

@@ -1,34 +1,50 @@
 """Reading `key=value` and `key=a,b,c` from a command line."""
 
 import itertools
-import json
 import os
 import re
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 from mwpbench.errors import MwpbenchError, excerpt
+from mwpbench.run_settings import CELL_AXES, TRAIN_FILE
+from mwpbench.settings import Setting
 
 MAX_RUNS = 100_000
 _WORDS = {"true": True, "false": False, "null": None}
 
-# The settings whose value is the name of something known, or else a path.
-NAMES_OR_PATHS = ("model.pretrained", "method.model", "method.prompt")
-# Hydra's grammar wants quotes around spaces, brackets and non-ASCII letters, which paths and
-# names are full of, so these keys do without it.
-_VERBATIM = (
-    "dataset",
-    "preset",
-    "backbone",
-    "method",
-    "dataset.train_file",
-    "dataset.columns",
-    "dataset.encoding",
-    "method.knowledge",
-    "method.constants",
-    "method.url",
-    *NAMES_OR_PATHS,
-)
+# They say how a user's files are read. They are no settings of a run, whose id has the problems.
+COLUMNS = "dataset.columns"
+ENCODING = "dataset.encoding"
+_NAMES = (*CELL_AXES, COLUMNS, ENCODING, TRAIN_FILE)
+
+# How a number, a truth value, null, a list, a quoted text or a call such as `range(5)` starts.
+_NOT_PLAIN_TEXT = re.compile(r"""[-+.\d\[{'"]|(?:true|false|null|inf|nan)\b|\w+\(""", re.IGNORECASE)
+
+
+class Axis(list[Any]):
+    """The values that a key is given, with what is needed to read them once its type is known."""
+
+    as_text: list[Any] | None = None  # from a command line: the same, if they were meant as text
+    folder: Path | None = None  # from a grid file: its folder
+
+
+def values_for(setting: Setting, values: list[Any]) -> list[Any]:
+    """An axis's values as this setting means them: `2024` may be a name, and `a.txt` a path."""
+    if not isinstance(values, Axis):
+        return values
+    if setting.kind is str and values.as_text is not None:
+        return values.as_text
+    if setting.is_path and (folder := values.folder):
+        return [folder / value if is_beside(folder, value) else value for value in values]
+    return values
+
+
+def is_beside(folder: Path, value: Any) -> bool:
+    """Whether a value names a file or a folder within `folder`."""
+    is_name = isinstance(value, str) and value and "\0" not in value
+    return bool(is_name) and os.access(folder / value, os.F_OK)
 
 
 def parse_overrides(arguments: Iterable[str]) -> dict[str, list[Any]]:
@@ -44,7 +60,7 @@ def parse_overrides(arguments: Iterable[str]) -> dict[str, list[Any]]:
             raise MwpbenchError(f"{excerpt(argument)} is not of the form key=value")
         if key in axes:
             raise MwpbenchError(f"{key} is given twice; for several values write {key}=a,b")
-        axes[key] = _verbatim(text) if key in _VERBATIM else _hydra_values(argument, text)
+        axes[key] = _axis(key, text)
     return axes
 
 
@@ -69,12 +85,23 @@ def parse_cluster_options(arguments: Iterable[str]) -> tuple[dict[str, Any], lis
     return options, others
 
 
-def _verbatim(text: str) -> list[Any]:
-    parts = [text] if os.access(text, os.F_OK) else text.split(",")
-    return [None if part == "null" else part.strip().strip("'\"") for part in parts]
+def _axis(key: str, text: str) -> Axis:
+    """Read a value by Hydra's grammar, unless it is plain text.
+
+    That grammar wants quotes around spaces, brackets and accents, which paths are full of.
+    """
+    parts = [text] if is_beside(Path(), text) else text.split(",")
+    verbatim = [None if part == "null" else part.strip().strip("'\"") for part in parts]
+    is_plain = key in _NAMES or not _NOT_PLAIN_TEXT.match(text)
+    parsed = None if is_plain else _hydra_values(text)
+    axis = Axis(verbatim if parsed is None else parsed)
+    if not all(isinstance(value, str) for value in axis):
+        axis.as_text = verbatim
+    return axis
 
 
-def _hydra_values(argument: str, text: str) -> list[Any]:
+def _hydra_values(text: str) -> list[Any] | None:
+    """The values that Hydra reads; None if it cannot."""
     from hydra.core.override_parser.overrides_parser import OverridesParser
     from hydra.core.override_parser.types import QuotedString
     from hydra.errors import HydraException
@@ -85,12 +112,5 @@ def _hydra_values(argument: str, text: str) -> list[Any]:
             return [override.value()]
         values = list(itertools.islice(override.sweep_iterator(), MAX_RUNS + 1))
     except (HydraException, RecursionError, ValueError):
-        raise MwpbenchError(
-            f"cannot read the value in {excerpt(argument)}; write key=1, key=1,2 or key=range(3)"
-        ) from None
+        return None
     return [value.text if isinstance(value, QuotedString) else value for value in values]
-
-
-def as_typed(value: Any) -> str:
-    """A setting's value as it would be typed after `key=`."""
-    return value if isinstance(value, str) else json.dumps(value)

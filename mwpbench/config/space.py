@@ -7,9 +7,9 @@ from typing import Any, TypeAlias
 
 import msgspec
 
-from mwpbench.config.components import CELL_AXES
 from mwpbench.config.yaml_file import read_yaml
 from mwpbench.errors import MwpbenchError
+from mwpbench.run_settings import CELL_AXES
 
 _PROTOCOL = (*CELL_AXES, "fold", "seed", "validate")
 

@@ -43,9 +43,14 @@ class Contents:
     options: ReadOptions  # that it was read with; of `--columns`, those that its files have
 
     @property
+    def key(self) -> str:
+        """The start of its digest, by which records and pages know it."""
+        return self.digest[:8]
+
+    @property
     def label(self) -> str:
         """What a run's protocol ends in, to say which contents it is of."""
-        return f"(contents {self.digest[:8]})"
+        return f"(contents {self.key})"
 
 
 @dataclass(frozen=True, eq=False)

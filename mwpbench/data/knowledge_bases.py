@@ -79,8 +79,7 @@ class KnowledgeSource:
     def load(self) -> KnowledgeBase:
         tokens = {(_as_token(a), _as_token(b)) for a, b in self._edges()}
         edges = sorted((a, b) for a, b in tokens if a and b and a != b)
-        pairs = sorted({(min(edge), max(edge)) for edge in edges})
-        return KnowledgeBase(self.title, tuple(pairs), tuple(edges))
+        return KnowledgeBase(self.title, tuple(edges))
 
     def _edges(self) -> list[tuple[str, str]]:
         if isinstance(self.origin, UserFile):

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from statistics import fmean
 
-from mwpbench.config.overrides import as_typed
 from mwpbench.report.blocks import NOTHING, Block, Heading, Table, Text, percent
+from mwpbench.report.published import departures_text
 from mwpbench.report.tables import table_order
 from mwpbench.results.boards import Board, CellRuns
-from mwpbench.results.departures import departures
+from mwpbench.settings import as_typed
 from mwpbench.store.folders import RECORDS
 
 
@@ -24,7 +24,8 @@ def conditions(board: Board) -> str:
     if len(seeds) > 3 and seeds[-1] - seeds[0] == len(seeds) - 1:
         sentences.append(f"Seeds {seeds[0]} to {seeds[-1]}.")
     elif seeds:
-        sentences.append(f"Seed{'s' * (len(seeds) > 1)} {str(seeds)[1:-1]}.")
+        word = "Seeds" if len(seeds) > 1 else "Seed"
+        sentences.append(f"{word} {', '.join(map(str, seeds))}.")
     trained = (cell for cell in board.cells.values() if not cell.is_external)
     made = [result.made_with for cell in trained for result in cell.results]
     facts = {
@@ -72,12 +73,6 @@ def substitutes(board: Board) -> list[str]:
     ]
 
 
-def departures_text(cell: CellRuns) -> str:
-    """The settings in which a cell's method departs from its paper, with the paper's value."""
-    pairs = ((key, *map(as_typed, values)) for key, values in departures(cell).items())
-    return ", ".join(f"{key}={ours} ({theirs})" for key, ours, theirs in pairs)
-
-
 def departure_blocks(board: Board) -> list[Block]:
     """A table with a row for each method that departs, or for each way in which it does."""
     backbones: dict[tuple[str, str], dict[str, None]] = {}
@@ -98,8 +93,10 @@ def unfinished_cells(board: Board) -> list[str]:
     for cell in board.cells.values():
         counted, done, planned = len(cell.counted), len(cell.finished), len(cell.records)
         if counted < planned:
-            partly = f", and {counted} counted (a seed counts with all its folds)"
-            lines.append(f"{cell.title}: {done} of {planned} runs done{partly * (counted < done)}")
+            line = f"{cell.title}: {done} of {planned} runs done"
+            if counted < done:
+                line += f", and {counted} counted (a seed counts with all its folds)"
+            lines.append(line)
     return lines
 
 

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from mwpbench.data.catalog import DATASETS
 from mwpbench.report.blocks import Block, Heading, Table, Text
 from mwpbench.results.boards import Board, CellRuns
-from mwpbench.results.departures import installed
 
 _ALSO = (
     "Also cite any knowledge base, encoder or language model that the datasets' pages name. "
@@ -26,12 +25,11 @@ def citations_page(boards: Iterable[Board]) -> list[Block]:
 
 
 def _sources(cell: CellRuns) -> Iterator[tuple[str, str]]:
-    """Yield (citation, title) for its datasets, and for its configs where they are installed."""
+    """Yield (citation, title) for its datasets, its backbone and its method."""
     run = cell.info
     named = [run.dataset, *([run.evaluation.trained_on] if run.evaluation else [])]
     for name in (name for name in named if name in DATASETS):
         for source in name, *DATASETS[name].made_from:
             yield DATASETS[source].citation, DATASETS[source].title
-    for group, name in {"backbone": run.backbone, "method": run.method}.items():
-        if not cell.is_external and (component := installed(group, name)).citation:
-            yield component.citation, component.title
+    for axis, citation in cell.presentation.citations.items():
+        yield citation, getattr(run.titles, axis)

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from itertools import groupby
 from statistics import fmean
 
-from mwpbench.config.claims import Claim, Paper, Term, load_papers
-from mwpbench.config.overrides import as_typed
 from mwpbench.report.blocks import Block, Heading, Table, Text, percent, shown_difference
 from mwpbench.report.tables import page_stem
-from mwpbench.results.boards import Board
+from mwpbench.results.boards import Board, CellRuns
 from mwpbench.results.claims import NOT_TESTED, SEEDS_NEEDED, Evidence, gather, verdict
-from mwpbench.results.departures import installed
+from mwpbench.results.papers import MEASURES, Claim, Paper, Term
+from mwpbench.settings import as_typed
 
 _INTRODUCTION = (
     "A claim is tested only by runs with its paper's dataset, backbone, settings and metric, with "
@@ -20,19 +19,12 @@ _INTRODUCTION = (
     "outside. Intervals are corrected for the number of backbones. Other runs are related "
     "evidence, which neither confirms nor refutes a paper. Figures are in percent."
 )
-_MEASURES = {
-    "score": "the score of {}",
-    "policy": "the score of the policy of {}",
-    "solved": "the share of training problems solved by {}",
-    "precision": "the authors' Precision@50 of {}",
-    "rival-precision": "that of the best other ranking in the runs of {}",
-}
 
 
-def claims_page(boards: list[Board]) -> list[Block]:
+def claims_page(boards: list[Board], papers: list[Paper]) -> list[Block]:
     """A section for each paper that these boards bear on; nothing if there is none."""
     blocks: list[Block] = []
-    for paper in load_papers():
+    for paper in papers:
         found = [(claim, gather(paper, claim, boards)) for claim in paper.claims]
         if any(evidence for _, evidence in found):
             blocks += [Heading(paper.title, 2), _verdicts(paper, found)]
@@ -55,8 +47,11 @@ def _section(claim: Claim, evidence: list[Evidence]) -> Iterator[Block]:
     if not evidence:
         return
     yield Heading(claim.text)
-    bounds = f"above {claim.above:g}" + f" and below {claim.below:g}" * math.isfinite(claim.below)
-    terms = f"A is {_described(claim.first)}, and B {_described(claim.second)}"
+    bounds = f"above {claim.above:g}"
+    if math.isfinite(claim.below):
+        bounds += f" and below {claim.below:g}"
+    first, second = map(_described, (claim.first, claim.second), evidence[0].cells)
+    terms = f"A is {first}, and B {second}"
     yield f"{terms}. {_formula(claim)} should be {bounds}."
     tests = [
         _row(claim, [test])
@@ -98,6 +93,7 @@ def _formula(claim: Claim) -> str:
     return "A − B" if claim.times == 1 else f"A − {claim.times:g} B"
 
 
-def _described(term: Term) -> str:
+def _described(term: Term, cell: CellRuns) -> str:
     changes = (f" with {key}={as_typed(value)}" for key, value in term.settings.items())
-    return _MEASURES[term.measure].format(installed("method", term.method).title + "".join(changes))
+    words = term.about or MEASURES[term.measure]
+    return words.replace("{}", cell.info.titles.method + "".join(changes))

@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mwpbench.config.cell import TRAIN_SHARE
 from mwpbench.report.blocks import NOTHING, Block, Picture, Table
+from mwpbench.report.marks import mark_notes, marked_score
 from mwpbench.report.plotting import panels, shared_legend
-from mwpbench.report.tables import in_order, mark_notes, marked_score, metric_title, table_order
+from mwpbench.report.tables import in_order, metric_title, table_order
 from mwpbench.results.boards import Board, CellRuns
 from mwpbench.results.standings import Standing, measure
+from mwpbench.run_settings import TRAIN_SHARE
+from mwpbench.settings import as_overrides
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -50,8 +52,8 @@ def learning_curve_blocks(board: Board, stem: str) -> Iterator[Block]:
     lines: dict[str, dict[float, Standing]] = defaultdict(dict)
     for cell in sorted(board.cells.values(), key=table_order):
         if cell.finished and cell.folds == board.most_folds and cell.results[0].problems.train:
-            others = sorted(e for e in cell.overrides if not e.startswith(f"{TRAIN_SHARE}="))
-            name = " ".join([cell.title.removesuffix(f" ({cell.variant})"), *others])
+            others = {key: value for key, value in cell.label.items() if key != TRAIN_SHARE}
+            name = f"{cell.solver_title} {as_overrides(others)}".strip()
             lines[name][cell.train_share] = measure(board, cell, board.info.metric)
     curves = {name: dict(sorted(line.items())) for name, line in lines.items() if len(line) > 1}
     shares = sorted({share for curve in curves.values() for share in curve})

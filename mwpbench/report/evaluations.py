@@ -1,18 +1,13 @@
 """The tables of robustness and of transfer, from the evaluations of trained runs."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from mwpbench.data.probes import PROBES
 from mwpbench.report.about import repeated_shares
 from mwpbench.report.blocks import NOTHING, Table, Text, percent, shown_difference
-from mwpbench.report.tables import (
-    ONE_SEED_FOOTNOTE,
-    about_preset,
-    cell_page,
-    marked_score,
-    table_order,
-)
+from mwpbench.report.marks import ONE_SEED_FOOTNOTE, cell_page, marked_score, of_folds
+from mwpbench.report.tables import about_preset, table_order
 from mwpbench.results.boards import Board, CellRuns
 from mwpbench.results.standings import measure
 from mwpbench.scoring.outcome import UNPROBED
@@ -23,38 +18,59 @@ _METRIC = "answer_accuracy"
 
 def robustness_tables(boards: list[Board]) -> Iterator[Table]:
     """A table for each dataset and preset: each cell's accuracy and change under each probe."""
-    by_title: dict[str, dict[str, Board]] = defaultdict(dict)
+    tables: list[list[Board]] = []
     for board in boards:
         if board.probe and board.problems:
-            by_title[board.title.replace(f", probe {board.probe}", "")][board.probe] = board
-    for title, probed in by_title.items():
-        names = sorted(probed, key=[*PROBES, *probed].index)
-        entries = {
-            (cell.title, name): (cell, _change(probed[name], cell))
-            for name in names
-            for cell in probed[name].cells.values()
-            if cell.finished
-        }
-        cells = sorted((cell for cell, _ in entries.values()), key=table_order)
-        rows = [
-            {"Solver": solver}
-            | {_heading(n): entries.get((solver, n), (None, NOTHING))[1] for n in names}
-            for solver in dict.fromkeys(cell.title for cell in cells)
-        ]
-        info, has_seeds = cells[0].info, any(len(cell.seeds) > 1 for cell in cells)
-        notes = [
-            "Each entry is the accuracy on the problems that a probe applies to, before → after "
-            f"it, then the change with a 95% interval over problems{' and seeds' * has_seeds}.",
-            f"Protocol: {info.protocol}. {about_preset(info.preset)}",
-            *(_about_probe(name, probed[name]) for name in names),
-            *[f"† {ONE_SEED_FOOTNOTE}"] * any(len(cell.seeds) == 1 for cell in cells),
-        ]
-        yield Table(rows, f"Answer accuracy (%) under probes: {title}", notes)
+            table = next((others for others in tables if _belongs_with(board, others)), None)
+            if table is None:
+                tables.append([board])
+            else:
+                table.append(board)
+    yield from map(_robustness_table, tables)
 
 
-def _heading(name: str) -> str:
-    probe = PROBES.get(name)
-    return f"{name} (should {'hold' if probe.is_solvable else 'fall'})" if probe else name
+def _belongs_with(board: Board, others: list[Board]) -> bool:
+    """Whether it probes the same problems and models as these, by a probe that they lack."""
+    is_new = _heading(board) not in map(_heading, others)
+    return is_new and _probed(board) == _probed(others[0])
+
+
+def _probed(board: Board) -> tuple[str | None, ...]:
+    return board.titled(probe=False, mark=False), board.info.contents, board.contents_trained_on
+
+
+def _robustness_table(boards: list[Board]) -> Table:
+    order = [*PROBES, *(board.probe for board in boards)]
+    boards = sorted(boards, key=lambda board: order.index(board.probe))
+    entries = [(board, cell) for board in boards for cell in board.cells.values() if cell.finished]
+    rows: dict[str, dict[str, str]] = {}
+    for board, cell in sorted(entries, key=lambda entry: table_order(entry[1])):
+        blank = {"Solver": cell.title} | dict.fromkeys(map(_heading, boards), NOTHING)
+        rows.setdefault(cell.title, blank)[_heading(board)] = _change(board, cell)
+    seeds = [len(cell.seeds) for _, cell in entries]
+    over = "problems and seeds" if max(seeds) > 1 else "problems"
+    run = boards[0].info
+    notes = [
+        "Each entry is the accuracy on the problems that a probe applies to, before → after "
+        f"it, then the change with a 95% interval over {over}.",
+        f"Protocol: {run.protocol}. {about_preset(run)}",
+        *map(_about_probe, boards),
+    ]
+    if min(seeds) == 1:
+        notes.append(f"† {ONE_SEED_FOOTNOTE}")
+    title = boards[0].titled(probe=False, mark=False)
+    return Table(list(rows.values()), f"Answer accuracy (%) under probes: {title}", notes)
+
+
+def _heading(board: Board) -> str:
+    """A probe's name, with its version if that is an earlier one, and what it should do."""
+    name = str(board.probe)
+    if not (probe := PROBES.get(name)):
+        return name
+    evaluation = board.info.evaluation
+    if evaluation and evaluation.probe_version != probe.version:
+        name += f", version {evaluation.probe_version}"
+    return f"{name} (should {'hold' if probe.is_solvable else 'fall'})"
 
 
 def _change(board: Board, cell: CellRuns) -> str:
@@ -63,12 +79,13 @@ def _change(board: Board, cell: CellRuns) -> str:
         f"{100 * end:+.1f}" for end in paired_change(after, before, board.groups(cell.folds)).ci
     )
     change = f"{shown_difference(after.mean(), before.mean())} [{', '.join(ends)}]"
-    partial = f", {len(cell.folds)} of {cell.info.folds} folds" * (not cell.complete)
+    partial = of_folds(len(cell.folds), cell.info.folds)
     text = f"{percent(before.mean())} → {percent(after.mean())} ({change}{partial})"
-    return Text(text + " †" * (len(cell.seeds) == 1), cell_page(cell))
+    return Text(f"{text} †" if len(cell.seeds) == 1 else text, cell_page(cell))
 
 
-def _about_probe(name: str, board: Board) -> str:
+def _about_probe(board: Board) -> str:
+    name = str(board.probe)
     fullest = max(board.cells.values(), key=lambda cell: len(cell.folds))
     counts = [result.problems for result in fullest.results[: len(fullest.folds)]]
     applied, skipped = sum(c.scored for c in counts), sum(c.skipped or 0 for c in counts)
@@ -82,29 +99,43 @@ def transfer_tables(boards: list[Board]) -> Iterator[Table]:
     for board in (board for board in boards if board.is_transfer and not board.probe):
         by_preset[board.info.preset] += [(board, c) for c in board.cells.values() if c.finished]
     for preset, tested in by_preset.items():
-        columns = dict.fromkeys((board.info.titles.dataset for board, _ in tested), NOTHING)
-        rows: dict[tuple[str, str], dict[str, str]] = {}
-        for board, cell in sorted(
-            tested, key=lambda pair: (table_order(pair[1]), _source(pair[1]))
-        ):
-            names = {"Solver": cell.title, "Trained on": _source(cell)}
-            row = rows.setdefault((cell.title, _source(cell)), names | columns)
-            standing = measure(board, cell, board.info.metric)
-            seen = "".join(f", {percent(s, 0)}% seen" for s in repeated_shares([cell])[1:])
-            score = marked_score(standing, interval=True) + (seen or ", overlap unknown")
-            row[board.info.titles.dataset] = Text(score, cell_page(cell))
-        notes = [
-            "Columns are the datasets tested on, each by its headline metric, with a 95% interval. "
-            '"Seen" is the share of the test problems whose template is in the training part.',
-            "† marks one seed, and ‡ a caveat on the dataset's page, such as a large overlap.",
-        ]
-        if rows:
-            yield Table(
-                list(rows.values()), f"Accuracy (%) on other datasets: preset {preset}", notes
-            )
+        if tested:
+            yield _transfer_table(preset, tested)
 
 
-def _source(cell: CellRuns) -> str:
-    """What a transfer's cell was trained on."""
-    evaluation, file = cell.info.evaluation, cell.info.train_file
-    return " with ".join(filter(None, [evaluation.title if evaluation else None, file]))
+def _transfer_table(preset: str, tested: list[tuple[Board, CellRuns]]) -> Table:
+    boards = [board for board, _ in tested]
+    columns = _titles({b: (b.info.titles.dataset, b.info.contents) for b in boards})
+    sources = _titles({b: (b.trained_on, b.contents_trained_on) for b in boards})
+    rows: list[dict[str, str]] = []
+    for board, cell in sorted(tested, key=lambda pair: (table_order(pair[1]), sources[pair[0]])):
+        names = {"Solver": cell.title, "Trained on": sources[board]}
+        free = (
+            row for row in rows if names.items() <= row.items() and row[columns[board]] == NOTHING
+        )
+        if (row := next(free, None)) is None:
+            row = names | dict.fromkeys(columns.values(), NOTHING)
+            rows.append(row)
+        row[columns[board]] = _transfer_entry(board, cell)
+    notes = [
+        "Columns are the datasets tested on, each by its headline metric, with a 95% interval. "
+        '"Seen" is the share of the test problems whose template is in the training part.',
+        "† marks one seed, and ‡ a caveat on the dataset's page, such as a large overlap.",
+    ]
+    return Table(rows, f"Accuracy (%) on other datasets: preset {preset}", notes)
+
+
+def _titles(datasets: dict[Board, tuple[str, str | None]]) -> dict[Board, str]:
+    """Each dataset's title, with the digest of its contents if another has that title too."""
+    uses = Counter(title for title, _ in set(datasets.values()))
+    return {
+        board: f"{title} (contents {contents})" if contents and uses[title] > 1 else title
+        for board, (title, contents) in datasets.items()
+    }
+
+
+def _transfer_entry(board: Board, cell: CellRuns) -> str:
+    score = marked_score(measure(board, cell, board.info.metric), interval=True)
+    shares = repeated_shares([cell])
+    seen = f"{percent(shares[1], 0)}% seen" if shares else "overlap unknown"
+    return Text(f"{score}, {seen}", cell_page(cell))

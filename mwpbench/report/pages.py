@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
+from itertools import chain, groupby
 
 from mwpbench.files import digest
 from mwpbench.report.about import cell_blocks, conditions, departure_blocks, unfinished_cells
@@ -12,22 +12,16 @@ from mwpbench.report.citations import citations_page
 from mwpbench.report.claims import claims_page
 from mwpbench.report.curves import learning_curve_blocks, loss_blocks
 from mwpbench.report.evaluations import robustness_tables, transfer_tables
-from mwpbench.report.knowledge.sections import board_sections, case_study
-from mwpbench.report.knowledge.study import graph_cells
+from mwpbench.report.extensions import Extensions, Place, Section
+from mwpbench.report.marks import cell_page, marked_score
 from mwpbench.report.search import correction_blocks, search_blocks
 from mwpbench.report.slices import slice_tables
 from mwpbench.report.summary import leaders
-from mwpbench.report.tables import (
-    cell_page,
-    marked_score,
-    matrix,
-    page_stem,
-    ranked_table,
-    solver_notes,
-)
+from mwpbench.report.tables import matrix, page_stem, ranked_table, solver_notes
 from mwpbench.results.boards import Board, CellRuns
 from mwpbench.results.standings import Standing, standings
 from mwpbench.scoring.outcome import WITHOUT_QUESTION
+from mwpbench.settings import as_overrides
 
 HOW_TO_READ = (
     "Rows are ranked by score, and the highest is in bold. A rank alone shows no real difference: "
@@ -46,16 +40,19 @@ class Chapter:
 
     board: Board
     standings: dict[str, dict[str, list[Standing]]]
+    sections: list[Section]  # of plug-ins
 
     @classmethod
-    def of(cls, board: Board, test: str) -> "Chapter":
-        return cls(board, {metric: standings(board, metric, test) for metric in board.metrics})
+    def of(cls, board: Board, test: str, sections: list[Section]) -> "Chapter":
+        by_metric = {metric: standings(board, metric, test) for metric in board.metrics}
+        return cls(board, by_metric, sections)
 
     @property
     def stem(self) -> str:
         """The start of the file names of the board's figures."""
         run = self.board.info
-        key = digest([run.data_key, run.ranked_apart]) if run.ranked_apart else run.data_key
+        apart = as_overrides(run.ranked_apart)
+        key = digest([run.data_key, apart]) if apart else run.data_key
         return f"{page_stem(run.dataset)}-{page_stem(f'{run.preset}-{key[:6]}')}"
 
     @cached_property
@@ -107,18 +104,28 @@ class Chapter:
             "Learning curves": learning_curve_blocks(board, self.stem),
             "Training curves": loss_blocks(board, self.stem),
         }
-        return headed(parts.items())
+        added = ((section.title, blocks) for section, blocks in self.added("dataset").items())
+        return headed([*parts.items(), *added])
 
     @cached_property
-    def knowledge(self) -> list[Block]:
-        """The analyses of knowledge bases and learned graphs."""
-        return board_sections(self.board, f"{self.stem}-")
+    def _added(self) -> dict[Section, list[Block]]:
+        return {section: section.blocks(self.board, self.stem) for section in self.sections}
+
+    def added(self, place: Place) -> dict[Section, list[Block]]:
+        """The blocks of the plug-ins' sections that go in this place."""
+        return {
+            section: blocks for section, blocks in self._added.items() if section.place == place
+        }
+
+    @property
+    def own_pages(self) -> list[Block]:
+        """The blocks of all the sections that have a page of their own."""
+        return [*chain(*self.added("own-page").values())]
 
     @property
     def cases(self) -> list[Block]:
         """Case studies of single problems. Compact records are not enough for them."""
-        flipped = case_study(self.board, graph_cells(self.board), f"{self.stem}-")
-        return [*flipped, *correction_blocks(self.board)]
+        return [*chain(*self.added("cases").values()), *correction_blocks(self.board)]
 
     def _ranked(self, metric: str) -> list[Table]:
         tables = self.standings.get(metric, {}).values()
@@ -146,7 +153,7 @@ def evaluations(chapters: list[Chapter]) -> dict[str, list[Block]]:
     return {title: blocks for title, blocks in sections.items() if blocks}
 
 
-def pages(chapters: list[Chapter]) -> Iterator[tuple[str, list[Block]]]:
+def pages(chapters: list[Chapter], extensions: Extensions) -> Iterator[tuple[str, list[Block]]]:
     """Yield the file name and blocks of each Markdown page."""
     closing: list[Block] = [Heading("How to read the tables", 2), HOW_TO_READ]
     index: list[Block] = [Heading("Leaderboards", 1), *summary(chapters)]
@@ -168,13 +175,16 @@ def pages(chapters: list[Chapter]) -> Iterator[tuple[str, list[Block]]]:
                     *chapter.unfinished,
                 ]
         trained = [chapter for chapter in of_dataset if not chapter.board.is_transfer]
-        if analyses := headed(((c.board.title, c.knowledge) for c in trained), 2):
-            links.append(
-                Text(f"{title}: knowledge bases and learned graphs", f"{stem}-knowledge.md")
-            )
-            page.append(links[-1])
-            cases = f"Where the runs' own folders were at hand, {stem}-cases.md has case studies."
-            yield f"{stem}-knowledge.md", [Heading(f"{title}: knowledge", 1), *analyses, cases]
+        for section in extensions.sections:
+            parts = ((c.board.title, c.added("own-page").get(section, [])) for c in trained)
+            if analyses := headed(parts, 2):
+                name = f"{stem}-{page_stem(section.name)}.md"
+                links.append(Text(f"{title}: {section.title}", name))
+                page.append(links[-1])
+                cases = (
+                    f"Where the runs' own folders were at hand, {stem}-cases.md has case studies."
+                )
+                yield name, [Heading(f"{title}: {section.name}", 1), *analyses, cases]
         if studies := headed(((c.board.title, c.cases) for c in trained), 2):
             yield f"{stem}-cases.md", [Heading(f"{title}: case studies", 1), *studies]
         yield f"{stem}.md", page + closing
@@ -185,7 +195,7 @@ def pages(chapters: list[Chapter]) -> Iterator[tuple[str, list[Block]]]:
         made = headed((board.title, [conditions(board)]) for board in probed)
         links.append(Text(title, f"{title.lower()}.md"))
         yield f"{title.lower()}.md", [Heading(title, 1), *blocks, *made]
-    if claims := claims_page([chapter.board for chapter in chapters]):
+    if claims := claims_page([chapter.board for chapter in chapters], extensions.papers):
         links.append(Text("The papers' claims", "claims.md"))
         yield "claims.md", claims
     links.append(Text("What to cite", "citations.md"))

@@ -6,10 +6,10 @@ from functools import cache
 from importlib import resources
 from string import ascii_lowercase
 
-from mwpbench.config.cell import PRETRAIN
 from mwpbench.report.blocks import NOTHING
 from mwpbench.results.boards import CellRuns
-from mwpbench.results.departures import beyond_paper, departures, has_published_sizes
+from mwpbench.run_settings import PRETRAIN
+from mwpbench.settings import as_overrides, as_typed
 
 POLICY = "policy_accuracy"  # of a search's own model, whatever backbone is trained after it
 
@@ -26,23 +26,22 @@ class Published:
 
 def published(cell: CellRuns, metric: str) -> Published | None:
     """The published figure for a cell, if there is one, with how its conditions differ."""
-    info, differences = cell.info, []
+    info = cell.info
     dataset = info.dataset
+    differences = []
     if dataset in _NEAREST_DATASET:
         dataset, why = _NEAREST_DATASET[dataset]
         differences.append(why)
-    variant = info.ranked_apart or " ".join(beyond_paper(cell).values())
+    variant = as_overrides(info.ranked_apart or cell.beyond_paper)
     backbone = "" if metric == POLICY else info.backbone
-    row, departed = (
-        _figures().get((dataset, backbone, info.method, variant, metric)),
-        departures(cell),
-    )
+    row = _figures().get((dataset, backbone, info.method, variant, metric))
+    departed = cell.departures
     if row is None or info.split != "test" or info.evaluation or PRETRAIN in departed:
         return None
     differences += filter(None, [row["caveat"]])
-    if not has_published_sizes(info.preset):
+    if not cell.presentation.has_published_sizes:
         differences.append(f"it is for the published settings, not the preset {info.preset}")
-    elif info.ranked_apart not in (None, info.variant):
+    elif info.ranked_apart and info.ranked_apart != info.changes:
         differences.append("it is for its authors' settings, which this variant may not have")
     elif departed:
         differences.append("it is for its paper's own settings")
@@ -51,6 +50,12 @@ def published(cell: CellRuns, metric: str) -> Published | None:
     if not cell.complete:
         differences.append("it is for all folds")
     return Published(round(float(row["percent"]) / 100, 6), row["source"], tuple(differences))
+
+
+def departures_text(cell: CellRuns) -> str:
+    """The settings in which a cell's method departs from its paper, with the paper's value."""
+    pairs = ((key, *map(as_typed, values)) for key, values in cell.departures.items())
+    return ", ".join(f"{key}={ours} ({theirs})" for key, ours, theirs in pairs)
 
 
 @dataclass

@@ -11,13 +11,15 @@ from numpy.typing import NDArray
 
 from mwpbench.expr.numerals import format_number
 from mwpbench.report.blocks import NOTHING, Block, Heading, Picture, Table, Text, percent
+from mwpbench.report.marks import cell_page
 from mwpbench.report.plotting import shared_legend
 from mwpbench.report.published import POLICY, PublishedColumn
-from mwpbench.report.tables import cell_page, declared_notes, in_order, page_stem
-from mwpbench.results.boards import Board, CellRuns
+from mwpbench.report.tables import declared_notes, in_order, page_stem
+from mwpbench.results.boards import Board, CellRuns, shared_label
 from mwpbench.results.claims import policy_score
-from mwpbench.store.searches import Search
-from mwpbench.tasks.search_log import MARKS
+from mwpbench.settings import as_overrides
+from mwpbench.store.documents import read_document
+from mwpbench.store.searches import MARKS, Search
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -65,14 +67,19 @@ def search_blocks(board: Board, stem: str) -> list[Block]:
 def correction_blocks(board: Board) -> list[Block]:
     """A table of annotations that miss their answer, from the run that corrected the most."""
     runs = [
-        (record.search, cell, record.run)
+        (record.search.corrected, record.folder, cell, record.run)
         for cell in searching_cells(board)
         for record in cell.counted
-        if record.search and record.search.corrections  # compact records have none
+        if record.search and record.search.corrected and record.folder  # which alone quotes them
     ]
     if not runs:
         return []
-    search, cell, run = max(runs, key=lambda entry: entry[0].corrected)
+    _, folder, cell, run = max(runs, key=lambda entry: entry[0])
+    if not folder.search.exists():
+        return []
+    search = read_document(folder.search, Search)
+    if not search.corrections:
+        return []
     rows = [
         {
             "Problem": f"{case.id}: {case.text}",
@@ -202,8 +209,12 @@ def _styles(cells: list[CellRuns]) -> Iterator[dict[str, Any]]:
     """Each cell's line: a colour, and a label with the settings that set it apart in its method."""
     for number, cell in enumerate(cells):
         alike = [other for other in cells if other.info.method == cell.info.method]
-        distinct = cell.overrides - set.intersection(*(other.overrides for other in alike))
+        shared = shared_label(alike)
+        words = [cell.info.titles.method]
+        if distinct := {key: value for key, value in cell.label.items() if key not in shared}:
+            words.append(as_overrides(distinct))
         annotated = cell.info.supervision == "annotations"
-        words = [cell.info.titles.method, *sorted(distinct), *["(annotations)"] * annotated]
+        if annotated:
+            words.append("(annotations)")
         dashes = "--" if number >= 10 or annotated else "-"
         yield {"color": f"C{number % 10}", "ls": dashes, "lw": 1.3, "label": " ".join(words)}

@@ -1,14 +1,14 @@
 """Tables that span boards: who is best on each, and chosen cells by datasets."""
 
+from collections.abc import Iterator
+
 from mwpbench.report.blocks import NOTHING, Table, Text, percent
+from mwpbench.report.marks import cell_page, mark_notes, marked_score, stars
 from mwpbench.report.tables import (
     ABOUT_NEAREST_NEIGHBOUR,
     NEAREST_NEIGHBOUR,
     SUPERVISION,
     about_preset,
-    cell_page,
-    mark_notes,
-    marked_score,
     metric_title,
     nearest_neighbour_score,
     solver_notes,
@@ -52,73 +52,92 @@ def _lead(table: list[Standing]) -> str:
     behind = sum(bool(row.behind_best) for row in others)
     untested = sum(row.behind_best is None and row.rank != 1 for row in others)
     tied = sum(row.rank == 1 for row in others)
-    rest = f", tied with {tied}" * bool(tied) + f", {untested} untested" * bool(untested)
-    return f"significantly ahead of {behind} of the {len(others)} others{rest}{caveats}"
+    lead = f"significantly ahead of {behind} of the {len(others)} others"
+    if tied:
+        lead += f", tied with {tied}"
+    if untested:
+        lead += f", {untested} untested"
+    return lead + caveats
 
 
 def cells_by_datasets(boards: list[Ranked]) -> Table:
     """A row for each cell and a column for each board, with a caption that states the protocols."""
-    presets = {board.info.preset for board, _, _ in boards}
-    titles = [board.title for board, _, _ in boards]
-    if len(presets) == 1:
-        titles = [title.replace(f", preset {min(presets)}", "") for title in titles]
-    titles = [
-        t + f" ({b.info.data_key[:6]})" * (titles.count(t) > 1)
-        for t, (b, _, _) in zip(titles, boards, strict=True)
-    ]
+    has_one_preset = len({board.info.preset for board, _, _ in boards}) == 1
+    columns = {entry[0].titled(preset=not has_one_preset): entry for entry in boards}
     shown = [
         (title, row)
-        for title, (_, _, tables) in zip(titles, boards, strict=True)
+        for title, (_, _, tables) in columns.items()
         for table in tables.values()
         for row in table
     ]
     labels = {cell: _label(cell, board) for board, _, _ in boards for cell in board.cells.values()}
-    rows: dict[tuple[str, str], dict[str, str]] = {}
-    several = len({row.cell.info.supervision for _, row in shown}) > 1
-    for title, row in sorted(shown, key=lambda entry: table_order(entry[1].cell)):
-        kind = row.cell.info.supervision
-        names = {"Solver": labels[row.cell], "Learns from": kind if several else NOTHING}
-        entries = rows.setdefault((labels[row.cell], kind), names | dict.fromkeys(titles, NOTHING))
-        entries[title] = Text(marked_score(row, interval=True), bold=row.rank == 1)
-    scores = (nearest_neighbour_score(board, metric) for board, metric, _ in boards)
-    floors = {t: percent(s) for t, s in zip(titles, scores, strict=True) if s is not None}
-    if floors:
-        names = {"Solver": NEAREST_NEIGHBOUR, "Learns from": "equations" if several else NOTHING}
-        rows[NEAREST_NEIGHBOUR, ""] = names | dict.fromkeys(titles, NOTHING) | floors
     standings = [row for _, row in shown]
-    metrics = dict.fromkeys(metric for _, metric, _ in boards)
+    is_mixed = len({row.cell.info.supervision for row in standings}) > 1
+
+    def new_row(solver: str, supervision: str) -> dict[str, str]:
+        names = {"Solver": solver, "Learns from": supervision if is_mixed else NOTHING}
+        return names | dict.fromkeys(columns, NOTHING)
+
+    rows: dict[tuple[str, str], dict[str, str]] = {}
+    for title, row in sorted(shown, key=lambda entry: table_order(entry[1].cell)):
+        key = labels[row.cell], row.cell.info.supervision
+        entries = rows.setdefault(key, new_row(*key))
+        entries[title] = Text(marked_score(row, interval=True), bold=row.rank == 1)
+    scores = {
+        title: nearest_neighbour_score(b, metric) for title, (b, metric, _) in columns.items()
+    }
+    floors = {title: percent(score) for title, score in scores.items() if score is not None}
+    if floors:
+        rows[NEAREST_NEIGHBOUR, ""] = new_row(NEAREST_NEIGHBOUR, "equations") | floors
+
+    caption = [_measure(boards)]
+    if not is_mixed:
+        caption.append(f"All are {SUPERVISION[standings[0].cell.info.supervision]}.")
+    if has_one_preset:
+        caption.append(about_preset(boards[0][0].info))
+    caption += _protocols(columns)
+    notes = _notes(standings, labels, is_mixed=is_mixed, has_floor=bool(floors))
+    return Table(list(rows.values()), " ".join(caption), notes)
+
+
+def _measure(boards: list[Ranked]) -> str:
+    metrics = {metric for _, metric, _ in boards}
     measure = metric_title(*metrics) if len(metrics) == 1 else "Accuracy (%)"
-    sentences = [f"{measure}, with 95% intervals over seeds and problems."]
-    sentences += [f"All are {SUPERVISION[standings[0].cell.info.supervision]}."] * (not several)
-    sentences += [about_preset(min(presets))] * (len(presets) == 1)
-    for title, (board, metric, tables) in zip(titles, boards, strict=True):
-        seeds = sorted({len(row.cell.seeds) for table in tables.values() for row in table})
-        count = " to ".join(map(str, dict.fromkeys([seeds[0], seeds[-1]])))
-        measured = f"{metric.replace('_', ' ')}, " * (len(metrics) > 1)
-        sentences.append(
-            f"{title}: {measured}{board.info.protocol}; {board.problem_count:,} problems; "
-            f"{count} seed{'s' * (seeds[-1] > 1)}."
-        )
-    among = " among those that learn from the same" * several
-    aside = f" The {NEAREST_NEIGHBOUR.lower()} is not ranked." * bool(floors)
-    notes = [f"Bold is the highest score{among}, significant or not.{aside}"]
-    notes += mark_notes(standings)
-    baselines = {labels[row.baseline]: None for row in standings if row.baseline and row.comparison}
-    if any("*" in marked_score(row) for row in standings):
-        notes.append(
-            f"* p ≤ 0.05, ** p ≤ 0.01, *** p ≤ 0.001, after Holm's correction. "
-            f"Baselines: {', '.join(baselines)}."
-        )
+    return f"{measure}, with 95% intervals over seeds and problems."
+
+
+def _protocols(columns: dict[str, Ranked]) -> Iterator[str]:
+    """Yield a sentence on each column: its protocol, its problems and its seeds."""
+    has_one_metric = len({metric for _, metric, _ in columns.values()}) == 1
+    for title, (board, metric, tables) in columns.items():
+        counts = [len(row.cell.seeds) for table in tables.values() for row in table]
+        seeds = " to ".join(map(str, dict.fromkeys([min(counts), max(counts)])))
+        seeds += " seeds" if max(counts) > 1 else " seed"
+        measured = "" if has_one_metric else f"{metric.replace('_', ' ')}, "
+        problems = f"{board.problem_count:,} problems"
+        yield f"{title}: {measured}{board.info.protocol}; {problems}; {seeds}."
+
+
+def _notes(
+    standings: list[Standing], labels: dict[CellRuns, str], *, is_mixed: bool, has_floor: bool
+) -> list[str]:
+    among = " among those that learn from the same" if is_mixed else ""
+    bold = f"Bold is the highest score{among}, significant or not."
+    if has_floor:
+        bold += f" The {NEAREST_NEIGHBOUR.lower()} is not ranked."
+    notes = [bold, *mark_notes(standings)]
+    tested = (row.baseline for row in standings if row.baseline and row.comparison)
+    baselines = ", ".join(dict.fromkeys(labels[baseline] for baseline in tested))
+    if any(map(stars, standings)):
+        levels = "* p ≤ 0.05, ** p ≤ 0.01, *** p ≤ 0.001"
+        notes.append(f"{levels}, after Holm's correction. Baselines: {baselines}.")
     elif any(row.p_for_stars is not None for row in standings):
-        notes.append(
-            f"No tested difference from a baseline ({', '.join(baselines)}) is significant."
-        )
-    notes += [ABOUT_NEAREST_NEIGHBOUR] * bool(floors)
+        notes.append(f"No tested difference from a baseline ({baselines}) is significant.")
+    if has_floor:
+        notes.append(ABOUT_NEAREST_NEIGHBOUR)
     notes += solver_notes([row.cell for row in standings])
-    notes += dict.fromkeys(
-        f"Substitute {what}." for row in standings for what in row.cell.substitutes
-    )
-    return Table(list(rows.values()), " ".join(sentences), notes)
+    substitutes = (what for row in standings for what in row.cell.substitutes)
+    return notes + [f"Substitute {what}." for what in dict.fromkeys(substitutes)]
 
 
 def _label(cell: CellRuns, board: Board) -> str:

@@ -7,14 +7,23 @@ from operator import attrgetter
 from typing import Any
 
 from mwpbench.files import digest
-from mwpbench.report.blocks import NOTHING, Table, Text, percent, shown_difference
+from mwpbench.report.blocks import NOTHING, Table, Text, percent
+from mwpbench.report.columns import P_HOLM, Row, table_entries
+from mwpbench.report.marks import (
+    ONE_SEED_FOOTNOTE,
+    cell_page,
+    compares_one_seed,
+    has_one_seed,
+    mark_notes,
+    marked_score,
+    of_folds,
+)
 from mwpbench.report.published import PublishedColumn
 from mwpbench.results.boards import Board, CellRuns
-from mwpbench.results.departures import departures, has_published_sizes
 from mwpbench.results.standings import Standing
 from mwpbench.stats.alternatives import PAIRED_T
 from mwpbench.stats.choice import NEEDS_SEEDS, NOTES, ONE_SEED
-from mwpbench.store.records import EXTERNAL
+from mwpbench.store.records import RunInfo
 
 NEAREST_NEIGHBOUR = "Nearest-neighbour baseline"
 ABOUT_NEAREST_NEIGHBOUR = (
@@ -26,7 +35,6 @@ SUPERVISION = {
     "annotations": "trained on answers and annotations",
     "none": "prompted, with no training here",
 }
-ONE_SEED_FOOTNOTE = "One seed or one file: the figure leaves out how much another run would differ."
 _OTHER_PAGES = ("readme", "claims", "robustness", "transfer")
 _PRETRAINED_ON_TEST = (
     "A language model's training data may hold these test problems. The numbers probe checks "
@@ -42,9 +50,10 @@ def caption(metric: str, supervision: str) -> str:
     return f"{metric_title(metric)}, {SUPERVISION[supervision]}"
 
 
-def about_preset(name: str) -> str:
-    reduced = name != EXTERNAL and not has_published_sizes(name)
-    return f"Preset: {name}{', not the published settings' * reduced}."
+def about_preset(run: RunInfo) -> str:
+    if run.kind == "external" or run.presentation.has_published_sizes:
+        return f"Preset: {run.preset}."
+    return f"Preset: {run.preset}, not the published settings."
 
 
 def metric_title(metric: str) -> str:
@@ -55,10 +64,6 @@ def table_order(cell: CellRuns) -> tuple[Any, ...]:
     """A key that sorts cells by supervision, and then in the order of backbones and methods."""
     places = (cell.presentation.order.get(axis, math.inf) for axis in ("backbone", "method"))
     return list(SUPERVISION).index(cell.info.supervision), *places, cell.title
-
-
-def cell_page(cell: CellRuns) -> str:
-    return f"cells/{cell.info.cell_key}.md"
 
 
 def page_stem(name: str) -> str:
@@ -89,12 +94,13 @@ def nearest_neighbour_score(board: Board, metric: str) -> float | None:
 def ranked_table(board: Board, metric: str, table: list[Standing]) -> Table:
     """Format standings as a table, with the nearest-neighbour baseline and the footnotes."""
     published = PublishedColumn(metric)
-    uncorrected = any(row.comparison and row.comparison.test == PAIRED_T for row in table)
-    p_column = "p (uncorrected)" if uncorrected else "p (Holm)"
-    rows = [_row(row, published, p_column) for row in table]
+    rows = [table_entries(Row(board, metric, standing, published)) for standing in table]
+    if any(row.comparison and row.comparison.test == PAIRED_T for row in table):
+        renamed = {P_HOLM: "p (uncorrected)"}
+        rows = [{renamed.get(name, name): text for name, text in row.items()} for row in rows]
     notes = _notes(table)
     if (score := nearest_neighbour_score(board, metric)) is not None:
-        name = NEAREST_NEIGHBOUR + _folds(len(board.most_folds), board.info.folds)
+        name = NEAREST_NEIGHBOUR + of_folds(len(board.most_folds), board.info.folds)
         rows.append(dict.fromkeys(rows[0], NOTHING) | {"Solver": name, "Score": percent(score)})
         notes.append(ABOUT_NEAREST_NEIGHBOUR)
     return Table(rows, caption(metric, table[0].cell.info.supervision), notes + published.notes)
@@ -114,7 +120,8 @@ def matrix(board: Board, metric: str, table: list[Standing], *, least: int = 2) 
         for backbone, title in backbones.items()
     ]
     notes = mark_notes([standing[cell] for cell in cells if cell in standing])
-    notes += ["… marks a cell that has no finished run yet."] * ("…" in entries.values())
+    if "…" in entries.values():
+        notes.append("… marks a cell that has no finished run yet.")
     solvers = {row.cell.solver_title for row in table if not row.cell.lacks_backbone}
     if left_out := sorted(solvers - {cell.solver_title for cell in cells}):
         notes.append(f"Left out, as they have other settings: {', '.join(left_out)}.")
@@ -124,25 +131,9 @@ def matrix(board: Board, metric: str, table: list[Standing], *, least: int = 2) 
         return Table(rows, f"{caption(metric, *kinds)}, by backbone and method{shared}", notes)
     for kind in reversed(kinds):
         titles = in_order((cell for cell in cells if cell.info.supervision == kind), "method")
-        notes[:0] = [f"{SUPERVISION[kind].capitalize()}: {', '.join(titles.values())}."] * bool(
-            titles
-        )
+        if titles:
+            notes.insert(0, f"{SUPERVISION[kind].capitalize()}: {', '.join(titles.values())}.")
     return Table(rows, f"{metric_title(metric)}, by backbone and method{shared}", notes)
-
-
-def marked_score(row: Standing, *, interval: bool = False) -> str:
-    """A score with the marks that `mark_notes` explains, and perhaps its 95% interval."""
-    ends = f" [{percent(row.ci[0])}, {percent(row.ci[1])}]" * interval
-    marks = _stars(row) + "†" * _has_one_seed(row) + "‡" * bool(row.caveats)
-    cell, text = row.cell, f"{percent(row.value)}{ends} {marks}".strip()
-    return text + f" ({len(cell.folds)} of {cell.info.folds} folds)" * (not cell.complete)
-
-
-def mark_notes(rows: list[Standing]) -> list[str]:
-    notes = ["Stars mean a difference from the baseline, either way."] * any(map(_stars, rows))
-    notes += [f"† {ONE_SEED_FOOTNOTE}"] * any(map(_has_one_seed, rows))
-    caveats = (f"‡ {row.cell.title}: {'; '.join(row.caveats)}." for row in rows if row.caveats)
-    return notes + list(dict.fromkeys(caveats))
 
 
 def _entry(cell: CellRuns, row: Standing | None) -> str:
@@ -151,69 +142,16 @@ def _entry(cell: CellRuns, row: Standing | None) -> str:
     return Text(marked_score(row), cell_page(cell), bold=row.rank == 1)
 
 
-def _row(row: Standing, published: PublishedColumn, p_column: str) -> dict[str, str]:
-    cell, comparison = row.cell, row.comparison
-    title = cell.title + _folds(len(cell.folds), cell.info.folds)
-    shown = {
-        "Rank": str(row.rank or NOTHING),
-        "Solver": Text(title, cell_page(cell), bold=row.rank == 1),
-        "Score": Text(percent(row.value), bold=row.rank == 1),
-        "95% CI": f"{percent(row.ci[0])} to {percent(row.ci[1])}" + " †" * (len(cell.seeds) == 1),
-        "Seeds": str(len(cell.seeds)),
-        "Seed s.d.": percent(row.seed_sd),
-        "Behind the best": _behind_best(row),
-        **dict.fromkeys(["Baseline", "Δ", "Δ 95% CI", p_column, "p (N–B)"], NOTHING),
-        "Minutes per run": NOTHING if cell.is_external else f"{cell.seconds_per_run / 60:.1f}",
-        "Published": published.entry(cell),
-        "Caveats": "; ".join(row.caveats) or NOTHING,
-    }
-    if row.baseline:
-        shown["Baseline"] = row.baseline.title
-        shown["Δ"] = shown_difference(row.value, row.baseline_value)
-        shown[p_column] = "needs 2 seeds"
-    if comparison:
-        shown["Δ 95% CI"] = f"{100 * comparison.ci[0]:+.1f} to {100 * comparison.ci[1]:+.1f}"
-        p = comparison.p if row.p_for_stars is None else row.p_for_stars
-        shown[p_column] = f"{_p_value(p)} {_stars(row)}{'†' * _compares_one_seed(row)}".strip()
-    if row.p_nadeau_bengio is not None:
-        shown["p (N–B)"] = _p_value(row.p_nadeau_bengio)
-    return shown
-
-
-def _behind_best(row: Standing) -> str:
-    if row.rank in (None, 1):
-        return NOTHING
-    return {True: "yes", False: "not significantly", None: "untested"}[row.behind_best]
-
-
-def _folds(counted: int, total: int) -> str:
-    return f", {counted} of {total} folds" if counted < total else ""
-
-
-def _stars(row: Standing) -> str:
-    p = row.p_for_stars
-    return "" if p is None else "*" * sum(p <= level for level in (0.05, 0.01, 0.001))
-
-
-def _has_one_seed(row: Standing) -> bool:
-    return len(row.cell.seeds) == 1
-
-
-def _compares_one_seed(row: Standing) -> bool:
-    return _has_one_seed(row) or bool(row.baseline and len(row.baseline.seeds) == 1)
-
-
-def _p_value(p: float) -> str:
-    return "<0.001" if p < 0.001 else f"{p:.3f}"
-
-
 def _notes(table: list[Standing]) -> list[str]:
     comparisons = [row.comparison for row in table if row.comparison]
     used = [test for test in NOTES if any(c.test == test for c in comparisons)]
     notes = [NOTES[test] for test in used]
-    notes += [f"† {ONE_SEED_FOOTNOTE}"] * any(map(_has_one_seed, table))
-    notes += [ONE_SEED] * any(row.comparison and _compares_one_seed(row) for row in table)
-    notes += [NEEDS_SEEDS] * any(row.lacks_seeds and not row.comparison for row in table)
+    if any(map(has_one_seed, table)):
+        notes.append(f"† {ONE_SEED_FOOTNOTE}")
+    if any(row.comparison and compares_one_seed(row) for row in table):
+        notes.append(ONE_SEED)
+    if any(row.lacks_seeds and not row.comparison for row in table):
+        notes.append(NEEDS_SEEDS)
     if any(row.p_nadeau_bengio is not None for row in table):
         notes.append("N–B is Nadeau and Bengio's test over folds, uncorrected.")
     if sizes := sorted(filter(None, (comparison.detectable for comparison in comparisons))):
@@ -230,10 +168,14 @@ def _notes(table: list[Standing]) -> list[str]:
 def solver_notes(cells: list[CellRuns]) -> list[str]:
     """What a reader must know of these solvers: notes, departures, tuning and origin."""
     notes = declared_notes(cells, "table")
-    if methods := in_order(filter(departures, cells), "method").values():
+    if methods := in_order((cell for cell in cells if cell.departures), "method").values():
         notes.append(f"Not at their papers' own settings: {', '.join(methods)}.")
     for trials in sorted({cell.tuning_trials for cell in cells} - {0}):
         tuned = "; ".join(cell.title for cell in cells if cell.tuning_trials == trials)
-        notes.append(f"Tuned on validation data, with {trials} trial{'s' * (trials > 1)}: {tuned}.")
-    notes += [_PRETRAINED_ON_TEST] * any(cell.info.supervision == "none" for cell in cells)
-    return notes + [_EXTERNAL] * any(cell.is_external for cell in cells)
+        count = "1 trial" if trials == 1 else f"{trials} trials"
+        notes.append(f"Tuned on validation data, with {count}: {tuned}.")
+    if any(cell.info.supervision == "none" for cell in cells):
+        notes.append(_PRETRAINED_ON_TEST)
+    if any(cell.is_external for cell in cells):
+        notes.append(_EXTERNAL)
+    return notes

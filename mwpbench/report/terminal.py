@@ -4,9 +4,10 @@ from tabulate import tabulate
 
 from mwpbench.report.about import overlap, substitutes, unfinished_cells
 from mwpbench.report.blocks import Block, Heading, Table
+from mwpbench.report.columns import COLUMNS
 from mwpbench.report.pages import Chapter, evaluations
 
-_LEFT_OUT = ("Seed s.d.", "Δ 95% CI", "Minutes per run")
+_LEFT_OUT = [column.heading for column in COLUMNS if not column.in_terminal]
 
 
 def plain_leaderboards(chapters: list[Chapter]) -> str:
@@ -19,11 +20,8 @@ def plain_leaderboards(chapters: list[Chapter]) -> str:
         parts += [overlap(chapter.board)] if chapter.board.is_transfer else []
         parts += substitutes(chapter.board)
         if unfinished := unfinished_cells(chapter.board):
-            parts.append(
-                "\n".join(
-                    [f"Unfinished: {chapter.board.title}", *(f"  {line}" for line in unfinished)]
-                )
-            )
+            lines = [f"Unfinished: {chapter.board.title}", *(f"  {line}" for line in unfinished)]
+            parts.append("\n".join(lines))
     parts += (plain_blocks(blocks) for blocks in evaluations(chapters).values())
     return "\n\n".join(parts)
 

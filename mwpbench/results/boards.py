@@ -1,6 +1,5 @@
 """Cells (runs that differ only in seed and fold) and boards (cells that may be compared)."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from mwpbench.config.cell import MODEL, TRAIN_SHARE, TUNED
 from mwpbench.results.record import FoldProblems, Record
+from mwpbench.run_settings import MODEL, TRAIN_SHARE, TUNED
 from mwpbench.scoring.outcome import METRIC_FIELDS
+from mwpbench.settings import as_overrides
 from mwpbench.stats.choice import Side
 from mwpbench.stats.variance import Groups, Outcomes, numbered_groups
-from mwpbench.store.records import EXTERNAL, Presentation, RunInfo, RunResult
+from mwpbench.store.records import Presentation, RunInfo, RunResult
 
 
 @dataclass(eq=False)
@@ -22,8 +22,10 @@ class CellRuns:
     """A cell: the runs that differ in nothing but seed and fold."""
 
     records: dict[tuple[int, int], Record] = field(default_factory=dict)  # by (seed, fold)
-    variant: str = ""
+    # The settings that its name shows: its changes, and those that set it apart on its board.
+    label: dict[str, Any] = field(default_factory=dict)
     method: str = ""  # its name, or an external system's given name if two shorten alike
+    rivals: list[Record] = field(default_factory=list)  # other results of its runs, not counted
 
     @cached_property
     def info(self) -> RunInfo:
@@ -32,7 +34,6 @@ class CellRuns:
 
     @property
     def presentation(self) -> Presentation:
-        assert self.info.presentation, "`collect` gives every run one"
         return self.info.presentation
 
     @cached_property
@@ -44,17 +45,21 @@ class CellRuns:
         return " + ".join(filter(None, [self.info.titles.backbone, self.info.titles.method]))
 
     @property
+    def variant(self) -> str:
+        """Its label as `key=value`, with spaces between."""
+        return as_overrides(self.label)
+
+    @property
     def title(self) -> str:
         return self.solver_title + (f" ({self.variant})" if self.variant else "")
 
     @property
     def lacks_backbone(self) -> bool:
-        """Whether it has no backbone."""
         return not self.info.titles.backbone
 
     @property
     def is_external(self) -> bool:
-        return self.info.preset == EXTERNAL
+        return self.info.kind == "external"
 
     @property
     def given_name(self) -> str:
@@ -73,29 +78,31 @@ class CellRuns:
         return f"{backbone}{self.method} {self.variant}".strip()
 
     @cached_property
-    def overrides(self) -> set[str]:
-        """The variant's `key=value` entries: the settings that differ from the defaults."""
-        return set(filter(None, re.split(r" (?=[\w.]+=)", self.variant)))
-
-    @property
     def settings(self) -> dict[str, Any]:
-        """The settings of its runs; none until one has finished."""
-        return self.results[0].settings if self.results else {}
+        """The settings of its runs."""
+        return next(iter((self.finished or self.records).values())).settings
 
     @property
     def train_share(self) -> float:
-        return float(self._override(TRAIN_SHARE) or 1)
+        return float(self.settings.get(TRAIN_SHARE, 1))
 
     @property
     def prompted_model(self) -> str | None:
-        return self._override(MODEL)
+        return self.info.changes.get(MODEL)
 
     @property
     def tuning_trials(self) -> int:
         return max((result.settings.get(TUNED, 0) for result in self.results), default=0)
 
-    def _override(self, key: str) -> str | None:
-        return dict(entry.split("=", 1) for entry in self.overrides).get(key)
+    @property
+    def departures(self) -> dict[str, tuple[Any, Any]]:
+        """Its method's settings that are not the paper's, apart from those that its label shows."""
+        return {key: both for key, both in self.info.departures.items() if key not in self.label}
+
+    @property
+    def beyond_paper(self) -> dict[str, Any]:
+        """Its label, without the changes that only bring back a value of its paper."""
+        return {key: self.label[key] for key in sorted(self.label) if key not in self.info.restored}
 
     @property
     def substitutes(self) -> list[str]:
@@ -154,6 +161,7 @@ class Board:
 
     cells: dict[str, CellRuns] = field(default_factory=dict)
     problems: dict[int, FoldProblems] = field(default_factory=dict)  # by fold
+    mark: str = ""  # what tells it from other boards that would have its title
     _groups: dict[tuple[int, ...], Groups | None] = field(default_factory=dict)
 
     @cached_property
@@ -175,21 +183,45 @@ class Board:
 
     @property
     def title(self) -> str:
+        """Its title, which no other board of the report has."""
+        return self.titled()
+
+    def titled(self, *, preset: bool = True, probe: bool = True, mark: bool = True) -> str:
+        """Its title, with or without these parts."""
         info = self.info
-        words = [info.titles.dataset, f"preset {info.preset}"]
-        if info.preset == EXTERNAL:
-            words[1] = "external systems"
-        words += filter(None, [info.ranked_apart])
-        trained_on = [info.evaluation.title] if self.is_transfer and info.evaluation else []
-        if trained_on := [*trained_on, *filter(None, [info.train_file])]:
-            words.append(f"trained on {' with '.join(trained_on)}")
-        if self.probe:
+        words = [info.titles.dataset]
+        if info.kind == "external":
+            words.append("external systems")
+        elif preset:
+            words.append(f"preset {info.preset}")
+        if info.ranked_apart:
+            words.append(as_overrides(info.ranked_apart))
+        if self.trained_on:
+            words.append(f"trained on {self.trained_on}")
+        if "validate" in info.changes:  # only a transfer names it there
+            words.append("without its validation data")
+        if self.probe and probe:
             words.append(f"probe {self.probe}")
         if info.split == "all":
             words.append("all problems")
         if info.split == "valid":
             words.append("validation data, not test results")
+        if self.mark and mark:
+            words.append(self.mark)
         return ", ".join(words)
+
+    @property
+    def trained_on(self) -> str:
+        """What its cells were trained on; empty if that is the dataset's own training part."""
+        evaluation = self.info.evaluation
+        dataset = evaluation.title if evaluation and evaluation.is_transfer else None
+        return " with ".join(filter(None, [dataset, self.info.train_file]))
+
+    @property
+    def contents_trained_on(self) -> str | None:
+        """For a transfer from a user's dataset, that dataset's digest."""
+        evaluation = self.info.evaluation
+        return evaluation.contents if evaluation and evaluation.is_transfer else None
 
     @property
     def is_transfer(self) -> bool:
@@ -204,14 +236,14 @@ class Board:
     def default_cells(self) -> list[CellRuns]:
         """The trained cells that stand for their solvers, on equal terms.
 
-        They override no setting but those that all of them override, unless each was tuned.
+        They change no setting but those that all of them change alike, unless each was tuned.
         """
         cells = self._trained_cells
         tuned = {cell.solver_title for cell in cells if cell.tuning_trials}
         if len(tuned) == len(cells):
             return cells
-        shared = set.intersection(*(cell.overrides for cell in cells))
-        return [cell for cell in cells if cell.overrides == shared]
+        shared = shared_label(cells)
+        return [cell for cell in cells if cell.label == shared]
 
     @property
     def most_folds(self) -> list[int]:
@@ -244,3 +276,9 @@ class Board:
         folds = range(self.info.folds)
         sizes = [len(self.problems[fold].problems) for fold in folds]
         return np.repeat(folds, sizes) if len(folds) > 1 else None
+
+
+def shared_label(cells: list[CellRuns]) -> dict[str, Any]:
+    """The entries that all these cells' labels have."""
+    first, *others = (cell.label for cell in cells)
+    return {k: v for k, v in first.items() if all(other.get(k, ...) == v for other in others)}

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mwpbench.config.claims import Claim, Measure, Paper, Term
 from mwpbench.results.boards import Board, CellRuns
-from mwpbench.results.departures import beyond_paper, departures, differences, installed
+from mwpbench.results.papers import Claim, Paper, Term
 from mwpbench.results.record import Record
+from mwpbench.run_settings import KNOWLEDGE
 from mwpbench.stats.variance import Uncertainty, crossed_uncertainty, unpaired_uncertainty
 
 HOLDS, FAILS, INCONCLUSIVE, NOT_TESTED = "holds", "fails", "inconclusive", "not tested"
@@ -56,7 +56,7 @@ def verdict(claim: Claim, dataset: str, evidence: list[Evidence]) -> str:
 
 def policy_score(cell: CellRuns, record: Record) -> float | None:
     """The test accuracy of the policy that did a run's search, if that is not the run's model."""
-    if not record.search or not installed("method", cell.info.method).has_policy:
+    if not record.search or not cell.presentation.has_policy:
         return None
     *snapshots, _ = record.search.tests.accuracy
     return snapshots[-1] if snapshots else None
@@ -70,10 +70,10 @@ def _find(board: Board, backbone: str, term: Term) -> CellRuns | None:
         if (cell.info.backbone, cell.info.method) == (backbone, term.method)
         and cell.complete
         and not cell.is_external
-        and {key: cell.settings.get(key) for key in beyond_paper(cell)} == term.settings
+        and {key: cell.settings.get(key) for key in cell.beyond_paper} == term.settings
         and not np.isnan(_by_seed(cell, term.measure)).any()
     ]
-    return min(alike, key=lambda cell: (len(departures(cell)), -len(cell.seeds)), default=None)
+    return min(alike, key=lambda cell: (len(cell.departures), -len(cell.seeds)), default=None)
 
 
 def _evidence(
@@ -104,7 +104,7 @@ def _obstacles(paper: Paper, claim: Claim, cell: CellRuns, term: Term) -> Iterat
         yield "another backbone"
     if info.preset != paper.preset:
         yield f"the preset {info.preset}"
-    elif changed := sorted(differences(cell, paper.preset).keys() - term.settings.keys()):
+    elif changed := sorted({*cell.beyond_paper, *cell.departures} - {*term.settings, KNOWLEDGE}):
         yield f"another {', '.join(changed)}"
     roles = {role for result in cell.results for role in result.made_with.substitutes}
     yield from (f"a substitute {role}" for role in sorted(roles))
@@ -129,20 +129,18 @@ def _uncertainty(claim: Claim, board: Board, cells: tuple[CellRuns, CellRuns]) -
     return unpaired_uncertainty(samples, sampling)
 
 
-def _by_seed(cell: CellRuns, measure: Measure) -> NDArray[Any]:
+def _by_seed(cell: CellRuns, measure: str) -> NDArray[Any]:
     """Each seed's mean over the folds; NaN where a run lacks the measure."""
     values = [_measured(cell, record, measure) for record in cell.counted]
     return np.array(values, dtype=float).reshape(len(cell.seeds), -1).mean(1)
 
 
-def _measured(cell: CellRuns, record: Record, measure: Measure) -> float | None:
+def _measured(cell: CellRuns, record: Record, measure: str) -> float | None:
     if measure == "score":
         return float(record.outcomes[record.run.metric].mean())
     if measure == "policy":
         return policy_score(cell, record)
     if measure == "solved":
         return record.search.finds.solved[-1] / record.search.problems if record.search else None
-    if not record.knowledge or not record.knowledge.ordered_precision_at_50:
-        return None
-    learned, *rivals = record.knowledge.ordered_precision_at_50.values()
-    return learned if measure == "precision" else max(rivals, default=None)
+    stored = (analysis.get(measure) for analysis in record.analyses.values())
+    return next((value for value in stored if isinstance(value, int | float)), None)

@@ -1,6 +1,6 @@
 """Gathering records from sweeps, reports and references into boards."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -8,16 +8,16 @@ from typing import Any
 
 import msgspec
 
-from mwpbench.config.components import load_component
-from mwpbench.config.discovery import config_files
 from mwpbench.errors import MwpbenchError
+from mwpbench.files import digest
 from mwpbench.results import compact
 from mwpbench.results.boards import Board, CellRuns
+from mwpbench.results.labels import label_all
 from mwpbench.results.record import FoldProblems, Record, read_run
+from mwpbench.settings import as_overrides
 from mwpbench.store.documents import damaged
 from mwpbench.store.folders import RECORDS, RunFolder, run_folders
-from mwpbench.store.presentation import with_presentation
-from mwpbench.store.records import EXTERNAL
+from mwpbench.store.records import RunInfo
 
 
 def collect(sources: Iterable[Path]) -> list[Board]:
@@ -31,8 +31,12 @@ def collect_runs(folders: Iterable[RunFolder]) -> list[Board]:
 
 def _read_source(source: Path) -> Iterator[Record]:
     if not source.is_file():
-        yield from map(read_run, run_folders(source))
-        yield from compact.read_records(source)
+        done = set()
+        for record in map(read_run, run_folders(source)):
+            if record.done:
+                done.add(record.run.id)
+            yield record
+        yield from (copy for copy in compact.read_records(source) if copy.run.id not in done)
     elif source.suffix == ".json" and source.resolve().parent.name == RECORDS:
         yield from compact.read_records(source.resolve().parents[1], [source.name])
     elif source.suffix == ".json":
@@ -60,15 +64,18 @@ def documents(boards: Iterable[Board]) -> compact.Documents:
 
 
 def _boards(records: Iterable[Record]) -> list[Board]:
-    """Group records into cells and boards. Of a run's finished copies, the first counts."""
+    """Group records into cells and boards, whatever their order."""
     boards: dict[tuple[Any, ...], Board] = {}
-    for key, record in _with_board_keys(list(_share_problem_lists(records))):
-        run, board = record.run, boards.setdefault(key, Board())
+    copies: dict[str, list[Record]] = defaultdict(list)
+    for record in _current(list(_share_problem_lists(records))):
+        copies[record.run.id].append(record)
+    results = {run_id: _distinct_results(same) for run_id, same in copies.items()}
+    for key, record in _with_board_keys([first for first, *_ in results.values()]):
+        run = record.run
+        board = boards.setdefault(key, Board())
         cell = board.cells.setdefault(run.cell_key, CellRuns())
-        place = run.seed, run.fold
-        if place in cell.records and cell.records[place].done:
-            continue
-        cell.records[place] = record
+        cell.records[run.seed, run.fold] = record
+        cell.rivals += results[run.id][1:]
         if scored := record.scored:
             if run.metric not in record.outcomes or run.fold not in range(run.folds):
                 cause = f"the result of {run.id} names a metric or fold that it does not have"
@@ -78,9 +85,35 @@ def _boards(records: Iterable[Record]) -> list[Board]:
                 raise damaged(scored.source, f"its problems are not those of {known.source}")
             if not known.facts:
                 board.problems[run.fold] = scored
-    for board in boards.values():
-        _name_cells(board)
-    return [boards[key] for key in sorted(boards)]
+    ordered = [boards[key] for key in sorted(boards)]
+    label_all(ordered)
+    return ordered
+
+
+def _current(records: list[Record]) -> Iterator[Record]:
+    """Leave out an evaluation of weights that its run no longer has, as it was trained again."""
+    models = defaultdict(set)
+    for record in records:
+        if record.result:
+            models[record.run.id].add(record.result.model)
+    for record in records:
+        evaluation = record.run.evaluation
+        known = models.get(evaluation.run) if evaluation and record.done else None
+        if not (evaluation and known) or evaluation.model in known or None in known:
+            yield record
+
+
+def _distinct_results(copies: list[Record]) -> list[Record]:
+    """A run's different results, of which the first counts; without any, its last plan.
+
+    Two processors may give one run different results. The order then goes by a hash of their
+    outcomes, so that neither the order of the sources nor the score decides.
+    """
+    by_outcomes: dict[str, Record] = {}
+    for record in sorted(copies, key=lambda copy: copy.folder is None):
+        if record.result:
+            by_outcomes.setdefault(digest(record.result.outcomes), record)
+    return [by_outcomes[key] for key in sorted(by_outcomes)] or copies[-1:]
 
 
 def _share_problem_lists(records: Iterable[Record]) -> Iterator[Record]:
@@ -105,45 +138,21 @@ def _with_board_keys(
     kinds: dict[str, set[tuple[str, str]]] = {}
     names: dict[str, str] = {}
     for run in (record.run for record in records):
-        if run.preset != EXTERNAL:
-            kinds.setdefault(run.data_key, set()).add((run.preset, run.ranked_apart or ""))
+        if run.kind != "external":
+            kinds.setdefault(run.data_key, set()).add(_kind_of_board(run))
         names[run.data_key] = min(names.get(run.data_key, run.dataset), run.dataset)
     for record in records:
-        run, data = with_presentation(record.run), record.run.data_key
+        run = record.run
+        data = run.data_key
         if run.dataset != names[data]:
             titles = msgspec.structs.replace(run.titles, dataset=names[data])
             run = msgspec.structs.replace(run, dataset=names[data], titles=titles)
-        record = replace(record, run=run)
         source = (run.evaluation.trained_on, run.evaluation.probe or "") if run.evaluation else ()
-        joined = kinds.get(data) if run.preset == EXTERNAL else None
-        for kind in joined or [(run.preset, run.ranked_apart or "")]:
-            yield (names[data], source, run.split, bool(run.train_file), kind, data), record
+        joined = kinds.get(data) if run.kind == "external" else None
+        for kind in joined or [_kind_of_board(run)]:
+            key = names[data], source, run.split, bool(run.train_file), kind, data
+            yield key, replace(record, run=run)
 
 
-def _name_cells(board: Board) -> None:
-    """Give every cell a unique name and title.
-
-    The external systems `GPT-4` and `GPT 4` share a short name, and two releases may define a
-    preset or a component differently.
-    """
-    cells = board.cells.values()
-    spellings = Counter(short for short, _ in {(c.info.method, c.given_name) for c in cells})
-    for cell in cells:
-        short = cell.info.method
-        cell.method = cell.given_name if spellings[short] > 1 else short
-        cell.variant = " ".join([cell.info.variant, *_other_versions(cell)]).strip()
-    titles, names = Counter(cell.title for cell in cells), Counter(cell.name for cell in cells)
-    for key, cell in board.cells.items():
-        if titles[cell.title] > 1 or names[cell.name] > 1:
-            cell.variant = f"{cell.variant} config={key}".strip()
-    board.cells = dict(sorted(board.cells.items(), key=lambda entry: entry[1].name))
-
-
-def _other_versions(cell: CellRuns) -> Iterator[str]:
-    """Yield a label for its backbone, and its method, if another version of that is installed."""
-    for axis, name in {"backbone": cell.info.backbone, "method": cell.info.method}.items():
-        if name in config_files(axis) and not cell.is_external:
-            component = load_component(axis, name)
-            version = cell.info.versions.get(axis, component.unstated_version)
-            if version not in (None, component.version):
-                yield f"{axis}.version={version}"
+def _kind_of_board(run: RunInfo) -> tuple[str, str]:
+    return run.preset, as_overrides(run.ranked_apart)

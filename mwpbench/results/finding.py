@@ -23,11 +23,12 @@ class Scope:
     split: str | None = None
     fold: int | None = None
     needs_model: bool = False  # for commands that load a run, and have no flags to narrow with
+    unfinished: bool = False  # whether a cell counts before any of its runs is done
 
 
 def find_cell(name: str, scope: Scope) -> tuple[Board, CellRuns]:
     """Find a cell by a run's folder, a sweep of one cell, or `[SWEEP:]backbone+method[ k=v…]`."""
-    sweep, cell_name = _sweep_and_cell(name)
+    sweep, cell_name = sweep_and_cell(name)
     run = RunFolder(sweep)
     boards = collect_runs([run]) if run.is_run else collect([sweep])
     wanted = {"dataset": scope.dataset, "preset": scope.preset, "split": scope.split}
@@ -38,7 +39,8 @@ def find_cell(name: str, scope: Scope) -> tuple[Board, CellRuns]:
             boards = [board for board, its in named if its in spellings] or [
                 board for board, its in named if its.lower() in map(str.lower, spellings)
             ]
-    found = [(board, cell) for board in boards for cell in board.cells.values() if cell.finished]
+    found = [(board, cell) for board in boards for cell in board.cells.values()]
+    found = [pair for pair in found if pair[1].finished or scope.unfinished]
     if not found:
         narrowed = "".join(f" of {key} {value}" for key, value in wanted.items() if value)
         raise MwpbenchError(f"{sweep} has no finished run{narrowed}")
@@ -61,7 +63,7 @@ def find_cell(name: str, scope: Scope) -> tuple[Board, CellRuns]:
     if len(found) > 1:
         lines, advice = [], "and narrow it with --dataset, --preset or --split"
         for board, cell in found[:_CELLS_LISTED]:
-            folder = next(iter(cell.finished.values())).folder
+            folder = next(iter((cell.finished or cell.records).values())).folder
             where = f": {folder.path}" if folder and scope.needs_model else ""
             lines.append(f"\n  {cell.name} ({board.title}){where}")
         raise MwpbenchError(
@@ -102,7 +104,7 @@ def finished_run(name: str | Path) -> RunFolder:
     raise MwpbenchError(f"{name} has compact records only, not the runs' folders")
 
 
-def _sweep_and_cell(name: str) -> tuple[Path, str | None]:
+def sweep_and_cell(name: str) -> tuple[Path, str | None]:
     """Split a name after the first folder that it starts with. A path alone names no cell."""
     if os.access(name, os.F_OK):
         return Path(name), None

@@ -1,24 +1,17 @@
-"""A run's record: all that a report takes from it, read from its folder."""
+"""A run as reports see it: its record, with its outcomes unpacked and its problems listed."""
 
-import math
-import re
 from dataclasses import dataclass, field
 from functools import cached_property
-from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from mwpbench.scoring.outcome import METRIC_FIELDS
+from mwpbench.run_settings import TRAIN_FILE
 from mwpbench.stats.variance import Outcomes
 from mwpbench.store.documents import damaged, read_document
 from mwpbench.store.folders import RunFolder
-from mwpbench.store.graphs import GraphSummary
-from mwpbench.store.records import ProblemFacts, RunInfo, RunResult
+from mwpbench.store.records import Failure, ProblemFacts, RunConfig, RunInfo, RunResult
 from mwpbench.store.searches import Search
-
-FAILED, DIVERGED = "failed", "diverged"
+from mwpbench.store.summaries import packed_outcomes, unpacked_outcomes
 
 
 @dataclass(frozen=True)
@@ -43,44 +36,68 @@ class FoldProblems:
 
 @dataclass(frozen=True)
 class Record:
-    """A run as reports see it. One that is not done has no result and no outcomes."""
+    """One run. One that is not done has no result and no outcomes."""
 
     run: RunInfo
+    settings: dict[str, Any]  # by dotted name, with no paths
+    failure: Failure | None = None
     result: RunResult | None = None
     outcomes: dict[str, Outcomes] = field(default_factory=dict)  # by metric, each [problems]
-    losses: list[float] = field(default_factory=list)  # by epoch
-    knowledge: GraphSummary | None = None
-    search: Search | None = None
-    folder: RunFolder | None = None  # None for a compact record
-    fault: str | None = None  # FAILED or DIVERGED
     scored: FoldProblems | None = None  # the problems that the outcomes follow
+    folder: RunFolder | None = None  # None for a compact record
 
     @property
     def done(self) -> bool:
         return self.result is not None
 
+    @property
+    def losses(self) -> list[float]:
+        return self.result.losses if self.result else []
+
+    @property
+    def search(self) -> Search | None:
+        return self.result.search if self.result else None
+
+    @property
+    def analyses(self) -> dict[str, dict[str, Any]]:
+        """What its solver put into `context.analyses`."""
+        return self.result.analyses if self.result else {}
+
 
 def read_run(folder: RunFolder) -> Record:
     """Read a run's folder: its record and, if it is done, the problems that it was scored on."""
     if not folder.done:
-        fault = None
-        if (cause := folder.read_failure()) is not None:
-            fault = DIVERGED if re.search(r"loss is -?(?:nan|inf)|diverged", cause) else FAILED
-        return Record(folder.read_config().run, folder=folder, fault=fault)
-    result, rows = folder.read_result(), folder.read_predictions()
+        return of_config(folder.read_config(), folder.read_failure_kind(), folder)
+    result = folder.read_result()
+    rows = folder.read_predictions()
     if len(rows) != result.problems.scored:
         raise damaged(folder.predictions, f"it has {len(rows)} of {result.problems.scored} lines")
-    outcomes = {
-        metric: np.array([*map(attrgetter(name), rows)], dtype=bool)
-        for metric, name in METRIC_FIELDS.items()
-        if metric in result.metrics
-    }
-    graph = read_document(folder.knowledge, GraphSummary) if folder.knowledge.exists() else None
-    search = read_document(folder.search, Search) if folder.search.exists() else None
-    # Lines with a `model` are a teacher's, and a loss of NaN is logged as None.
-    epochs = (line for line in folder.read_history() if "epoch" in line and "model" not in line)
-    losses = [line["loss"] for line in epochs if "loss" in line]
-    finite = [float(f"{x:.4g}") for x in losses if isinstance(x, float) and math.isfinite(x)]
-    fault = DIVERGED if losses and losses[-1] is None else None
+    if packed_outcomes(rows, result.metrics) != result.outcomes:
+        raise damaged(folder.predictions, f"its verdicts are not those of {folder.result.name}")
     scored = FoldProblems([(row.id, row.group) for row in rows], folder.predictions)
-    return Record(result.run, result, outcomes, finite, graph, search, folder, fault, scored)
+    return of_result(result, scored, folder.predictions, folder)
+
+
+def of_config(config: RunConfig, failure: Failure | None, folder: RunFolder | None) -> Record:
+    """A run that is not done. Its config has paths, for which its changes have titles."""
+    run = config.run
+    shown = {key: run.changes.get(key, value) for key, value in config.settings.items()}
+    if TRAIN_FILE in shown:
+        shown[TRAIN_FILE] = run.train_file
+    return Record(run, shown, failure, folder=folder)
+
+
+def of_result(
+    result: RunResult, scored: FoldProblems, source: Path, folder: RunFolder | None
+) -> Record:
+    """A run that is done. Its outcomes, from the file `source`, must give its scores."""
+    outcomes = {}
+    for metric, score in result.metrics.items():
+        try:
+            outcomes[metric] = unpacked_outcomes(result.outcomes[metric], len(scored.problems))
+            is_whole = abs(outcomes[metric].mean() - score) < 1e-9
+        except (KeyError, ValueError):
+            is_whole = False
+        if not is_whole:
+            raise damaged(source, f"its outcomes do not give the run's {metric}")
+    return Record(result.run, result.settings, result.failure, result, outcomes, scored, folder)

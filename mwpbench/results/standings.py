@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from operator import attrgetter
 from statistics import fmean
 
-from mwpbench.config.components import SUPERVISIONS
+from mwpbench.results.baselines import baseline_of
 from mwpbench.results.boards import Board, CellRuns
+from mwpbench.solver import SUPERVISIONS
 from mwpbench.stats.alternatives import PAIRED_T, PAIRED_T_SEEDS, nadeau_bengio
 from mwpbench.stats.choice import AUTO, Side, run_test, usable_seeds
 from mwpbench.stats.paired import CROSSED_T, Comparison, holm, is_behind_best
@@ -82,7 +83,7 @@ def _test(board: Board, table: list[Standing], metric: str, test: str) -> None:
     groups, folds = board.groups(range(board.info.folds)), board.fold_numbers()
     cells = [row.cell for row in table]
     for row in table:
-        row.baseline = _baseline(row.cell, cells)
+        row.baseline = baseline_of(row.cell, cells)
         if row.baseline:
             sides = row.cell.side(metric), row.baseline.side(metric)
             row.baseline_value = float(sides[1].outcomes.mean())
@@ -102,50 +103,18 @@ def _applicable_test(test: str, first: Side, second: Side) -> str:
     return AUTO if test == CROSSED_T or unpaired or used != [first.seeds, second.seeds] else test
 
 
-def nearest_cell(
-    cell: CellRuns, backbone: str, method: str, cells: list[CellRuns]
-) -> CellRuns | None:
-    """Find the cell of this backbone and method with most of `cell`'s overrides, and no others."""
-    alike = [
-        other
-        for other in cells
-        if (other.info.backbone, other.info.method) == (backbone, method)
-        and other is not cell
-        and other.overrides <= cell.overrides
-    ]
-    return min(alike, key=lambda other: (-len(other.overrides), other.variant), default=None)
-
-
-def _baseline(cell: CellRuns, cells: list[CellRuns]) -> CellRuns | None:
-    """Find the cell to test this one against: its backbone with the baseline method.
-
-    The baseline method itself, and a solver without a backbone, are tested against the baseline
-    backbone. Failing that, a variant is tested against the same solver without overrides, and a
-    solver without a backbone against the first cell by name. A tuned cell meets a tuned baseline
-    where there is one, whatever settings won.
-    """
-    names, baselines = (cell.info.backbone, cell.info.method), cell.presentation.baselines
-    method = baselines.get("method", "")
-    changes_backbone = names[1] == method or cell.lacks_backbone
-    wanted = baselines.get("backbone", "") if changes_backbone else names[0], method
-    defaults = [other for other in cells if not other.variant]
-    candidates = defaults if wanted == names else cells
-    named = [c for c in candidates if (c.info.backbone, c.info.method) == wanted and c is not cell]
-    found = nearest_cell(cell, *wanted, candidates)
-    if cell.tuning_trials and (tuned := [other for other in named if other.tuning_trials]):
-        return min(tuned, key=lambda other: (-len(other.overrides & cell.overrides), other.variant))
-    if not found and cell.info.supervision != "equations" and len(named) == 1:
-        found = named[0]  # in a paper's grid, each of these methods has overrides of its own
-    found = found or nearest_cell(cell, *names, defaults)
-    first = min(cells, key=lambda c: (c.lacks_backbone, c.info.method != method, c.name))
-    return first if not found and cell.lacks_backbone and first is not cell else found
-
-
 def caveats(board: Board, cell: CellRuns) -> list[str]:
     """List warnings about a cell's score: failed or diverging runs, missing predictions, tuning."""
-    states = Counter(r.fault or "missing" for r in cell.records.values() if r.fault or not r.done)
+    records = cell.records.values()
+    states = Counter(r.failure or "missing" for r in records if r.failure or not r.done)
     found = [f"{n} of {len(cell.records)} runs {state}" for state, n in sorted(states.items())]
     metric = board.info.metric
+    for rival in cell.rivals:
+        counted = cell.records[rival.run.seed, rival.run.fold]
+        own, other = (f"{100 * run.outcomes[metric].mean():.1f}" for run in (counted, rival))
+        found.append(
+            f"the run {rival.run.id} has two results: {own} is counted, and {other} is not"
+        )
     outcomes = cell.outcomes(metric)
     scores = outcomes.mean(1)
     if 2 * scores.min() < scores.max() and scores.max() - scores.min() > _FAR_APART:

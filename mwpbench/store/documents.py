@@ -1,8 +1,9 @@
 """Reading and writing stored documents, each checked against its model and its format version."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import msgspec
 
@@ -11,7 +12,10 @@ from mwpbench.files import json_line, write_text
 
 T = TypeVar("T")
 
-FORMAT = 1
+FORMAT = 2
+
+# Brings a document of format 1 to today's. Most are the same in both, and need none.
+Migration: TypeAlias = Callable[[dict[str, Any]], dict[str, Any]]
 
 
 class Model(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -31,21 +35,32 @@ def write_document(path: Path, document: Document, *, durable: bool = False) -> 
     write_text(path, json_line(document.as_dict()), durable=durable)
 
 
-def read_document(path: Path, model: type[T]) -> T:
+def read_document(path: Path, model: type[T], migrate: Migration | None = None) -> T:
+    return checked(path, read_json(path), model, migrate)
+
+
+def read_json(path: Path) -> Any:
     try:
-        return checked(path, json.loads(path.read_bytes()), model)
+        return json.loads(path.read_bytes())
     except FileNotFoundError:
         raise damaged(path, "it is missing") from None
     except (RecursionError, ValueError):
         raise damaged(path, "it is not JSON") from None
 
 
-def checked(path: Path, content: Any, model: type[T]) -> T:
+def checked(path: Path, content: Any, model: type[T], migrate: Migration | None = None) -> T:
     """Convert what was read from `path` to its model, or say what is wrong with it."""
     if not isinstance(content, dict) or not isinstance(content.get("format"), int):
         raise damaged(path, "it has no format version")
     if content["format"] > FORMAT:
         raise MwpbenchError(f"{path} has format {content['format']}: upgrade mwpbench to read it")
+    if migrate and content["format"] < FORMAT:
+        try:
+            content = migrate(content) | {"format": FORMAT}
+        except KeyError as error:
+            raise damaged(path, f"it has no `{error.args[0]}`") from None
+        except (AttributeError, TypeError, ValueError):
+            raise damaged(path, "it is not a run's record") from None
     try:
         return msgspec.convert(content, model)
     except msgspec.ValidationError as error:

@@ -2,20 +2,24 @@
 
 import json
 import shutil
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import msgspec
 
+from mwpbench import identity
 from mwpbench.errors import MwpbenchError, naming_full_disk
-from mwpbench.files import digest, json_line, json_text, write_once, write_text
+from mwpbench.files import digest, file_sha256, json_line, json_text, write_once, write_text
 from mwpbench.scoring.outcome import Outcome
+from mwpbench.store import migrations
 from mwpbench.store.checkpoints import read_progress
 from mwpbench.store.documents import checked, damaged, read_document
-from mwpbench.store.records import RunConfig, RunResult
+from mwpbench.store.records import Failure, RunConfig, RunResult
+from mwpbench.store.summaries import packed_outcomes, training_summary
 
 RECORDS = "records"
 
@@ -35,6 +39,7 @@ class TaskFolder:
     history: ClassVar[Path] = _file("history.jsonl")
     checkpoint: ClassVar[Path] = _file("checkpoint.bin")
     failure: ClassVar[Path] = _file("failure.txt")
+    failure_kind: ClassVar[Path] = _file("failure-kind.txt")
     log: ClassVar[Path] = _file("log.txt")
     lock: ClassVar[Path] = _file(".lock")
 
@@ -69,8 +74,9 @@ class TaskFolder:
         except (IndexError, KeyError, OSError, TypeError, ValueError):
             return 0.0
 
-    def write_failure(self, cause: str, details: str = "") -> None:
+    def write_failure(self, cause: str, details: str = "", kind: Failure = "failed") -> None:
         """Mark the task as failed, and add `details` to its log."""
+        write_text(self.failure_kind, kind + "\n")
         write_text(self.failure, cause + "\n")
         with naming_full_disk(self.path), self.log.open("ab") as log:
             log.write(details.encode(errors="backslashreplace"))
@@ -80,6 +86,19 @@ class TaskFolder:
             return self.failure.read_text(encoding="utf-8", errors="replace").strip()
         except FileNotFoundError:
             return None
+
+    def read_failure_kind(self) -> Failure | None:
+        """How the last attempt failed; None if it did not."""
+        if (cause := self.read_failure()) is None:
+            return None
+        try:
+            return "diverged" if self.failure_kind.read_bytes() == b"diverged\n" else "failed"
+        except FileNotFoundError:
+            return migrations.failure(cause)
+
+    def clear_failure(self) -> None:
+        self.failure.unlink(missing_ok=True)
+        self.failure_kind.unlink(missing_ok=True)
 
 
 class StageFolder(TaskFolder):
@@ -97,7 +116,6 @@ class RunFolder(TaskFolder):
     config: ClassVar[Path] = _file("config.yaml")
     predictions: ClassVar[Path] = _file("predictions.jsonl")
     problems: ClassVar[Path] = _file("problems.json")
-    knowledge: ClassVar[Path] = _file("knowledge.json")
     search: ClassVar[Path] = _file("search.json")
     labels: ClassVar[Path] = _file("labels.json")
 
@@ -109,31 +127,49 @@ class RunFolder(TaskFolder):
     def write_config(self, config: RunConfig) -> None:
         import yaml
 
-        text = yaml.safe_dump(config.as_dict(), sort_keys=False, allow_unicode=True)
+        text = yaml.safe_dump(
+            json.loads(json_line(config.as_dict())), sort_keys=False, allow_unicode=True
+        )
         write_text(self.config, text)
 
     def read_config(self) -> RunConfig:
         import yaml
 
         try:
-            return checked(self.config, yaml.safe_load(self.config.read_bytes()), RunConfig)
+            content = yaml.safe_load(self.config.read_bytes())
         except (RecursionError, yaml.YAMLError):
             raise damaged(self.config, "it is not YAML") from None
+        return checked(self.config, content, RunConfig, migrations.config)
 
     def drop_working_state(self) -> None:
         """Delete the checkpoint and the private stages, which a finished run does not need."""
         self.checkpoint.unlink(missing_ok=True)
         shutil.rmtree(self.path / StageFolder.parent_name, ignore_errors=True)
 
-    def publish(self, outcomes: Iterable[Outcome], result: RunResult) -> None:
-        """Mark the run done. Where locks do not hold and it ran twice, the first result stands."""
-        if not self.done:
-            lines = (json_line(outcome.as_row()) for outcome in outcomes)
-            write_text(self.predictions, "".join(lines), durable=True)
-            write_once(self.result, json_text(result.as_dict()))
+    def model_key(self) -> str | None:
+        """Name the model by all the files that its solver has saved; None if there are none."""
+        ours = [self.result, self.config, self.predictions, self.problems, self.search, self.labels]
+        ours += [self.history, self.checkpoint, self.log, self.failure, self.failure_kind]
+        saved = (path for path in self.path.glob("[!.]*") if path.is_file() and path not in ours)
+        checksums = {path.name: file_sha256(path) for path in saved}
+        return identity.model_key(checksums) if checksums else None
+
+    def publish(self, outcomes: Sequence[Outcome], result: RunResult) -> None:
+        """Complete the record with the outcomes and the losses, and mark the run done.
+
+        Where locks do not hold and it ran twice, the first result stands.
+        """
+        if self.done:
+            return
+        lines = (json_line(outcome.as_row()) for outcome in outcomes)
+        write_text(self.predictions, "".join(lines), durable=True)
+        packed = packed_outcomes(outcomes, result.metrics)
+        summary = training_summary(self.read_history())
+        complete = msgspec.structs.replace(result, outcomes=packed, **summary)
+        write_once(self.result, json_text(complete.as_dict()))
 
     def read_result(self) -> RunResult:
-        return read_document(self.result, RunResult)
+        return read_document(self.result, RunResult, partial(migrations.result, self))
 
     def read_predictions(self) -> list[Outcome]:
         if not self.predictions.is_file():

@@ -1,13 +1,18 @@
-"""The models of what every run stores: what it is, and how it came out."""
+"""A run's record: what the run is, what made it, and how it came out.
 
-from typing import Annotated, Any
+A record is self-contained. A report needs no config, code or dataset to show it.
+"""
+
+from typing import Annotated, Any, Literal, TypeAlias
 
 import msgspec
 
 from mwpbench.store.documents import Document, Model
+from mwpbench.store.searches import Search
 
-# The preset of predictions that were made elsewhere.
-EXTERNAL = "external"
+# A run trains a solver, or evaluates a trained one, or holds predictions that were made elsewhere.
+Kind: TypeAlias = Literal["trained", "evaluation", "external"]
+Failure: TypeAlias = Literal["failed", "diverged"]
 
 _FileName = Annotated[str, msgspec.Meta(pattern=r"^[\w-]{1,200}\Z")]
 
@@ -33,28 +38,40 @@ class Presentation(Model, frozen=True, kw_only=True):
     baselines: dict[str, str]  # the `backbone` and the `method` that it is compared with
     order: dict[str, int] = {}  # their places in tables, where they declare one
     notes: dict[str, list[str]] = {}  # sentences for below a `table`, or the `search` curves
+    citations: dict[str, str] = {}  # of its `backbone` and its `method`
+    has_policy: bool = False  # whether its search's last snapshot is of a separate policy
+    has_published_sizes: bool = False  # whether its preset has those of the papers
 
 
 class Evaluation(Model, frozen=True, kw_only=True):
     """Which trained run was evaluated, where the record is of no training of its own."""
 
     run: str  # its id
+    model: str | None = None  # the key of the weights that were used, once it is done
     trained_on: str  # its dataset's name
-    title: str  # and that dataset's title
+    title: str  # that dataset's title
+    contents: str | None = None  # and its digest, if it is a user's
     is_transfer: bool  # whether it is tested on another dataset
     probe: str | None  # that changed the test problems
+    probe_version: int = 1
 
 
 class RunInfo(Model, frozen=True, kw_only=True):
     """What a report needs to know of a run, without its configs or its data."""
 
     id: _FileName
+    kind: Kind
     dataset: str
     preset: str
     backbone: str
     method: str
-    variant: str  # the settings that differ from the defaults, as `key=value` with spaces between
-    ranked_apart: str | None = None  # those of them that put it on a leaderboard of their own
+    changes: dict[str, Any] = {}  # the settings that differed from the defaults when it was planned
+    variant: str  # the same as `key=value`, for people: nothing reads it back
+    ranked_apart: dict[str, Any] = {}  # the changes that put it on a leaderboard of their own
+    not_in_id: list[str] = []  # its settings that cannot change a result
+    # The method's settings that are not its paper's, each with its value here and there.
+    departures: dict[str, tuple[Any, Any]] = {}
+    restored: list[str] = []  # the changes that only bring back a value of that paper
     fold: int
     seed: int
     split: str  # the one that is scored: `test`, `valid` or `all`
@@ -64,12 +81,16 @@ class RunInfo(Model, frozen=True, kw_only=True):
     train_file: str | None  # the title of a user's file that replaced the training part
     titles: Titles
     data_key: _FileName  # shared by runs that learn from, and are scored on, the same problems
+    contents: str | None = None  # the digest of a user's dataset
     reading: TextReading | None = None  # only for a user's dataset
     supervision: str  # what it learns from: `equations`, `answers`, `annotations` or `none`
     cell_key: _FileName  # shared by runs that differ only in fold and seed
-    versions: dict[str, int] = {}  # of its `backbone` and its `method`; an older record has none
+    versions: dict[str, int] = {}  # of its `backbone` and its `method`
+    superseded: list[str] = []  # those of the two that are known to have a later version
+    code: dict[str, str] = {}  # the digest of a user's code, by the config that uses it
+    code_edited: str | None = None  # when that code was last saved, in UTC
     evaluation: Evaluation | None = None
-    presentation: Presentation | None = None  # where it is missing, the installed configs fill it
+    presentation: Presentation
 
 
 class DatasetPlace(Model, frozen=True, kw_only=True):
@@ -81,11 +102,12 @@ class DatasetPlace(Model, frozen=True, kw_only=True):
 
 
 class RunConfig(Document, frozen=True, kw_only=True):
-    """`config.yaml`, written when a run is planned."""
+    """`config.yaml`, written when a run is planned. Without paths, it is its compact record too."""
 
     run: RunInfo
     settings: dict[str, Any] = {}  # by dotted name, with users' files by their paths
     dataset: DatasetPlace | None = None
+    failure: Failure | None = None  # in a compact record: how its last attempt ended
 
 
 class ProblemCounts(Model, frozen=True, kw_only=True):
@@ -95,9 +117,7 @@ class ProblemCounts(Model, frozen=True, kw_only=True):
     missing: int | None = None  # of an external system: problems without a prediction
     unparsed: int | None = None  # responses from which no answer could be read
     skipped: int | None = None  # of a probe: the test problems that it does not apply to
-    repeated: int | None = (
-        None  # of a transfer: scored problems that were trained on, word for word
-    )
+    repeated: int | None = None  # of a transfer: scored problems that were trained on, verbatim
     repeated_templates: int | None = None  # those whose template was trained on
     out_of_reach: int | None = None  # those whose equation needs a constant that training lacked
 
@@ -126,7 +146,7 @@ class Provenance(Model, frozen=True, kw_only=True):
 
 
 class RunResult(Document, frozen=True, kw_only=True):
-    """`result.json`, which alone means that a run is done."""
+    """`result.json`, which alone means that a run is done. Its compact record is a copy."""
 
     run: RunInfo
     settings: dict[str, Any] = {}  # by dotted name, with users' files by their titles
@@ -135,6 +155,12 @@ class RunResult(Document, frozen=True, kw_only=True):
     seconds: Seconds
     peak_memory_mb: int | None = None  # resident, in MiB, without its shared stages
     provenance: dict[str, Any]  # a Provenance, and whatever else the solver has added
+    model: str | None = None  # the key of the files that its solver saved
+    outcomes: dict[str, str] = {}  # by metric: a bit for each problem, packed, in base64
+    losses: list[float] = []  # by epoch
+    failure: Failure | None = None  # `diverged`, if its last loss was not finite
+    search: Search | None = None  # without its corrections, which quote the dataset
+    analyses: dict[str, dict[str, Any]] = {}  # what its solver stored for sections of the report
 
     def __post_init__(self) -> None:
         if "answer_accuracy" not in self.metrics or not self.made_with:

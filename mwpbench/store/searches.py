@@ -7,6 +7,8 @@ from msgspec.structs import astuple
 
 from mwpbench.store.documents import Document, Model
 
+MARKS = (50, 80)  # percentages of the training problems solved, at which a search is timed
+
 
 class Timeline(Model, frozen=True, kw_only=True):
     """Columns with an entry for each of some moments in a search."""

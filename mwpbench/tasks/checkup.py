@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from mwpbench.config.components import default_components
 from mwpbench.config.discovery import import_target
 from mwpbench.errors import describe
 from mwpbench.solver import Prediction
@@ -47,7 +48,13 @@ class Checkup(Task):
     @classmethod
     def of_every_cell(cls) -> "Checkup":
         specs = plan(
-            None, {"preset": "smoke", "backbone": "all", "method": "all", "parser": "none"}
+            None,
+            {
+                "preset": default_components().quick_preset,
+                "backbone": "all",
+                "method": "all",
+                "parser": "none",
+            },
         )
         cells = tuple(map(_without_dropout, specs))
         return cls(cells[0], cells)

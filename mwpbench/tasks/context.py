@@ -3,11 +3,11 @@
 import math
 from pathlib import Path
 
-from mwpbench.config.cell import PARSER, TRAIN_SHARE
 from mwpbench.data.parses import require_parser
 from mwpbench.data.splits import published_split, training_and_validation
 from mwpbench.files import digest
 from mwpbench.problem import Example, Problem, WorkedExample
+from mwpbench.run_settings import PARSER, TRAIN_SHARE
 from mwpbench.solver import RunContext
 from mwpbench.tasks.spec import RunSpec
 
@@ -54,7 +54,9 @@ def new_context(spec: RunSpec, folder: Path, device: str) -> RunContext:
 
 
 def _record_side_inputs(spec: RunSpec, context: RunContext) -> None:
-    """Note the parser, the knowledge base and the equations' maker, for the run's result."""
+    """Note edited code, the parser, the knowledge base and the equations' maker, for the result."""
+    if edited := sorted({name for code in spec.code.values() for name in code.changed}):
+        context.substitutes["code"] = f"an edited {', '.join(edited)}"
     if spec.corpus.parsed:
         context.provenance["parser"] = f"spaCy {require_parser(context.language)}"
     elif PARSER in spec.settings:

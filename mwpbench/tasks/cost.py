@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from mwpbench.config.cell import SAMPLES, TRAIN_SHARE
 from mwpbench.config.discovery import import_target
 from mwpbench.data.splits import ALL
+from mwpbench.run_settings import SAMPLES, TRAIN_SHARE
 from mwpbench.tasks.evaluate import Evaluate, uses_all
 from mwpbench.tasks.spec import RunSpec
 from mwpbench.tasks.stage import Stage

@@ -10,6 +10,7 @@ from typing import Any
 
 import msgspec
 
+from mwpbench import identity
 from mwpbench.data import probes
 from mwpbench.data.corpus import Corpus
 from mwpbench.data.dataset import Dataset
@@ -17,12 +18,12 @@ from mwpbench.data.duplicates import occur_in
 from mwpbench.data.parses import parse_questions
 from mwpbench.data.splits import ALL, load_splits
 from mwpbench.errors import MwpbenchError
-from mwpbench.files import digest
 from mwpbench.problem import Problem
 from mwpbench.scoring.outcome import summarise
 from mwpbench.scoring.slices import describe_problems
+from mwpbench.settings import as_overrides
 from mwpbench.store.documents import write_document
-from mwpbench.store.folders import RunFolder
+from mwpbench.store.folders import RunFolder, is_run_done
 from mwpbench.store.provenance import peak_memory_mb, provenance
 from mwpbench.store.records import (
     Evaluation,
@@ -32,14 +33,12 @@ from mwpbench.store.records import (
     RunResult,
     Seconds,
 )
+from mwpbench.store.removal import take_out
 from mwpbench.tasks.context import training_problems
 from mwpbench.tasks.predicting import answer, unreadable
-from mwpbench.tasks.spec import run_info
+from mwpbench.tasks.spec import facts_of_data
 from mwpbench.tasks.task import ScoredTask, Task
 from mwpbench.tasks.trained import is_dataset_of, load_solver
-
-# What a transfer keeps of its trained run's description.
-_KEPT = ("id", "preset", "backbone", "method", "variant", "ranked_apart", "supervision", "cell_key")
 
 
 @dataclass(frozen=True)
@@ -86,45 +85,89 @@ class Evaluate(ScoredTask):
 
     @cached_property
     def _info(self) -> RunInfo:
-        trained, corpus, probe = self.trained, self.spec.corpus, self.probe
-        tested = corpus.identity() if self.is_transfer else None
-        change = probe and [probe, probes.PROBES[probe].version]
-        data_key = digest([trained.data_key, tested, change])
-        words = trained.id.rpartition("_")[0], f"on-{corpus.name}" * self.is_transfer, probe
-        changes: dict[str, Any] = {
-            "id": "_".join(filter(None, [*words, digest([trained.id, data_key])])),
+        trained = self.trained
+        corpus = self.spec.corpus
+        version = probes.PROBES[self.probe].version if self.probe else 1
+        data_key = identity.evaluation_data_key(
+            trained.data_key,
+            corpus.identity() if self.is_transfer else None,
+            [self.probe, version] if self.probe else None,
+        )
+        words = [trained.id.rpartition("_")[0]]
+        if self.is_transfer:
+            words.append(f"on-{corpus.name}")
+        if self.probe:
+            words.append(self.probe)
+        fields = self._transfer_fields() if self.is_transfer else {}
+        fields |= {
+            "id": "_".join([*words, identity.evaluation_key(trained.id, data_key)]),
+            "kind": "evaluation",
             "data_key": data_key,
-            "cell_key": digest([trained.cell_key, data_key]),
+            "cell_key": identity.evaluation_key(trained.cell_key, data_key),
             "evaluation": Evaluation(
                 run=trained.id,
                 trained_on=trained.dataset,
                 title=trained.titles.dataset,
+                contents=trained.contents,
                 is_transfer=self.is_transfer,
-                probe=probe,
+                probe=self.probe,
+                probe_version=version,
             ),
         }
-        if self.is_transfer:
+        if self.probe:  # it may drop the options
+            fields["metric"] = "answer_accuracy"
+        return msgspec.structs.replace(trained, **fields)
+
+    def _transfer_fields(self) -> dict[str, Any]:
+        """Where the description of a test on another dataset differs from the trained run's."""
+        trained = self.trained
+        dataset = self.spec.corpus.dataset
+        which = "all the problems" if uses_all(dataset) else "the test part"
+        protocol = f"tested on {which} of {dataset.title} ({dataset.protocol})"
+        if trained.folds > 1:
+            protocol += f"; each of the {trained.folds} folds counts as a seed"
+        changes = trained.changes | ({"validate": True} if trained.split == "valid" else {})
+        return facts_of_data(self.spec.corpus, "test") | {
+            "titles": msgspec.structs.replace(trained.titles, dataset=dataset.title),
+            "protocol": protocol,
+            "train_file": trained.train_file,
+            "changes": changes,
+            "variant": as_overrides(changes),
             # Every fold's model meets the same problems, so each is one more sample of training.
-            which = "all the problems" if uses_all(corpus.dataset) else "the test part"
-            folds = f"; each of the {trained.folds} folds counts as a seed" * (trained.folds > 1)
-            fields = {name: getattr(trained, name) for name in (*_KEPT, "versions", "presentation")}
-            titles = trained.titles.backbone, trained.titles.method
-            seed = trained.seed * trained.folds + trained.fold
-            trained = run_info(corpus, "test", titles, **fields, fold=0, seed=seed)
-            protocol = (
-                f"tested on {which} of {corpus.dataset.title} ({corpus.dataset.protocol}){folds}"
-            )
-            changes |= {"folds": 1, "protocol": protocol, "train_file": self.trained.train_file}
-        if probe:  # it may drop the options
-            changes["metric"] = "answer_accuracy"
-        return msgspec.structs.replace(trained, **changes)
+            "folds": 1,
+            "fold": 0,
+            "seed": trained.seed * trained.folds + trained.fold,
+        }
+
+    def is_done(self, out: Path) -> bool:
+        """Whether it has a result, which is of the model that the trained run has now."""
+        if not super().is_done(out):
+            return False
+        if isinstance(self.source, Task) and not self.source.is_done(out):
+            return False
+        folder = self.folder(out)
+        source = self._source_folder(out)
+        if not (folder.done and source.done):  # compact records are matched in the report
+            return True
+        evaluation = folder.read_result().run.evaluation
+        return bool(evaluation and evaluation.model == source.read_result().model)
+
+    def enlist(self, out: Path) -> None:
+        if is_run_done(out, self.id):  # with weights that are gone
+            take_out(out, [self.id])
+        super().enlist(out)
+
+    def _source_folder(self, out: Path) -> RunFolder:
+        source = self.source
+        return RunFolder(source.folder(out).path if isinstance(source, Task) else source)
 
     def perform(self, out: Path, device: str, must_stop: Callable[[], bool]) -> None:
-        started, folder, dataset = time.perf_counter(), self.folder(out), self.spec.corpus.dataset
-        source = RunFolder(
-            self.source.folder(out).path if isinstance(self.source, Task) else self.source
-        )
-        solver, context = load_solver(source, device, self.threads)
+        started = time.perf_counter()
+        folder = self.folder(out)
+        dataset = self.spec.corpus.dataset
+        source = self._source_folder(out)
+        trained = source.read_result()
+        solver, context = load_solver(source, device, self.threads, self.spec.code)
         problems = tested_problems(self._info, self.spec.corpus)
         outcomes, counts = answer(solver, dataset, problems), {}
         if self.probe:
@@ -137,14 +180,16 @@ class Evaluate(ScoredTask):
             ]
         elif self.trained_on and self.spec.reads_training:
             counts = self._compare_with_training(problems, folder)
-        made_with = source.read_result().provenance | provenance()
+        made_with = trained.provenance | provenance()
         made_with |= {
             "threads": self.threads,
             "substitutes": made_with["substitutes"] | context.substitutes,
         }
+        assert self._info.evaluation
+        evaluation = msgspec.structs.replace(self._info.evaluation, model=trained.model)
         result = RunResult(
-            run=self._info,
-            settings=source.read_result().settings,
+            run=msgspec.structs.replace(self._info, evaluation=evaluation),
+            settings=trained.settings,
             metrics=summarise(outcomes),
             problems=ProblemCounts(scored=len(outcomes), unparsed=unreadable(outcomes), **counts),
             seconds=Seconds(total=round(time.perf_counter() - started, 2)),

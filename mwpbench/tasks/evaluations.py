@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from mwpbench.config.cell import TRAIN_FILE
+from mwpbench.config.code import CodeReader
 from mwpbench.data.catalog import find_dataset
 from mwpbench.data.corpus import Corpus
 from mwpbench.data.dataset import Dataset
 from mwpbench.data.probes import check_probe, obstacle
 from mwpbench.errors import MwpbenchError
+from mwpbench.run_settings import TRAIN_FILE
 from mwpbench.store.folders import RunFolder
 from mwpbench.store.records import RunInfo
 from mwpbench.tabular.options import ReadOptions
@@ -18,7 +19,14 @@ from mwpbench.tasks.evaluate import Evaluate
 from mwpbench.tasks.spec import RunSpec
 from mwpbench.tasks.task import Task
 from mwpbench.tasks.train import Train
-from mwpbench.tasks.trained import cell_of, is_dataset_of, open_corpus, text_reading
+from mwpbench.tasks.trained import (
+    cell_of,
+    change_of_code,
+    is_dataset_of,
+    open_corpus,
+    settings_of,
+    text_reading,
+)
 
 Names = str | Path | Sequence[str | Path] | None
 _LANGUAGES = {"en": "English", "zh": "Chinese"}
@@ -34,6 +42,7 @@ class _Model:
     parsed: bool
     spec_on: Callable[[Corpus], RunSpec]  # its cell and settings, on some dataset
     corpus: Corpus | MwpbenchError  # its own dataset, or why that cannot be opened
+    change: str | None = None  # how its code has changed since it was trained
 
 
 def plan_evaluations(
@@ -53,7 +62,8 @@ def plan_evaluations(
         return []
     tasks: dict[str, Evaluate] = {}
     left_out: dict[str, None] = {}
-    for model in map(_model, trained):
+    reader = CodeReader()
+    for model in (_model(run, reader) for run in trained):
         for corpus, probe in itertools.product(targets or [_own_corpus(model)], chosen):
             if cause := _obstacle(model, corpus.dataset, probe):
                 left_out[cause] = None
@@ -68,6 +78,8 @@ def plan_evaluations(
 
 def _obstacle(model: _Model, dataset: Dataset, probe: str | None) -> str | None:
     """Why a model cannot be tested on a dataset under a probe; None if it can."""
+    if model.change:
+        return f"runs are evaluated only by the code that trained them, and {model.change}"
     if dataset.language != model.language:
         return (
             f"a model reads only its own language: {model.run.dataset} is in "
@@ -89,7 +101,7 @@ def _evaluation(model: _Model, corpus: Corpus, probe: str | None) -> Iterator[Ev
     )
 
 
-def _model(trained: Train | RunFolder) -> _Model:
+def _model(trained: Train | RunFolder, reader: CodeReader) -> _Model:
     if isinstance(trained, Train):
         spec = trained.spec
         language, parsed = spec.corpus.dataset.language, spec.corpus.parsed
@@ -102,8 +114,9 @@ def _model(trained: Train | RunFolder) -> _Model:
             spec.corpus,
         )
     result = trained.read_result()
-    run, cell = result.run, cell_of(result.run)
-    settings = cell.settings(result.settings | {TRAIN_FILE: None, "device": "auto", "threads": 1})
+    run = result.run
+    cell = cell_of(run)
+    settings = settings_of(result, cell, {TRAIN_FILE: None, "device": "auto", "threads": 1})
     corpus: Corpus | MwpbenchError
     try:
         corpus = open_corpus(trained, run, with_train_file=True)
@@ -114,8 +127,9 @@ def _model(trained: Train | RunFolder) -> _Model:
         trained.path.absolute(),
         text_reading(trained, run).language,
         result.made_with.parser is not None,
-        lambda on: RunSpec(cell, on, settings, run.fold, run.seed, None),
+        lambda on: RunSpec(cell, on, settings, run.fold, run.seed, reader.codes_of(cell), None),
         corpus,
+        change_of_code(run, cell, reader),
     )
 
 

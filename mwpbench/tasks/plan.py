@@ -8,11 +8,14 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from mwpbench.config.cell import KNOWLEDGE, PARSER, TRAIN_FILE, Cell, check_limits, typed
-from mwpbench.config.components import CELL_AXES, default_components, load_component
+from mwpbench import identity
+from mwpbench.config.cell import Cell
+from mwpbench.config.code import CodeReader
+from mwpbench.config.components import default_components, load_component
+from mwpbench.config.declarations import required_settings
 from mwpbench.config.discovery import config_files, import_target
 from mwpbench.config.grid import BY_FOLD, Axes, read_grid
-from mwpbench.config.overrides import MAX_RUNS
+from mwpbench.config.overrides import COLUMNS, ENCODING, MAX_RUNS, values_for
 from mwpbench.config.yaml_file import config_path
 from mwpbench.data.catalog import DATASETS, find_dataset
 from mwpbench.data.corpus import Corpus
@@ -20,20 +23,19 @@ from mwpbench.data.dataset import Dataset
 from mwpbench.data.knowledge_bases import KnowledgeSource
 from mwpbench.data.parses import installed_parser
 from mwpbench.data.splits import check_fold
-from mwpbench.errors import MwpbenchError, excerpt, unknown
-from mwpbench.files import digest
+from mwpbench.errors import MwpbenchError, unknown
+from mwpbench.run_settings import CELL_AXES, KNOWLEDGE, PARSER, TRAIN_FILE
+from mwpbench.settings import Setting
 from mwpbench.solver import Pinned
 from mwpbench.tabular.options import ReadOptions
 from mwpbench.tasks.spec import RunSpec, TunedByFold
 
 _Cells = list[tuple[Cell, Dataset]]
 
-# They are no settings of a run, whose id has the problems that were read rather than how they were.
-COLUMNS = "dataset.columns"
-ENCODING = "dataset.encoding"
+_NAME = Setting.like_value("")
+_COUNT = Setting.like_value(0, min=0, max=2**32 - 1)
 _DEFAULTS: Axes = {
     "dataset": ["toy"],
-    "preset": ["small"],
     "fold": ["all"],
     "seed": [0],
     COLUMNS: [None],
@@ -48,8 +50,7 @@ def plan(grid: str | Path | None, overrides: Mapping[str, Any]) -> list[RunSpec]
     """
     given = {key: _as_axis(value) for key, value in overrides.items()}
     path = None if grid is None else config_path("grid", grid)
-    named = default_components()
-    defaults = _DEFAULTS | {"backbone": [named.backbone], "method": [named.method]}
+    defaults = _default_axes()
     written = read_grid(path) if path else [{}]
     try:
         blocks = [defaults | _overridden(block, given) for block in written]
@@ -58,7 +59,9 @@ def plan(grid: str | Path | None, overrides: Mapping[str, Any]) -> list[RunSpec]
         _check_keys(blocks, [cell for block in cells for cell, _ in block])
         if sum(map(_size, blocks, cells)) > MAX_RUNS:
             raise MwpbenchError(f"a sweep is limited to {MAX_RUNS:,} runs")
-        specs = {spec.id: spec for pair in zip(blocks, cells, strict=True) for spec in _runs(*pair)}
+        reader = CodeReader()
+        runs = (_runs(axes, own, reader) for axes, own in zip(blocks, cells, strict=True))
+        specs = {spec.id: spec for spec in itertools.chain(*runs)}
     except MwpbenchError as error:
         if path is None or Path(str(grid)).expanduser() != path:
             raise
@@ -72,6 +75,22 @@ def plan_one(overrides: Mapping[str, Any]) -> RunSpec:
     if len(specs) > 1:
         raise MwpbenchError(f"these settings make {len(specs)} runs, and several runs are a sweep")
     return specs[0]
+
+
+def plan_cell(names: Mapping[str, Any]) -> Cell:
+    """The one cell that these names make, with the default ones for the other axes."""
+    for key in names.keys() - CELL_AXES:
+        raise unknown("axis", key, CELL_AXES)
+    given = {key: _as_axis(value) for key, value in names.items()}
+    (cell, _), *others = _cells(_default_axes() | given, find_dataset)
+    if others:
+        raise MwpbenchError("name one dataset, preset, backbone and method at most")
+    return cell
+
+
+def _default_axes() -> Axes:
+    named = default_components()
+    return _DEFAULTS | {axis: [getattr(named, axis)] for axis in ("preset", "backbone", "method")}
 
 
 def _overridden(block: Axes, given: Axes) -> Axes:
@@ -117,7 +136,9 @@ def read_options(given: Mapping[str, Any]) -> ReadOptions:
 
 
 def _as_axis(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple | range) else [value]
+    if isinstance(value, list):
+        return value
+    return list(value) if isinstance(value, tuple | range) else [value]
 
 
 def _names(key: str, axes: Axes) -> list[str]:
@@ -125,8 +146,9 @@ def _names(key: str, axes: Axes) -> list[str]:
     if (values := axes[key]) == ["all"]:
         if key == "dataset":
             return list(DATASETS)
-        return [n for n in config_files(key) if set(load_component(key, n).requires) <= set(axes)]
-    return list(dict.fromkeys(typed(key, value, like="") for value in values))
+        components = (load_component(key, name) for name in config_files(key))
+        return [found.name for found in components if required_settings(found) <= set(axes)]
+    return list(dict.fromkeys(_NAME.checked(key, value) for value in values))
 
 
 def _check_keys(blocks: list[Axes], cells: list[Cell]) -> None:
@@ -144,12 +166,12 @@ def _size(axes: Axes, cells: _Cells) -> int:
     return others * sum(dataset.folds if every_fold else 1 for _, dataset in cells)
 
 
-def _runs(axes: Axes, cells: _Cells) -> Iterator[RunSpec]:
-    seeds = [_count("seed", value) for value in axes["seed"]]
-    resolve = _Resolver(read_options(axes))
+def _runs(axes: Axes, cells: _Cells, reader: CodeReader) -> Iterator[RunSpec]:
+    seeds = [_COUNT.checked("seed", value) for value in axes["seed"]]
+    resolve = _Resolver(read_options(axes), reader)
     for cell, dataset in cells:
         keys = [key for key in axes if key in cell.defaults]
-        for values in itertools.product(*(axes[key] for key in keys)):
+        for values in itertools.product(*(values_for(cell.schema[k], axes[k]) for k in keys)):
             first_run = partial(resolve.first_run, cell, dataset)
             overrides = dict(zip(keys, values, strict=True))
             if BY_FOLD in axes:
@@ -164,17 +186,14 @@ def _runs(axes: Axes, cells: _Cells) -> Iterator[RunSpec]:
 class _Resolver:
     """Resolves settings to the files and models that they name. A user's file is hashed once."""
 
-    def __init__(self, options: ReadOptions) -> None:
+    def __init__(self, options: ReadOptions, reader: CodeReader) -> None:
+        self._reader = reader
         self._open_corpus = cache(partial(Corpus.of, options=options))
         self._open_knowledge = cache(partial(KnowledgeSource.open, encoding=options.encoding))
 
     def first_run(self, cell: Cell, dataset: Dataset, overrides: Mapping[str, Any]) -> RunSpec:
         """The cell's run with these overrides, at fold 0 and seed 0."""
         settings = cell.settings(overrides)
-        if not isinstance(settings[TRAIN_FILE], str | Path | None):
-            raise MwpbenchError(
-                f"{TRAIN_FILE} should be a path, not {excerpt(settings[TRAIN_FILE])}"
-            )
         corpus = self._open_corpus(dataset, settings[TRAIN_FILE])
         settings[TRAIN_FILE] = corpus.train_file and str(corpus.train_file.path)
         corpus = replace(corpus, parsed=_wants_parses(settings, corpus))
@@ -183,38 +202,35 @@ class _Resolver:
         pinned = _pinned(cell, settings, dataset.language)
         given = {key: settings[key] for key in pinned}
         settings |= {key: pin.value for key, pin in pinned.items()}
-        spec = RunSpec(cell, corpus, settings, 0, 0, knowledge, pinned, given)
+        code = self._reader.codes_of(cell)
+        spec = RunSpec(cell, corpus, settings, 0, 0, code, knowledge, pinned, given)
         _check_trainable(spec)
         return spec
 
 
 def _joined(by_fold: dict[int, RunSpec]) -> dict[int, RunSpec]:
     """Make one cell of folds that each have their own tuned settings."""
-    keys = {str(fold): spec.cell_key for fold, spec in by_fold.items()}
+    keys = {fold: spec.cell_key for fold, spec in by_fold.items()}
     if len(set(keys.values())) <= 1:
         return by_fold
     first, *others = by_fold.values()
-    if (
-        len(
-            {
-                (spec.info().ranked_apart, spec.supervision, spec.data_key)
-                for spec in by_fold.values()
-            }
-        )
-        > 1
-    ):
+    boards = {
+        (str(spec.ranked_apart), spec.supervision, spec.data_key) for spec in by_fold.values()
+    }
+    if len(boards) > 1:
         raise MwpbenchError(f"the settings under {BY_FOLD} put its folds on different leaderboards")
     differing = {k for k, v in first.settings.items() if any(o.settings[k] != v for o in others)}
-    tuned = TunedByFold(digest(sorted(keys.items())), frozenset(differing))
+    tuned = TunedByFold(identity.tuned_by_fold_key(keys), frozenset(differing))
     return {fold: replace(spec, tuned_by_fold=tuned) for fold, spec in by_fold.items()}
 
 
 def _pinned(cell: Cell, settings: Mapping[str, Any], language: str) -> dict[str, Pinned]:
     """Fix the models and files that the settings name to their present versions."""
-    for layer in cell.layers:
-        if missing := [key for key in layer.requires if settings.get(key) is None]:
-            raise MwpbenchError(f"{layer.title} needs a value for {missing[0]}")
-    found = {key: import_target(target)(settings, language) for key, target in cell.pins.items()}
+    for key, setting in cell.schema.items():
+        if setting.required and settings[key] is None:
+            raise MwpbenchError(f"{cell.title} needs a value for {key}")
+    pins = {key: setting.pin for key, setting in cell.schema.items() if setting.pin}
+    found = {key: import_target(target)(settings, language) for key, target in pins.items()}
     return {key: pinned for key, pinned in found.items() if pinned}
 
 
@@ -253,7 +269,9 @@ def _wants_parses(settings: Mapping[str, Any], corpus: Corpus) -> bool:
 
 def _folds(values: list[Any], dataset: Dataset, with_settings: Collection[int]) -> list[int]:
     """The folds on an axis. `all` is all that have settings, which are fewer if few were tuned."""
-    folds = sorted(with_settings) if values == ["all"] else [_count("fold", v) for v in values]
+    if values == ["all"]:
+        values = sorted(with_settings)
+    folds = [_COUNT.checked("fold", value) for value in values]
     for fold in folds:
         check_fold(dataset, fold)
         if fold not in with_settings:
@@ -262,8 +280,3 @@ def _folds(values: list[Any], dataset: Dataset, with_settings: Collection[int]) 
                 "chosen on its test problems"
             )
     return folds
-
-
-def _count(key: str, value: Any) -> int:
-    check_limits(key, typed(key, value, like=0), {"min": 0, "max": 2**32 - 1})
-    return value

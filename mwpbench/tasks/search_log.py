@@ -12,9 +12,8 @@ from mwpbench.expr.tree import Expr
 from mwpbench.problem import Problem
 from mwpbench.solver import Find, Prediction, SearchLog
 from mwpbench.store.records import Label
-from mwpbench.store.searches import AccuracyTimeline, Correction, FindsTimeline, Search
+from mwpbench.store.searches import MARKS, AccuracyTimeline, Correction, FindsTimeline, Search
 
-MARKS = (50, 80)  # percent of the training problems
 _POINTS = 24
 _CORRECTIONS_KEPT = 20
 

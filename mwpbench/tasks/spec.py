@@ -5,15 +5,17 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from mwpbench.config.cell import KNOWLEDGE, PARSER, PRETRAIN, SHOTS, TRAIN_FILE, Cell
-from mwpbench.config.overrides import as_typed
+from mwpbench import identity
+from mwpbench.config.cell import Cell
+from mwpbench.config.code import Code
 from mwpbench.data.corpus import Corpus
 from mwpbench.data.dataset import WITHOUT_QUESTIONS
 from mwpbench.data.knowledge_bases import KnowledgeSource
 from mwpbench.data.splits import ALL
-from mwpbench.files import digest
+from mwpbench.run_settings import KNOWLEDGE, PARSER, PRETRAIN, SHOTS, TRAIN_FILE
+from mwpbench.settings import as_overrides
 from mwpbench.solver import Pinned
-from mwpbench.store.presentation import with_presentation
+from mwpbench.store.presentation import facts_of_settings, presentation_of
 from mwpbench.store.records import DatasetPlace, RunInfo, TextReading, Titles
 from mwpbench.tabular.user_file import UserFile
 
@@ -35,6 +37,7 @@ class RunSpec:
     settings: Mapping[str, Any]
     fold: int
     seed: int
+    code: Mapping[str, Code]  # of each of its configs, by group
     knowledge: KnowledgeSource | None
     pinned: Mapping[str, Pinned] = field(default_factory=dict)  # by setting
     pinned_from: Mapping[str, Any] = field(default_factory=dict)  # what the user gave for each
@@ -102,39 +105,46 @@ class RunSpec:
 
     @cached_property
     def data_key(self) -> str:
-        return data_key(self.corpus, self.split)
+        return identity.data_key(self.corpus.identity(), self.split)
 
     @property
     def versions(self) -> dict[str, int]:
         return {"backbone": self.cell.backbone.version, "method": self.cell.method.version}
+
+    @property
+    def code_keys(self) -> dict[str, str]:
+        """The digest of a user's code, for each config that uses any."""
+        return {group: code.key for group, code in self.code.items() if code.key}
 
     @cached_property
     def cell_key(self) -> str:
         """A hash shared by the runs that differ only in fold and seed."""
         if self.tuned_by_fold:
             return self.tuned_by_fold.cell_key
-        return digest([self.data_key, self.cell.names, self.versions, self.hashed_settings])
+        return identity.cell_key(
+            self.data_key, self.cell.names, self.versions, self.hashed_settings, self.code_keys
+        )
 
     @cached_property
     def hashed_settings(self) -> dict[str, Any]:
         """The settings as ids count them: without those that cannot change the result."""
-        neutral = self.cell.neutral
+        schema = self.cell.schema
         resolved = {  # these count by what they came to, not by how it was asked for
             PARSER: "spacy" if self.corpus.parsed else "none",
             KNOWLEDGE: self.knowledge and self.knowledge.identity,
             **{key: pinned.identity for key, pinned in self.pinned.items()},
         }
-        return {
+        return self.cell.retired | {
             key: resolved.get(key, value)
             for key, value in self.settings.items()
-            if key not in self.cell.not_in_id and not (key in neutral and neutral[key] == value)
+            if schema[key].in_id and value != schema[key].neutral
         }
 
     @cached_property
     def id(self) -> str:
         words = [*self.cell.names.values(), f"f{self.fold}", f"s{self.seed}"]
         words += ["valid"] if self.split == "valid" else []
-        return "_".join([*words, digest([self.cell_key, self.fold, self.seed])])
+        return "_".join([*words, identity.run_key(self.cell_key, self.fold, self.seed)])
 
     @property
     def shown_settings(self) -> dict[str, Any]:
@@ -149,21 +159,26 @@ class RunSpec:
     @property
     def variant(self) -> str:
         """The settings that differ from the cell's defaults, as `key=value`; often empty."""
-        changes = list(self._changes.values())
-        if self.tuned_by_fold:
-            changes.append("tuned=by-fold")
-        return " ".join(changes)
+        return as_overrides(self.changes)
+
+    @cached_property
+    def changes(self) -> dict[str, Any]:
+        """The settings that differ from the cell's defaults, with files and models by title."""
+        shown = self.shown_settings | {key: pinned.title for key, pinned in self.pinned.items()}
+        left_out = {"validate", *(self.tuned_by_fold.differing if self.tuned_by_fold else ())}
+        schema = self.cell.schema
+        changes = {
+            key: value
+            for key, value in sorted(shown.items())
+            if schema[key].in_id and key not in left_out and value != schema[key].default
+        }
+        return changes | {"tuned": "by-fold"} if self.tuned_by_fold else changes
 
     @property
-    def _changes(self) -> dict[str, str]:
-        shown = self.shown_settings | {key: pinned.title for key, pinned in self.pinned.items()}
-        if self.tuned_by_fold:
-            shown = {k: v for k, v in shown.items() if k not in self.tuned_by_fold.differing}
-        return {
-            key: f"{key}={as_typed(value)}"
-            for key, value in sorted(shown.items())
-            if key not in (*self.cell.not_in_id, "validate") and value != self.cell.defaults[key]
-        }
+    def ranked_apart(self) -> dict[str, Any]:
+        """Those of its changes that put it on a leaderboard of their own."""
+        apart = [key for key, setting in self.cell.schema.items() if setting.ranked_apart]
+        return {key: value for key, value in self.changes.items() if key in apart}
 
     def label(self, subject: str) -> str:
         """A line for progress messages about `subject`, with the run's dataset, fold and seed."""
@@ -172,45 +187,47 @@ class RunSpec:
         return ", ".join(filter(None, [dataset.name, subject, fold, f"seed {self.seed}"]))
 
     def info(self) -> RunInfo:
-        cell, changes = self.cell, self._changes
-        apart = [changes[key] for key in changes if any(key in c.ranked_apart for c in cell.layers)]
-        return run_info(
-            self.corpus,
-            self.split,
-            (cell.backbone.title, cell.method.title),
+        cell = self.cell
+        edits = [code.edited for code in self.code.values() if code.edited]
+        return RunInfo(
             id=self.id,
+            kind="trained",
             preset=cell.preset.name,
             backbone=cell.backbone.name,
             method=cell.method.name,
+            changes=self.changes,
             variant=self.variant,
-            ranked_apart=" ".join(apart) or None,
+            ranked_apart=self.ranked_apart,
             fold=self.fold,
             seed=self.seed,
+            titles=Titles(
+                dataset=self.corpus.dataset.title,
+                backbone=cell.backbone.title,
+                method=cell.method.title,
+            ),
             supervision=self.supervision,
             cell_key=self.cell_key,
             versions=self.versions,
+            code=self.code_keys,
+            code_edited=max(edits, default=None),
+            presentation=presentation_of(cell, self.supervision),
+            **facts_of_data(self.corpus, self.split),
+            **facts_of_settings(cell, self.shown_settings, self.changes),
         )
 
 
-def data_key(corpus: Corpus, split: str) -> str:
-    """A hash shared by runs that learn from, and are scored on, the same problems in each fold."""
-    return digest([corpus.identity(), split])
-
-
-def run_info(corpus: Corpus, split: str, titles: tuple[str, str], **fields: Any) -> RunInfo:
-    """Describe a run on this data, given its backbone's and method's titles and other fields."""
+def facts_of_data(corpus: Corpus, split: str) -> dict[str, Any]:
+    """The fields of a RunInfo that say which problems a run learns from and is scored on."""
     dataset = corpus.dataset
     reading = TextReading(language=dataset.language, convention=dataset.typed)
-    run = RunInfo(
-        dataset=dataset.name,
-        split=split,
-        folds=dataset.folds,
-        protocol=dataset.protocol_of(split),
-        metric=dataset.metric,
-        train_file=corpus.train_file.title if corpus.train_file else None,
-        titles=Titles(dataset=dataset.title, backbone=titles[0], method=titles[1]),
-        data_key=data_key(corpus, split),
-        reading=reading if dataset.contents else None,
-        **fields,
-    )
-    return with_presentation(run)
+    return {
+        "dataset": dataset.name,
+        "split": split,
+        "folds": dataset.folds,
+        "protocol": dataset.protocol_of(split),
+        "metric": dataset.metric,
+        "train_file": corpus.train_file.title if corpus.train_file else None,
+        "data_key": identity.data_key(corpus.identity(), split),
+        "contents": dataset.contents.key if dataset.contents else None,
+        "reading": reading if dataset.contents else None,
+    }

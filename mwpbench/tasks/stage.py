@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 
-from mwpbench.config.cell import KNOWLEDGE, PARSER, PRETRAIN, TRAIN_SHARE
+from mwpbench import identity
 from mwpbench.config.components import Component, StageConfig
 from mwpbench.config.discovery import import_target
 from mwpbench.data.corpus import Corpus
-from mwpbench.files import digest
+from mwpbench.run_settings import KNOWLEDGE, PARSER, PRETRAIN, TRAIN_SHARE
 from mwpbench.store.folders import StageFolder
 from mwpbench.store.workspace import DiskWorkspace
 from mwpbench.tasks.context import examples_of, new_context, training_problems
@@ -32,15 +32,22 @@ class Stage(Task):
     def id(self) -> str:
         spec = self.spec
         read = {key: value for key, value in spec.hashed_settings.items() if self._reads(key)}
+        owner = self.owner
+        code = spec.code[owner.group].key
         if self.config.whole_dataset:
-            key = digest([spec.corpus.identity(), self.config.target, self.owner.version, read])
+            corpus = spec.corpus.identity()
+            target = self.config.target
+            key = identity.whole_dataset_stage_key(corpus, target, owner.version, read, code)
             return f"{spec.cell.dataset}_{self.name}_{key}"
         data = [spec.data_key, spec.wants_validation, spec.fold, spec.seed]
-        data += [share] if (share := spec.settings[TRAIN_SHARE]) < 1 else []
+        if (share := spec.settings[TRAIN_SHARE]) < 1:
+            data.append(share)
         # A backbone's stage may serve any method, but never take equations to an answer-only one.
-        serves_any = bool(self.config.target) and self.owner is spec.cell.backbone
-        apart = ["answers"] if serves_any and self._supervision == "answers" else []
-        key = digest([data, self.owner.name, self.owner.version, read, *apart])
+        serves_any = bool(self.config.target) and owner is spec.cell.backbone
+        apart = serves_any and self._supervision == "answers"
+        key = identity.stage_key(
+            data, owner.name, owner.version, read, code, without_equations=apart
+        )
         return f"{spec.cell.dataset}_{self.name}_f{spec.fold}_s{spec.seed}_{key}"
 
     @property

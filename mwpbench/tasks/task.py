@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from mwpbench.config.cell import SERVER
 from mwpbench.data.corpus import Corpus
-from mwpbench.errors import describe, naming_full_disk, unknown
+from mwpbench.errors import Diverged, describe, naming_full_disk, unknown
 from mwpbench.locks import holding
+from mwpbench.run_settings import SERVER
 from mwpbench.store.folders import RunFolder, TaskFolder, is_run_done
-from mwpbench.store.records import RunConfig, RunInfo
+from mwpbench.store.records import Failure, RunConfig, RunInfo
 from mwpbench.store.workspace import stop_if
+from mwpbench.tasks.planned_code import use_planned_code
 from mwpbench.tasks.spec import RunSpec
 
 
@@ -75,7 +76,7 @@ class Task(ABC):
     def enlist(self, out: Path) -> None:
         """Note in its folder that the task is to be tried, for the first time or again."""
         self.folder(out).path.mkdir(parents=True, exist_ok=True)
-        self.folder(out).failure.unlink(missing_ok=True)
+        self.folder(out).clear_failure()
 
     def unmet_needs(self, out: Path) -> list["Task"]:
         """The tasks whose files it lacks. A compact record has none, such as a run's weights."""
@@ -86,7 +87,10 @@ class Task(ABC):
         for need in self.unmet_needs(out):
             if (cause := need.folder(out).read_failure()) is not None:
                 log = f"The log of {need.id} is {need.folder(out).log}\n"
-                self.folder(out).write_failure(f"it needs {need.id}, which failed: {cause}", log)
+                kind = need.folder(out).read_failure_kind() or "failed"
+                self.folder(out).write_failure(
+                    f"it needs {need.id}, which failed: {cause}", log, kind
+                )
                 return True
         return False
 
@@ -136,11 +140,13 @@ def execute(
     *,
     device: str | None = None,
     must_stop: Callable[[], bool] = lambda: False,
+    on_error: Callable[[], object] = lambda: None,
 ) -> None:
     """Do a task in this process unless it is done, and record a failure rather than raise it.
 
     If another process is doing it, wait, so that it counts once. Once `must_stop`, the task saves
-    a checkpoint at its next step and raises Stopped.
+    a checkpoint at its next step and raises Stopped. `on_error` is called while a failure's
+    exception is being handled.
     """
     folder = task.folder(out)
     if folder.done:
@@ -148,12 +154,15 @@ def execute(
     with holding(folder.lock, partial(stop_if, must_stop)):
         if folder.done or task.inherit_failure(out):
             return
-        folder.failure.unlink(missing_ok=True)
+        folder.clear_failure()
         try:
             with naming_full_disk(folder.path):
+                use_planned_code(task.spec.cell, task.spec.code)
                 task.perform(out, device or task.device, must_stop)
         except (Exception, SystemExit) as error:  # a solver is anyone's code
-            folder.write_failure(_cause(error, task.spec), traceback.format_exc())
+            kind: Failure = "diverged" if isinstance(error, Diverged) else "failed"
+            folder.write_failure(_cause(error, task.spec), traceback.format_exc(), kind)
+            on_error()
 
 
 def _cause(error: BaseException, spec: RunSpec) -> str:

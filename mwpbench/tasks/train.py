@@ -5,11 +5,13 @@ from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 
-from mwpbench.config.cell import TRAIN_SHARE
+import msgspec
+
 from mwpbench.config.discovery import import_target
 from mwpbench.data.duplicates import occur_in
 from mwpbench.data.splits import load_splits
 from mwpbench.problem import Problem
+from mwpbench.run_settings import TRAIN_SHARE
 from mwpbench.scoring.outcome import summarise
 from mwpbench.scoring.slices import describe_problems
 from mwpbench.store.documents import write_document
@@ -81,11 +83,14 @@ class Train(ScoredTask):
             parts = load_splits(spec.corpus, spec.split, spec.fold)
             scored = [problem for part in parts.values() for problem in part]
         outcomes = score_split(solver, spec, scored)
-        finished, metrics = workspace.seconds, summarise(outcomes)
+        finished = workspace.seconds
+        metrics = summarise(outcomes)
+        search = None
         questions = [problem.question for problem in scored]
         if log := hasattr(solver, "search_log") and solver.search_log(questions):
-            measure, final = partial(accuracy, dataset, scored), metrics[dataset.metric]
-            write_document(folder.search, measure_search(log, train, measure, final))
+            measure = partial(accuracy, dataset, scored)
+            search = measure_search(log, train, measure, metrics[dataset.metric])
+            write_document(folder.search, search)
             if labels := chosen_labels(log, train):
                 write_document(folder.labels, Labels(labels=labels))
 
@@ -111,6 +116,9 @@ class Train(ScoredTask):
             ),
             peak_memory_mb=peak_memory_mb(),
             provenance=made_with | {"substitutes": context.substitutes},
+            model=folder.model_key(),
+            search=search and msgspec.structs.replace(search, corrections=[]),
+            analyses=context.analyses,
         )
         # A run may train on less than the others of its board, but all must slice alike.
         in_full = replace(spec, settings={**spec.settings, **_ALL_OF_IT})

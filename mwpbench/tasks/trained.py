@@ -1,9 +1,11 @@
 """Taking up a finished run again: its solver, and the data that it was run on."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from mwpbench.config.cell import KNOWLEDGE, TRAIN_FILE, Cell
+from mwpbench.config.cell import Cell
+from mwpbench.config.code import Code, CodeReader
 from mwpbench.config.discovery import import_target
 from mwpbench.data.catalog import DATASETS, find_dataset
 from mwpbench.data.corpus import Corpus
@@ -12,27 +14,36 @@ from mwpbench.data.knowledge_bases import KnowledgeSource
 from mwpbench.data.parses import installed_parser
 from mwpbench.data.text import TYPED
 from mwpbench.errors import MwpbenchError
+from mwpbench.run_settings import KNOWLEDGE, TRAIN_FILE
 from mwpbench.solver import KnowledgeBase, RunContext, Solver
 from mwpbench.store.documents import damaged
 from mwpbench.store.folders import RunFolder
-from mwpbench.store.records import EXTERNAL, DatasetPlace, RunInfo, RunResult, TextReading
+from mwpbench.store.records import DatasetPlace, RunInfo, RunResult, TextReading
 from mwpbench.tabular.options import ReadOptions
+from mwpbench.tasks.planned_code import use_planned_code
 
 
-def load_solver(folder: RunFolder, device: str, threads: int) -> tuple[Solver[Any], RunContext]:
-    """Make a finished run's solver from the installed code of its names, and load its model."""
+def load_solver(
+    folder: RunFolder, device: str, threads: int, code: Mapping[str, Code] | None = None
+) -> tuple[Solver[Any], RunContext]:
+    """Make a finished run's solver and load its model.
+
+    Its `code` is by default the installed one of its names.
+    """
     result = folder.read_result()
     run, parser = result.run, result.made_with.parser
-    if run.preset == EXTERNAL or run.evaluation:
+    if run.kind != "trained":
         raise MwpbenchError(f"{folder.path}: it holds predictions made elsewhere, not a model")
     language = text_reading(folder, run).language
     if parser and not installed_parser(language):
         raise MwpbenchError(f"{folder.path} needs the parser that it had: {parser}")
     cell, runs = cell_of(run), folder.path.absolute().parent
     planned = folder.read_config().settings if folder.config.exists() else {}
-    places = {key: planned[key] for key in cell.pins if key in planned}  # a record has no paths
+    pinned = (key for key, setting in cell.schema.items() if setting.pin and key in planned)
+    places = {key: planned[key] for key in pinned}  # a record has no paths
+    use_planned_code(cell, code or CodeReader().codes_of(cell))
     context = RunContext(
-        settings=cell.settings(result.settings | places),
+        settings=settings_of(result, cell, places),
         backbone=cell.backbone.target,
         method=cell.method.target,
         language=language,
@@ -64,6 +75,29 @@ def cell_of(run: RunInfo) -> Cell:
     return Cell.named(run.dataset, run.preset, run.backbone, run.method)
 
 
+def settings_of(result: RunResult, cell: Cell, changed: Mapping[str, Any]) -> dict[str, Any]:
+    """A finished run's settings for today's code, without those that have been retired since."""
+    stored = result.settings.items()
+    kept = {key: value for key, value in stored if cell.retired.get(key, ...) != value}
+    return cell.settings({**kept, **changed})
+
+
+def change_of_code(run: RunInfo, cell: Cell, reader: CodeReader) -> str | None:
+    """How the installed code differs from the one that trained a run; None if it does not."""
+    for component in cell.backbone, cell.method:
+        version = run.versions.get(component.group, component.version)
+        if version not in (component.version, *component.loads_versions):
+            return f"{component.title} was at version {version}, and is now at {component.version}"
+    codes = reader.codes_of(cell)
+    for layer in cell.layers:
+        code = codes[layer.group]
+        # A plug-in's run from before records named their code has no digest.
+        trained_with = run.code.get(layer.group, None if code.changed else code.key)
+        if trained_with != code.key:
+            return f"the code of {layer.title} has been edited since"
+    return None
+
+
 def text_reading(folder: RunFolder, run: RunInfo) -> TextReading:
     """The language of a run's texts, and how numbers are found in a new one."""
     if dataset := DATASETS.get(run.dataset):
@@ -75,9 +109,7 @@ def text_reading(folder: RunFolder, run: RunInfo) -> TextReading:
 
 def is_dataset_of(run: RunInfo, dataset: Dataset) -> bool:
     """Whether a run was scored on this dataset. A user's goes by its contents, not its name."""
-    return (
-        dataset.contents.label in run.protocol if dataset.contents else dataset.name == run.dataset
-    )
+    return dataset.contents.key == run.contents if dataset.contents else dataset.name == run.dataset
 
 
 def open_corpus(folder: RunFolder, run: RunInfo, *, with_train_file: bool = False) -> Corpus:

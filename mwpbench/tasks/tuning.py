@@ -15,13 +15,13 @@ from optuna.distributions import (
     IntDistribution,
 )
 
-from mwpbench.config.cell import KNOWLEDGE, TUNED
+from mwpbench import identity
 from mwpbench.config.grid import BY_FOLD
-from mwpbench.config.overrides import NAMES_OR_PATHS
+from mwpbench.config.overrides import COLUMNS, ENCODING
 from mwpbench.config.space import Range, Space
 from mwpbench.errors import MwpbenchError, unknown
-from mwpbench.files import digest
-from mwpbench.tasks.plan import COLUMNS, ENCODING, plan
+from mwpbench.run_settings import TUNED
+from mwpbench.tasks.plan import plan
 from mwpbench.tasks.spec import RunSpec
 from mwpbench.tasks.train import Train
 
@@ -116,8 +116,7 @@ class Tuning:
         by_fold = {run.fold: run for run in runs}
         self.studies = [Study(self.fixed, run, space) for _, run in sorted(by_fold.items())]
         seeds = sorted({run.seed for run in runs})
-        # It names the stored trials, which hold for any folds and any number of trials.
-        key = digest([spec.cell_key, seeds, sorted(map(repr, space.items()))])
+        key = identity.tuning_key(spec.cell_key, seeds, space)
         self.id = "_".join([*spec.cell.names.values(), key])
 
     @property
@@ -177,6 +176,6 @@ def _overrides_of(spec: RunSpec, given: Mapping[str, Any]) -> dict[str, Any]:
             own[key] = [*values] if isinstance(values, list | tuple | range) else values
         elif key in spec.settings:
             value = spec.pinned_from.get(key, spec.settings[key])
-            is_path = key in (*NAMES_OR_PATHS, KNOWLEDGE) and os.access(str(value), os.F_OK)
+            is_path = spec.cell.schema[key].is_path and os.access(str(value), os.F_OK)
             own[key] = str(Path(value).absolute()) if is_path else value
     return own

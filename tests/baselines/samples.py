@@ -30,7 +30,7 @@ TINY = {
     "model.typed_numbers": True,
     "backbone.teacher_forcing": 1.0,
     "backbone.mask_rate": 0.0,
-    "backbone.word2vec": False,
+    "model.word2vec": False,
     "method.alpha": 0.5,
     "method.test_edges": "expected",
 }

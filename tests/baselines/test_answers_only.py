@@ -51,9 +51,10 @@ def encoded(make_solver, backbone):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_each_trains_every_head_on_formulas_that_give_their_answers(make_solver, backbone, method):
-    """REINFORCE samples at set sizes here. test_reinforce.py has its free draws."""
-    settings = {"train.epochs": 1, "backbone.word2vec": False, "method.draws": 0}
-    solver = make_solver(backbone, method, settings | {"method.baseline": "none"})
+    settings = {"train.epochs": 1, "model.word2vec": False, "method.draws": 64}
+    if method == "reinforce":  # a small batch may hold no rewarded draw, and so give no gradient
+        settings["train.batch_size"] = len(TOY)
+    solver = make_solver(backbone, method, settings)
     solver.fit(TOY, [])
     log = solver.search_log(QUESTIONS)
     assert len(solver.predict(QUESTIONS)) == len(QUESTIONS)
@@ -116,14 +117,12 @@ def test_only_a_pruned_graph_grows_past_its_room(make_solver):
     assert attempts(False) < 110 and attempts(True) > 500
 
 
-@pytest.mark.parametrize("method", ["reinforce", "mapo"])
-def test_only_the_free_likelihood_tells_a_model_where_to_stop(make_solver, method):
+def test_only_the_free_likelihood_tells_mapo_where_to_stop(make_solver):
     """Under the masks, a tree of three symbols has no choice between an operator and a leaf."""
 
     def operators_first(likelihood):
         changed = {"method.likelihood": likelihood, "method.max_operators": 1, "train.epochs": 15}
-        changed |= {"method.draws": 0, "method.baseline": "none"}
-        solver = make_solver("gts", method, changed | {"train.weight_decay": 0, "model.dropout": 0})
+        solver = make_solver("gts", "mapo", changed | {"train.weight_decay": 0, "model.dropout": 0})
         problems = solver.build(TOY)
         solver.fit(TOY, [])
         head, memory = solver.model.heads[0], solver.model(problems.batch(np.arange(40), "cpu"))

@@ -16,7 +16,7 @@ from mwpbaselines.backbones.heads.postfix import PostfixHead
 from mwpbaselines.inputs import Symbols, TargetTable
 from mwpbaselines.inputs.word2vec import word2vec
 from mwpbaselines.kernels.elementwise import Dropout
-from mwpbaselines.settings import ModelSettings
+from mwpbaselines.settings.neural import ModelSettings
 from mwpbench import MwpbenchError, Parse
 from mwpbench.data.text import RAW, read_question
 

@@ -12,7 +12,7 @@ from torch.testing import assert_close
 from mwpbaselines.backbones.beam import beam_search
 from mwpbaselines.inputs import END, TargetTable, WordEmbedder
 from mwpbaselines.search.space import padded
-from mwpbaselines.settings import DecodeSettings
+from mwpbaselines.settings.neural import DecodeSettings
 from mwpbench.config.components import flatten
 from mwpbench.data.text import RAW, read_question
 

@@ -10,7 +10,7 @@ from torch.utils._pytree import tree_leaves
 from mwpbaselines import devices
 from mwpbaselines.devices import choose_device
 from mwpbaselines.packing import pack, unpack
-from mwpbaselines.settings import DecodeSettings
+from mwpbaselines.settings.neural import DecodeSettings
 from mwpbaselines.training.loop import restore_training, take_step, training_state
 from mwpbench import MwpbenchError
 

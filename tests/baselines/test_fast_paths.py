@@ -8,7 +8,7 @@ from torch.testing import assert_close
 from mwpbaselines.kernels import fused, trimming
 from mwpbaselines.kernels.compiling import vector_kernel
 from mwpbaselines.kernels.fused.scalars import elu, sigmoid, tanh
-from mwpbaselines.settings import DecodeSettings
+from mwpbaselines.settings.neural import DecodeSettings
 
 
 def outcome(case, *, training=False):

@@ -11,7 +11,7 @@ from mwpbaselines.backbones.layers import AdditiveScore, recurrent_encoder
 from mwpbaselines.kernels.attention import additive_scores
 from mwpbaselines.kernels.elementwise import Dropout
 from mwpbaselines.runtime import reproducible
-from mwpbaselines.settings import ModelSettings
+from mwpbaselines.settings.neural import ModelSettings
 
 
 @settings(max_examples=30)

@@ -92,7 +92,7 @@ def test_held_out_pairs_never_reach_training(make_solver):
         return solver.model.embedding.weight.tolist(), KnowledgeBase("known", pairs)
 
     with_all, known = weights(KNOWLEDGE, 0.4)
-    assert len(known.pairs) == 3  # of the 7 within the vocabulary
+    assert len(known.edges) == 3  # of the 7 within the vocabulary
     assert weights(known, 1.0)[0] == with_all
     assert weights(KNOWLEDGE, 0.0)[0] == weights(None, 0.0)[0] != with_all
 
@@ -202,7 +202,7 @@ def test_the_authors_prior_and_ranking_cover_only_the_bases_words(make_solver, t
     solver.fit(EXAMPLES, [])
     solver.predict([EXAMPLES[0].question])
     summary = json.loads((tmp_path / "knowledge.json").read_text())
-    words = {word for pair in KNOWLEDGE.pairs for word in pair}
+    words = {word for pair in KNOWLEDGE.edges for word in pair}
     assert {word for pair in summary["word_pairs"] for word in pair["words"]} <= words
     assert list(summary["ordered_precision_at_50"]) == list(summary["precision_at_50"])
 

@@ -72,7 +72,7 @@ def test_a_step_in_pieces_draws_the_same_trees_with_the_same_gradient(make_solve
 
 
 def test_every_head_learns_and_the_budget_holds(make_solver, backbone):
-    settings = FREE | {"method.attempts": 402, "train.epochs": 5, "backbone.word2vec": False}
+    settings = FREE | {"method.attempts": 402, "train.epochs": 5, "model.word2vec": False}
     solver = make_solver(backbone, "reinforce", settings)
     solver.fit([Example(QUESTION, 2)] * 30, [])
     assert solver.search_log([QUESTION]).attempts == 400

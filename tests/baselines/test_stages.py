@@ -23,7 +23,13 @@ ENTRY_POINTS = {
 }
 # What each stage's config lists. A stage that needed more would change the ids of stored stages.
 PREFIXES = {
-    "search": ("method.", "model.min_word_count", "model.typed_numbers", "decode.max_symbols"),
+    "search": (
+        "method.",
+        "model.min_word_count",
+        "model.typed_numbers",
+        "model.fp16",
+        "decode.max_symbols",
+    ),
     "enumeration": (
         *("method.attempts", "method.constants", "method.extra_operators", "method.max_operators"),
         *("method.tolerance", "method.candidates", "method.margin", "method.unused_cost"),

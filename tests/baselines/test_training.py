@@ -8,8 +8,9 @@ from safetensors import safe_open
 
 from mwpbaselines.inputs import Vocabulary
 from mwpbaselines.inputs.vocabulary import UNKNOWN
+from mwpbaselines.parts import Ori
 from mwpbaselines.runtime import flushes_denormals, reproducible
-from mwpbaselines.settings import TrainSettings, section
+from mwpbaselines.settings.neural import TrainSettings
 from mwpbaselines.training.loop import draw_batches, learning_rate
 from mwpbench import MwpbenchError, WorkedExample
 from mwpbench.config.cell import Cell
@@ -17,7 +18,7 @@ from mwpbench.data.text import RAW, read_question
 from mwpbench.data.toy import generate
 from mwpbench.expr.parse import parse
 
-PAPER = TrainSettings(**section(Cell.named("math23k", "paper", "gts", "ori").defaults, "train"))
+PAPER = TrainSettings.of(Cell.named("math23k", "paper", "gts", "ori").defaults)
 TOY = [WorkedExample(p.question, p.answer, p.equation) for p in generate("train")[:40]]
 
 
@@ -144,3 +145,23 @@ def test_label_smoothing_reaches_every_backbone(build, backbone):
 def test_any_backbone_can_start_from_word2vec(build, backbone):
     plain, started = (build(backbone, settings={"model.word2vec": on}) for on in (False, True))
     assert not torch.equal(plain.model.embedding.weight, started.model.embedding.weight)
+
+
+class Doubling(Ori):
+    """Adds a copy of each example in which the first word is a new one."""
+
+    def __init__(self, examples, context):
+        def reworded(question):
+            return replace(question, tokens=("Someone", *question.tokens[1:]), parse=None)
+
+        more = [replace(example, question=reworded(example.question)) for example in examples]
+        super().__init__([*examples, *more], context)
+
+
+def test_a_method_may_add_training_examples(make_solver, backbone):
+    history = []
+    solver = make_solver(backbone, settings={"train.epochs": 1}, history=history)
+    solver = type(solver)(replace(solver._context, method=f"{__name__}:Doubling"))
+    solver.fit(TOY, [])
+    assert history[0] == {"problems": len(TOY), "trained_on": 2 * len(TOY)}
+    assert "someone" in map(str.lower, solver.vocabulary.words)

@@ -25,6 +25,10 @@ def lines(template, head=""):
     return head + "".join(template.format(*edge) + "\n" for edge in EDGES)
 
 
+def pairs_of(base):
+    return tuple(sorted({tuple(sorted(edge)) for edge in base.edges}))
+
+
 def load(path, encoding=None):
     return KnowledgeSource.open(str(path), "toy", "en", encoding).load()
 
@@ -48,14 +52,14 @@ def load(path, encoding=None):
 def test_layouts_as_people_save_them(tmp_path, text, encoding):
     (tmp_path / "mine.txt").write_bytes(text.encode(encoding))
     named = encoding if encoding == "cp1252" else None
-    assert load(tmp_path / "mine.txt", named).pairs == PAIRS
+    assert pairs_of(load(tmp_path / "mine.txt", named)) == PAIRS
 
 
 def test_an_array_and_chinese_in_its_legacy_encoding(tmp_path):
     np.save(tmp_path / "mine.npy", [[*edge, "IsA"] for edge in EDGES])
-    assert load(tmp_path / "mine.npy").pairs == PAIRS
+    assert pairs_of(load(tmp_path / "mine.npy")) == PAIRS
     (tmp_path / "zh.csv").write_bytes("水果,苹果\n".encode("gb18030"))
-    assert load(tmp_path / "zh.csv", "gb18030").pairs == (("水果", "苹果"),)
+    assert pairs_of(load(tmp_path / "zh.csv", "gb18030")) == (("水果", "苹果"),)
 
 
 WORDS = st.text("abc米,;\t|\"' ", min_size=1, max_size=5).map(str.strip).filter(bool)
@@ -66,7 +70,9 @@ def test_any_table_with_a_header_reads_back(tmp_path_factory, edges, delimiter):
     text, path = io.StringIO(), tmp_path_factory.getbasetemp() / "edges.csv"
     csv.writer(text, delimiter=delimiter).writerows([("source", "target"), *edges])
     path.write_bytes(text.getvalue().encode())
-    assert set(load(path).pairs) == {tuple(sorted(edge)) for edge in edges if edge[0] != edge[1]}
+    assert set(pairs_of(load(path))) == {
+        tuple(sorted(edge)) for edge in edges if edge[0] != edge[1]
+    }
 
 
 @pytest.mark.parametrize(
@@ -136,5 +142,5 @@ def test_a_base_that_cannot_be_fetched_says_what_else_to_do(cli):
 def test_the_pinned_bases(mirror, dataset, title, pairs, substitute):
     source = KnowledgeSource.open("auto", dataset, DATASETS[dataset].language)
     base = source.load()
-    assert (base.title.split()[0], len(base.pairs)) == (title, pairs)
+    assert (base.title.split()[0], len(pairs_of(base))) == (title, pairs)
     assert source.is_substitute(dataset) == substitute

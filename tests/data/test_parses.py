@@ -12,7 +12,7 @@ from mwpbench.data import parses
 from mwpbench.data.catalog import DATASETS
 from mwpbench.data.corpus import Corpus
 
-QUICK = {"preset": "smoke", "backbone": "hms", "train.epochs": 0, "backbone.word2vec": False}
+QUICK = {"preset": "smoke", "backbone": "hms", "train.epochs": 0, "model.word2vec": False}
 
 
 def needs(language):
@@ -105,7 +105,7 @@ def test_a_run_says_whether_it_had_a_parser_and_its_id_follows(tmp_path):
     assert not parsed["provenance"]["substitutes"]
     assert plain["run"]["id"] != parsed["run"]["id"]
     assert plan_sweep(None, QUICK | {"parser": "spacy"})[0]["id"] == parsed["run"]["id"]
-    said = "from word order, in HMS + ORI (backbone.word2vec=false parser=none train.epochs=0)."
+    said = "from word order, in HMS + ORI (model.word2vec=false parser=none train.epochs=0)."
     assert said in write_report(tmp_path).text
 
 

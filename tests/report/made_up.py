@@ -1,5 +1,7 @@
 """Sweeps with made-up outcomes."""
 
+import json
+
 import numpy as np
 
 from mwpbench.files import json_line
@@ -56,3 +58,9 @@ def record(out, skill=0.5, *, done=True, group_size=None, epochs=0, **overrides)
             folder.history.write_text("".join(map(json_line, lines)))
             folder.publish(predictions, result)
     return np.array(list(rows.values()))
+
+
+def change_result(run, **fields):
+    """Give the record in a run's folder other values for these fields."""
+    path = run / "result.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | fields))

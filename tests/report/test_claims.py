@@ -1,13 +1,15 @@
 """Departures from the papers, and the verdicts on their claims."""
 
+import json
+
 import numpy as np
 import pytest
 from made_up import record
 from scipy import stats
 
 from mwpbench import MwpbenchError, write_report
+from mwpbench.api.extensions import check_names, load_papers
 from mwpbench.config.cell import Cell
-from mwpbench.config.claims import load_papers
 from mwpbench.config.components import CELL_AXES, load_component
 from mwpbench.results.claims import gather, verdict
 from mwpbench.results.collect import collect
@@ -54,17 +56,19 @@ def test_no_other_run_does(tmp_path, changed, obstacles):
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "why"),
+    ("part", "facts", "why"),
     [
-        ('"method.updates": 500', '"method.updates": 5', "another method.updates"),
-        ('"substitutes": {}', '"substitutes": {"parser": "none"}', "a substitute parser"),
+        ("run", {"departures": {"method.updates": [5, 500]}}, "another method.updates"),
+        ("provenance", {"substitutes": {"parser": "none"}}, "a substitute parser"),
     ],
 )
-def test_nor_do_runs_that_were_made_otherwise(tmp_path, old, new, why):
+def test_nor_do_runs_that_were_made_otherwise(tmp_path, part, facts, why):
     for method, skill in ("wsfl", 0.1), ("lbf", 0.9):
         record(tmp_path, skill, method=method, **OWN)
     for path in tmp_path.glob("runs/*/result.json"):
-        path.write_text(path.read_text().replace(old, new))
+        result = json.loads(path.read_text())
+        result[part] |= facts
+        path.write_text(json.dumps(result))
     assert decided(tmp_path) == ("not tested", [why])
 
 
@@ -92,6 +96,7 @@ def test_the_unpaired_interval_is_welchs():
 
 @pytest.mark.parametrize("paper", PAPERS.values(), ids=PAPERS)
 def test_a_papers_grid_has_all_that_its_claims_need_and_every_case_applies(paper):
+    check_names(paper)
     specs = plan(paper.preset, {"seed": 0, "fold": 0})
     planned = [(spec.cell.names, spec.settings) for spec in specs]
     for claim in paper.claims:

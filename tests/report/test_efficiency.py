@@ -1,11 +1,10 @@
 """Measuring a search, and reporting it."""
 
-import json
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from made_up import record
+from made_up import change_result, record
 
 from mwpbench import Find, MwpbenchError, SearchLog, Snapshot, write_report
 from mwpbench.data.text import RAW, read_question
@@ -51,7 +50,9 @@ def measured(finds=FINDS):
 def sweep(tmp_path):
     record(tmp_path, method=["wsfl", "lbf"])
     for folder in run_folders(tmp_path):
-        write_document(folder.search, measured(FINDS if "wsfl" in folder.path.name else FINDS[:-1]))
+        search = measured(FINDS if "wsfl" in folder.path.name else FINDS[:-1])
+        write_document(folder.search, search)
+        change_result(folder.path, search=search.as_dict() | {"corrections": []})
     return tmp_path
 
 
@@ -108,12 +109,12 @@ def test_the_table_curves_and_cases_and_the_same_from_records_alone(sweep):
 
 def test_a_search_that_found_nothing_is_reported_and_a_damaged_record_is_named(sweep):
     first, *_ = run_folders(sweep)
-    write_document(first.search, measured([]))
+    search = measured([]).as_dict()
+    change_result(first.path, search=search)
     assert "never" in (write_report(sweep).folder / "toy.md").read_text()
-    search = json.loads(first.search.read_text())
     search["finds"]["solved"].append(1)
-    first.search.write_text(json.dumps(search))
-    with pytest.raises(MwpbenchError, match=r"search\.json is damaged"):
+    change_result(first.path, search=search)
+    with pytest.raises(MwpbenchError, match=r"result\.json is damaged.*`search.finds`"):
         write_report(sweep)
 
 

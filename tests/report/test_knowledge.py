@@ -9,11 +9,11 @@ import pandas as pd
 import pytest
 from matplotlib.image import imread
 
+from mwpbaselines.report.knowledge.export import graph_files
+from mwpbaselines.report.knowledge.figures import heat_maps
+from mwpbaselines.report.knowledge.stored import Graph, Trace
 from mwpbench import analyse_knowledge, plan_sweep, run_one, write_report
-from mwpbench.report.knowledge.export import graph_files
-from mwpbench.report.knowledge.figures import heat_maps
 from mwpbench.report.plotting import render
-from mwpbench.store.graphs import Graph, Trace
 
 RUNS = {
     "ori": {},
@@ -104,10 +104,10 @@ def test_the_report_has_the_analyses_and_does_without_the_large_files(runs, tmp_
 
 def test_a_mean_precision_counts_only_the_runs_that_recorded_it(runs, tmp_path):
     run_one({"preset": "smoke", "method": "leap", "seed": 1}, out=tmp_path)
-    path = runs["leap"] / "knowledge.json"
-    summary = json.loads(path.read_text())
-    del summary["ordered_precision_at_50"]
-    path.write_text(json.dumps(summary))
+    path = runs["leap"] / "result.json"
+    result = json.loads(path.read_text())
+    del result["analyses"]["knowledge"]["ordered_precision_at_50"]
+    path.write_text(json.dumps(result))
     page = (write_report(tmp_path).folder / "toy-knowledge.md").read_text()
     assert re.findall(r"\| GTS \+ LeAp +\| +20% \| +(\d) \|", page) == ["2", "1"]
 
@@ -125,9 +125,8 @@ def test_an_empty_test_graph_is_pointed_out(runs, share, said):
 @pytest.mark.parametrize(
     ("name", "damage", "message"),
     [
-        ("knowledge.json", lambda data: data[:99], "not JSON"),
+        ("knowledge.json", lambda data: data[:99], "truncated"),
         ("knowledge.json", lambda data: data.replace(b'"known"', b'"x"'), "field `known`"),
-        ("knowledge.json", lambda data: data.replace(b'"format": 1', b'"format": 9'), "upgrade"),
         ("traces.jsonl", lambda data: data[:-99], "line 300 is not a trace"),
         ("graph.safetensors", lambda data: data[:-99], "not a learned graph"),
     ],

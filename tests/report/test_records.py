@@ -69,7 +69,7 @@ def test_a_sweep_counts_records_as_done(tmp_path):
     ("pattern", "damage", "message"),
     [
         ("*.json", lambda d: d["outcomes"].update(answer_accuracy="AAAA"), "outcomes do not give"),
-        ("*.json", lambda d: d["result"]["metrics"].update(answer_accuracy=1), "do not give its"),
+        ("*.json", lambda d: d["metrics"].update(answer_accuracy=1), "do not give the run"),
         ("*.json", lambda d: d["run"].update(id="../../x"), "at `run.id`"),
         ("*.json", lambda d: d.update(format=7), "upgrade"),
         ("problems/*", lambda d: d["groups"].pop(), "do not pair up"),

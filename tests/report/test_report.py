@@ -5,7 +5,7 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
-from made_up import PROBLEMS, record
+from made_up import PROBLEMS, change_result, record
 
 from mwpbench import MwpbenchError, write_report
 from mwpbench.stats.paired import compare, holm
@@ -21,7 +21,7 @@ def test_the_figures_are_those_of_the_statistics(tmp_path):
     shared = {"dataset": "mawps", "group_size": 4}
     gts = record(tmp_path, 0.7, **shared)
     seq2seq = record(tmp_path, 0.6, backbone="seq2seq", **shared)
-    other = record(tmp_path, 0.62, backbone="seq2seq", method="scripted", **shared)
+    other = record(tmp_path, 0.65, backbone="seq2seq", method="scripted", **shared)
     report = write_report(tmp_path)
     table = pd.read_csv(report.folder / "leaderboard.csv").set_index(["backbone", "method"])
     groups = np.tile(np.arange(PROBLEMS) // 4, 5)
@@ -81,11 +81,11 @@ def test_failed_diverged_and_missing_runs_and_the_best_of_several_variants_are_m
     record(tmp_path, backbone="seq2seq", seed=[0, 1], epochs=2)
     record(tmp_path, backbone="seq2seq", seed=[2, 3, 4], done=False)
     for pattern, name, text in [
-        ("s1", "history.jsonl", '{"epoch": 1, "loss": null}'),
         ("s2", "failure.txt", "the loss is nan in epoch 3"),
         ("s3", "failure.txt", "out of memory"),
     ]:
         (next(tmp_path.glob(f"runs/*seq2seq*_{pattern}_*")) / name).write_text(text)
+    change_result(next(tmp_path.glob("runs/*seq2seq*_s1_*")), failure="diverged")
     for source in tmp_path, tmp_path / "report":
         assert rows_of(source)["caveats"].to_dict() == {
             ("gts", "ori", ""): "best of 3 variants on this data",
@@ -155,28 +155,20 @@ def test_cells_of_one_name_with_other_settings_are_not_pooled(tmp_path):
     record(tmp_path)
     record(tmp_path, **{"decode.beam": 1})
     for path in tmp_path.glob("runs/*/result.json"):  # as if 1 had once been the default
-        path.write_text(path.read_text().replace("decode.beam=1", ""))
+        path.write_text(re.sub(r'"changes": \{.*?\},', "", path.read_text(), flags=re.S))
     variants = write_report(tmp_path).leaderboard["variant"]
-    assert len(set(variants)) == 2 and all(name.startswith("config=") for name in variants)
+    assert sorted(variants) == ["decode.beam=1", "decode.beam=5"]
 
 
-@pytest.mark.parametrize(
-    ("method", "versions", "label"),
-    [
-        ("reinforce", {"backbone": 1, "method": 2}, ""),
-        ("reinforce", {"backbone": 1, "method": 1}, "method.version=1"),
-        ("reinforce", {}, "method.version=1"),
-        ("ori", {"backbone": 3, "method": 1}, "backbone.version=3"),
-        ("ori", {}, ""),
-    ],
-)
-def test_runs_of_another_version_than_the_installed_are_labelled(tmp_path, method, versions, label):
-    record(tmp_path, method=method)
-    for path in tmp_path.glob("runs/*/result.json"):
-        result = json.loads(path.read_text())
-        result["run"]["versions"] = versions
-        path.write_text(json.dumps(result))
-    assert list(write_report(tmp_path).leaderboard["variant"]) == [label]
+def test_runs_of_an_earlier_version_are_labelled_on_every_board(tmp_path):
+    record(tmp_path, method="reinforce", preset=["small", "smoke"])
+    for path in tmp_path.glob("runs/*smoke*/result.json"):
+        path.write_text(path.read_text().replace('"method": 2', '"method": 1'))
+    board = write_report(tmp_path).leaderboard
+    assert dict(zip(board["preset"], board["variant"], strict=True)) == {
+        "small": "",
+        "smoke": "method.version=1",
+    }
 
 
 def test_a_users_text_stays_text(tmp_path):
@@ -207,7 +199,7 @@ def test_a_users_own_readme_is_not_overwritten(tmp_path):
             "missing required field `cell_key`",
         ),
         ("result.json", lambda text: text.replace('"seed": 1', '"seed": "1"'), "at `run.seed`"),
-        ("result.json", lambda text: text.replace('"format": 1', '"format": 99'), "upgrade"),
+        ("result.json", lambda text: text.replace('"format": 2', '"format": 99'), "upgrade"),
         ("predictions.jsonl", lambda text: text[:-9], "line 120 is not a prediction"),
         ("predictions.jsonl", lambda text: text.partition("\n")[2], "119 of 120 lines"),
         ("predictions.jsonl", lambda text: text.replace("0-7", "1-7"), "problems are not those"),

@@ -157,7 +157,7 @@ def test_medium_has_every_cell_with_the_methods_settings_of_small():
         ("seed=-1", "seed should be at least 0"),
         ("seed=range(0)", "seed has no values"),
         ("seed=1 seed=2", "given twice"),
-        ("seed=(", "cannot read the value"),
+        ("seed=(", "seed should be a whole number"),
         ("seed", "not of the form key=value"),
         ("seed=range(1000000000)", "limited to 100,000 runs"),
         ("dataset=svamp fold=1", "svamp has only fold 0"),

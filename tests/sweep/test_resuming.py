@@ -50,7 +50,7 @@ def timeless(value):
 
 def outcome(folder):
     assert folder.done, folder.read_failure()
-    records = [path for path in (folder.search, folder.knowledge) if path.exists()]
+    records = [path for path in (folder.search, folder.path / "knowledge.json") if path.exists()]
     return {
         "predictions": folder.predictions.read_text(),
         "weights": (folder.path / "weights.safetensors").read_bytes(),
@@ -76,7 +76,7 @@ def stop_after(run, out, steps):
             "wsfl",
             {"method.searches": 40, "method.respell": True, "method.policy_dropout": 0.3},
         ),
-        ("seq2seq", "reinforce", {"method.baseline": "average", "method.draws": 0}),
+        ("seq2seq", "reinforce", {"method.baseline": "average"}),
         ("gts", "reinforce", {}),
         ("gts", "mapo", {}),
         ("multi-ed", "enum", {"method.settled_after": 0.7, "method.sure": 1}),

@@ -63,7 +63,7 @@ def test_the_record(cli, tmp_path):
     result = json.loads(out)
     folder = tmp_path / "runs" / result["run"]["id"]
     assert status == 0 and json.loads((folder / "result.json").read_text()) == result
-    assert result["format"] == 1 and result["peak_memory_mb"] > 10
+    assert result["format"] == 2 and result["peak_memory_mb"] > 10
     assert {"mwpbench", "libraries", "device", "substitutes"} <= set(result["provenance"])
     lines = [json.loads(line) for line in (folder / "predictions.jsonl").read_text().splitlines()]
     assert {"id", "expression", "answer", "correct"} <= set(lines[0])

@@ -9,9 +9,8 @@ import numpy as np
 from mwpbaselines.backbones.base import Backbone
 from mwpbaselines.backbones.beam import Decoded
 from mwpbaselines.inputs import Batch, ProblemTable, Symbols, Vocabulary
-from mwpbaselines.inputs.pretrained import prepare_embedder
 from mwpbaselines.inputs.word2vec import word2vec
-from mwpbaselines.settings import DecodeSettings, ModelSettings, section
+from mwpbaselines.settings.neural import DecodeSettings, ModelSettings, backbone_options
 from mwpbaselines.targets import target_class
 from mwpbench import Prediction, Question, RunContext
 
@@ -70,8 +69,8 @@ def assemble(
     model = backbone(len(vocabulary), symbols, settings, **options)
     for head in model.heads:
         head.smoothing = settings.label_smoothing
-    prepare_embedder(model.embedding, settings, questions, context)
-    if model.word2vec and not settings.pretrained:
+    model.embedding.prepare(questions, context)
+    if settings.word2vec and not settings.pretrained:
         vectors = word2vec(problems.words, len(vocabulary), settings.embedding)
         model.embedding.weight.data.copy_(vectors * settings.embedding_std)
     return Predictor(model, vocabulary), problems
@@ -79,6 +78,6 @@ def assemble(
 
 def named_backbone(context: RunContext) -> Recipe:
     """Import the backbone that the run names, and gather its settings."""
-    settings = ModelSettings(**section(context.settings, "model"))
+    settings = ModelSettings.of(context.settings)
     backbone = target_class(context.backbone)
-    return backbone, settings, section(context.settings, "backbone")
+    return backbone, settings, backbone_options(context.settings)

@@ -16,7 +16,7 @@ from mwpbaselines.backbones.interface import Enhancer, Forced, Memory, OperatorH
 from mwpbaselines.backbones.pieces import in_pieces
 from mwpbaselines.inputs import Batch, Features, Symbols, Targets, on_device
 from mwpbaselines.inputs.pretrained import new_embedder
-from mwpbaselines.settings import DecodeSettings, ModelSettings
+from mwpbaselines.settings.neural import DecodeSettings, ModelSettings
 from mwpbench import Question
 
 _FINEST_DIVISION = 64
@@ -34,7 +34,6 @@ class Backbone(nn.Module, ABC):
         super().__init__()
         self.symbols = symbols
         self.enhancer: Enhancer | None = None  # what the method adds, if anything
-        self.word2vec = settings.word2vec  # whether the word table starts from it
         self.division = 1  # how many pieces a step is divided into, to save memory
         self._fp16 = settings.fp16
         self.embedding = new_embedder(words, settings)

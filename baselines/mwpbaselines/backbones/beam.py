@@ -10,7 +10,7 @@ from torch import Tensor
 from mwpbaselines.backbones.heads.base import Head
 from mwpbaselines.backbones.interface import Memory, OperatorHook
 from mwpbaselines.inputs import END
-from mwpbaselines.settings import DecodeSettings
+from mwpbaselines.settings.neural import DecodeSettings
 
 
 @dataclass(frozen=True)

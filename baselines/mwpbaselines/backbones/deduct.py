@@ -7,7 +7,7 @@ from mwpbaselines.backbones.heads.deductive import DeductiveHead
 from mwpbaselines.backbones.interface import Memory
 from mwpbaselines.backbones.layers import recurrent_encoder
 from mwpbaselines.inputs import Batch, Symbols
-from mwpbaselines.settings import ModelSettings
+from mwpbaselines.settings.neural import ModelSettings
 
 
 class DeductReasoner(Backbone):

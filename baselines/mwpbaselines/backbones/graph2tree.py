@@ -11,7 +11,7 @@ from mwpbaselines.backbones.gts import GTS
 from mwpbaselines.backbones.interface import Memory
 from mwpbaselines.inputs import Array, Batch, Features, Symbols
 from mwpbaselines.kernels.trimming import over_tokens
-from mwpbaselines.settings import ModelSettings
+from mwpbaselines.settings.neural import ModelSettings
 from mwpbench import Question
 
 _CONTENT_TAGS = {"NOUN", "PROPN", "VERB", "ADJ", "NUM"}

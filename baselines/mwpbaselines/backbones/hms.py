@@ -12,7 +12,7 @@ from mwpbaselines.backbones.interface import Memory
 from mwpbaselines.backbones.layers import LeakyScore, recurrent_encoder, softmax_within
 from mwpbaselines.inputs import Batch, Features, Symbols, length_mask
 from mwpbaselines.kernels.elementwise import Dropout
-from mwpbaselines.settings import ModelSettings
+from mwpbaselines.settings.neural import ModelSettings
 from mwpbench import Parse, Question
 
 _CLAUSE_POSITIONS = 32  # later clauses share the last one's vector
@@ -36,12 +36,9 @@ class Fuse(nn.Module):
 class HMS(Backbone):
     """Encodes words, then clauses along their dependency trees, then the whole problem."""
 
-    def __init__(
-        self, words: int, symbols: Symbols, settings: ModelSettings, *, word2vec: bool
-    ) -> None:
+    def __init__(self, words: int, symbols: Symbols, settings: ModelSettings) -> None:
         super().__init__(words, symbols, settings)
         h = settings.hidden
-        self.word2vec |= word2vec
         self.encoder = recurrent_encoder(nn.GRU, settings)
         self.fuse_children = Fuse(h)
         self.clause_positions = nn.Parameter(torch.empty(_CLAUSE_POSITIONS, h).uniform_(-1, 1))

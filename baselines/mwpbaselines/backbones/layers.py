@@ -10,7 +10,7 @@ from mwpbaselines.kernels.attention import Attention, additive_attention, additi
 from mwpbaselines.kernels.elementwise import gated
 from mwpbaselines.kernels.pairs import tanh_scores
 from mwpbaselines.kernels.recurrence import BiRecurrent
-from mwpbaselines.settings import ModelSettings
+from mwpbaselines.settings.neural import ModelSettings
 
 RnnT = TypeVar("RnnT", nn.GRU, nn.LSTM)
 

@@ -14,7 +14,7 @@ from mwpbaselines.backbones.interface import Memory
 from mwpbaselines.backbones.layers import recurrent_encoder
 from mwpbaselines.inputs import Array, Batch, Features, Symbols
 from mwpbaselines.kernels.trimming import over_tokens
-from mwpbaselines.settings import ModelSettings
+from mwpbaselines.settings.neural import ModelSettings
 from mwpbench import Question
 
 _HOPS = 2
@@ -55,16 +55,9 @@ class MultiED(Backbone):
     """A BiGRU, then parse and number graphs, under a tree decoder and a postfix decoder."""
 
     def __init__(
-        self,
-        words: int,
-        symbols: Symbols,
-        settings: ModelSettings,
-        *,
-        teacher_forcing: float,
-        word2vec: bool,
+        self, words: int, symbols: Symbols, settings: ModelSettings, *, teacher_forcing: float
     ) -> None:
         super().__init__(words, symbols, settings)
-        self.word2vec |= word2vec
         self.tag_embedding = nn.Embedding(1 + len(_TAGS), max(1, settings.embedding // 4))
         self.encoder = recurrent_encoder(nn.GRU, settings, self.tag_embedding.embedding_dim)
         self.parse_hops = nn.ModuleList(ParseHop(settings.hidden) for _ in range(_HOPS))

@@ -10,7 +10,7 @@ from mwpbaselines.backbones.heads.luong import LuongHead
 from mwpbaselines.backbones.interface import Memory
 from mwpbaselines.backbones.layers import recurrent_encoder
 from mwpbaselines.inputs import Batch, Symbols
-from mwpbaselines.settings import ModelSettings
+from mwpbaselines.settings.neural import ModelSettings
 
 
 class Seq2Seq(Backbone):

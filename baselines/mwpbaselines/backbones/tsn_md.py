@@ -11,7 +11,7 @@ from mwpbaselines.backbones.heads.goal import GoalHead
 from mwpbaselines.backbones.interface import Forced, Memory
 from mwpbaselines.inputs import Batch, Symbols, Targets
 from mwpbaselines.kernels.elementwise import Dropout
-from mwpbaselines.settings import ModelSettings
+from mwpbaselines.settings.neural import ModelSettings
 
 
 class TsnMd(GTS):

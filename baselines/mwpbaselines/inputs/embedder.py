@@ -1,14 +1,17 @@
 """The word embedder: the step from a batch's tokens to the vectors that an encoder reads."""
 
+from collections.abc import Sequence
+
 from torch import Tensor, nn
 
 from mwpbaselines.inputs.batch import Batch
 from mwpbaselines.inputs.vocabulary import PAD
-from mwpbaselines.settings import ModelSettings
+from mwpbaselines.settings.neural import ModelSettings
+from mwpbench import Question, RunContext
 
 
 class WordEmbedder(nn.Embedding):
-    """A learned table of word vectors. A contextual embedder is a subclass that overrides `embed`.
+    """A learned table of word vectors. A PretrainedEmbedder has the same three members.
 
     `weight` [words, e] holds one vector per word whatever the context, which LeAp's graph needs.
     """
@@ -16,6 +19,9 @@ class WordEmbedder(nn.Embedding):
     def __init__(self, words: int, settings: ModelSettings) -> None:
         super().__init__(words, settings.embedding, padding_idx=PAD)
         self.weight.data.mul_(settings.embedding_std)
+
+    def prepare(self, questions: Sequence[Question], context: RunContext) -> None:
+        """Get ready to train on these questions. A table needs nothing."""
 
     def embed(self, batch: Batch) -> Tensor:
         """Return a vector for each token of the batch, [B, n, e]."""

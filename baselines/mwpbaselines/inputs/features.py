@@ -19,6 +19,7 @@ from mwpbaselines.arrays import Array
 from mwpbaselines.hub import open_config
 from mwpbaselines.inputs.text_encoder import TextEncoder, Words, words_of
 from mwpbaselines.runtime import set_up
+from mwpbaselines.settings.neural import ModelSettings
 from mwpbench import Question, RunContext
 
 STAGE = "features"
@@ -33,7 +34,7 @@ def store_features(questions: Sequence[Question], context: RunContext) -> bytes:
     """The features stage: write a vector for each word of each distinct text into its folder."""
     path, done = context.folder / _VECTORS, int(context.workspace.resume() or 0)
     with set_up(context) as device:
-        encoder = TextEncoder(context.settings["model.pretrained"]).to(device).eval()
+        encoder = TextEncoder(str(ModelSettings.of(context.settings).pretrained)).to(device).eval()
         batches = list(_batches(encoder, set(map(words_of, questions))))
         texts = [text for batch in batches for text in batch]
         starts = np.cumsum([0, *map(len, texts)]).tolist()

@@ -13,19 +13,19 @@ from mwpbaselines.inputs.batch import Batch
 from mwpbaselines.inputs.embedder import WordEmbedder
 from mwpbaselines.inputs.features import STAGE, FrozenFeatures
 from mwpbaselines.inputs.text_encoder import TextEncoder, Words, words_of
+from mwpbaselines.inputs.vocabulary import PAD
 from mwpbaselines.kernels.elementwise import Dropout
-from mwpbaselines.settings import ModelSettings
-from mwpbench import MwpbenchError, Question, RunContext
+from mwpbaselines.settings.neural import ModelSettings
+from mwpbench import Question, RunContext
 
 _DROPOUT = 0.2
 # The length that frozen features are scaled to. With a variance of 1 in each of their hundreds of
 # dimensions, Adam's steps on the linear map would be too large for the rate that suits the rest.
 _LENGTH = 2.0
 _TEXTS_FOR_SCALE = 2000
-_NEEDS_EMBED = "model.pretrained needs a backbone whose encode() calls self.embedding.embed(batch)"
 
 
-class PretrainedEmbedder(WordEmbedder):
+class PretrainedEmbedder(nn.Module):
     """Maps an encoder's vectors to the embedding size. A number adds its row of the word table.
 
     That row tells a number's kind and, for a decoder that cannot point, its place.
@@ -34,8 +34,10 @@ class PretrainedEmbedder(WordEmbedder):
     too_long: set[Words]  # the texts that the encoder read in windows
 
     def __init__(self, words: int, settings: ModelSettings, width: int) -> None:
-        super().__init__(words, settings)
-        self.dropout, self.project = Dropout(_DROPOUT), nn.Linear(width, settings.embedding)
+        super().__init__()
+        self.weight = WordEmbedder(words, settings).weight
+        self.dropout = Dropout(_DROPOUT)
+        self.project = nn.Linear(width, settings.embedding)
 
     def prepare(self, questions: Sequence[Question], context: RunContext) -> None:
         """Get ready to be trained on these questions."""
@@ -50,12 +52,9 @@ class PretrainedEmbedder(WordEmbedder):
         vectors = self.project(self.dropout(vectors))
         numbers = batch.number_positions, batch.number_mask.long()
         is_number = torch.zeros_like(batch.tokens).scatter_add(1, *numbers)
-        rows = super().forward(batch.tokens) * is_number[..., None]
+        rows = nn.functional.embedding(batch.tokens, self.weight, PAD) * is_number[..., None]
         real = batch.put(np.flatnonzero(batch.real))
         return rows.flatten(0, 1).index_add(0, real, vectors).view_as(rows)
-
-    def forward(self, input: Tensor) -> Tensor:
-        raise MwpbenchError(_NEEDS_EMBED)
 
 
 class FrozenEmbedder(PretrainedEmbedder):
@@ -106,18 +105,8 @@ class FinetunedEmbedder(PretrainedEmbedder):
             return self.encoder([*map(words_of, questions)], last_layer=True)
 
 
-def new_embedder(words: int, settings: ModelSettings) -> WordEmbedder:
+def new_embedder(words: int, settings: ModelSettings) -> WordEmbedder | PretrainedEmbedder:
     """Make the embedder that `model.pretrained` and `model.finetune` ask for."""
     if not settings.pretrained:
         return WordEmbedder(words, settings)
     return (FinetunedEmbedder if settings.finetune else FrozenEmbedder)(words, settings)
-
-
-def prepare_embedder(
-    embedder: nn.Module, settings: ModelSettings, questions: Sequence[Question], context: RunContext
-) -> None:
-    """Ready a new model's embedder for training. A backbone may not have dropped the encoder."""
-    if isinstance(embedder, PretrainedEmbedder):
-        embedder.prepare(questions, context)
-    elif settings.pretrained:
-        raise MwpbenchError(_NEEDS_EMBED)

@@ -1,9 +1,7 @@
 """The enhancer of LeAp and LeAp-EK, which applies a knowledge graph to any backbone."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 from torch import Tensor, nn
 
@@ -11,6 +9,7 @@ from mwpbaselines.backbones import Backbone, Enhancer, Memory, OperatorHook
 from mwpbaselines.inputs import Batch
 from mwpbaselines.kernels.trimming import over_tokens
 from mwpbaselines.knowledge.modules import Reasoning, Semantics
+from mwpbaselines.settings.supervised import KnowledgeSettings
 
 WORD_EDGES, OPERATOR_EDGES = "word_edges", "operator_edges"
 
@@ -30,17 +29,24 @@ class WordGraph(nn.Module, ABC):
 class KnowledgeEnhancer(Enhancer):
     """Draws one graph per batch, and feeds it to the semantics and reasoning modules."""
 
-    def __init__(self, graph: WordGraph, backbone: Backbone, settings: Mapping[str, Any]) -> None:
+    def __init__(
+        self,
+        graph: WordGraph,
+        backbone: Backbone,
+        width: int,
+        settings: KnowledgeSettings,
+        *,
+        normalise: bool,
+    ) -> None:
         super().__init__()
-        width, dropout = settings["model.hidden"], settings["method.dropout"]
-        normalise = settings.get("method.normalise", True)
+        dropout = settings.dropout
         self.graph = graph
-        self.semantics = Semantics(width, dropout) if settings["method.semantics"] else None
+        self.semantics = Semantics(width, dropout) if settings.semantics else None
         self.reasoning = nn.ModuleDict(
             {
                 str(index): Reasoning(width, head.operator_table.shape[1], dropout, normalise)
                 for index, head in enumerate(backbone.heads)
-                if settings["method.reasoning"] and head.takes_hook
+                if settings.reasoning and head.takes_hook
             }
         )
 

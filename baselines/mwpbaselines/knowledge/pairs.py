@@ -70,13 +70,15 @@ def base_pairs(context: RunContext, vocabulary: Vocabulary, *, needed_by: str | 
 
     If there are none, that is an error only when `needed_by` names what requires them.
     """
-    base, ids = context.knowledge, vocabulary.ids
-    pairs = Pairs(_within(base.pairs if base else (), vocabulary))
+    base = context.knowledge
+    ids = vocabulary.ids
+    unordered = sorted({(min(edge), max(edge)) for edge in base.edges}) if base else []
+    pairs = Pairs(_within(unordered, vocabulary))
     needs = f"{needed_by} needs a knowledge base, but"
     if needed_by and not base:
         raise MwpbenchError(f"{needs} has none (see method.knowledge)")
     if needed_by and base and not len(pairs):
-        none = f"none of the {len(base.pairs):,} pairs of {base.title}"
+        none = f"none of the {len(unordered):,} pairs of {base.title}"
         raise MwpbenchError(f"{needs} {none} has both its words in the training vocabulary")
     if base:
         covered = f"{len(pairs.words):,} of {len(ids):,} words, in {len(pairs):,} pairs"
@@ -87,7 +89,7 @@ def base_pairs(context: RunContext, vocabulary: Vocabulary, *, needed_by: str | 
 def base_edges(context: RunContext, vocabulary: Vocabulary) -> Pairs:
     """Return the same pairs, in the directions that the knowledge base gives them."""
     base = context.knowledge
-    return Pairs(_within((base.edges or base.pairs) if base else (), vocabulary), directed=True)
+    return Pairs(_within(base.edges if base else (), vocabulary), directed=True)
 
 
 def _within(pairs: Iterable[tuple[str, str]], vocabulary: Vocabulary) -> Array:

@@ -19,11 +19,14 @@ from mwpbaselines.knowledge.enhancer import OPERATOR_EDGES
 from mwpbaselines.knowledge.learned import LearnedGraph
 from mwpbaselines.knowledge.pairs import Pairs, base_edges
 from mwpbaselines.knowledge.prior import Prior
+from mwpbaselines.settings.neural import ModelSettings, TrainSettings
+from mwpbaselines.settings.supervised import LeapSettings
 from mwpbench import Question, RunContext, Slot
 
 _FORMAT = 1
 _MAX_WORDS = 4096  # the work and the file grow with the square of this
 _TOP = 50
+_PAIRS_IN_THE_RECORD = 10
 
 
 @dataclass
@@ -55,11 +58,12 @@ class Recorder:
         if network := self.graph.operator_pairs:
             operators = self.model.heads[0].operator_table
             by_operator = network.table(vectors, operators).sigmoid().cpu().numpy()
+        settings = LeapSettings.of(self.context.settings)
         self.summary = {
             "format": _FORMAT,
-            "alpha": self.context.settings["method.alpha"],
+            "alpha": settings.alpha,
             "known_pairs": len(self.known),
-            "test_edges": self.context.settings["method.test_edges"],
+            "test_edges": settings.test_edges,
             "density": {"training": training_density},
             "word_pairs": list(self._top_word_pairs(ids, by_word)),
             "operator_pairs": list(self._top_operator_pairs(ids, by_operator)),
@@ -94,6 +98,17 @@ class Recorder:
         (folder / "traces.jsonl").write_text("".join(lines), encoding="utf-8")
         summary = json.dumps(self.summary, ensure_ascii=False, indent=1)
         (folder / "knowledge.json").write_text(summary + "\n", encoding="utf-8")
+        self.context.analyses["knowledge"] = self._brief_summary()
+
+    def _brief_summary(self) -> dict[str, Any]:
+        """The summary for the run's record: with fewer pairs, and the figures that claims name."""
+        brief = {key: value for key, value in self.summary.items() if key != "format"}
+        for key in "word_pairs", "operator_pairs":
+            brief[key] = brief[key][:_PAIRS_IN_THE_RECORD]
+        if precisions := brief.get("ordered_precision_at_50"):
+            learned, *rivals = precisions.values()
+            brief |= {"precision": learned, "rival-precision": max(rivals)}
+        return brief
 
     def _top_word_pairs(self, ids: Array, scores: Array) -> Iterator[dict[str, Any]]:
         for one, other in precision.best_pairs(scores, _TOP):
@@ -129,13 +144,14 @@ class Recorder:
             "TF-IDF": precision.tf_idf(counts),
         }
         if len(known):
-            settings = self.context.settings
+            sizes = ModelSettings.of(self.context.settings)
+            training = TrainSettings.of(self.context.settings)
             rankings["LP"] = precision.link_prediction(
                 words,
                 self.prior.known.renumbered(places),
-                embedding=settings["model.embedding"],
-                hidden=settings["model.hidden"],
-                steps=settings["train.epochs"] * -(-len(texts) // settings["train.batch_size"]),
+                embedding=sizes.embedding,
+                hidden=sizes.hidden,
+                steps=training.epochs * -(-len(texts) // training.batch_size),
             )
         edges = base_edges(self.context, self.vocabulary)
         given = replace(edges, ids=edges.ids[self.prior.known.contains(*edges.ids.T)])

@@ -10,6 +10,7 @@ from mwpbaselines.devices import choose_device, cpu_has_bf16, device_name
 from mwpbaselines.hub import open_model, open_tokenizer
 from mwpbaselines.llm.replies import Reply, Request
 from mwpbaselines.runtime import set_up
+from mwpbaselines.settings.llm import LlmSettings
 from mwpbench import MwpbenchError, RunContext
 
 
@@ -21,7 +22,9 @@ class LocalModel:
     """
 
     def __init__(self, context: RunContext) -> None:
-        self._context, pinned = context, context.settings["method.model"]
+        self._context = context
+        self._settings = LlmSettings.of(context.settings)
+        pinned = str(self._settings.model)
         self._device = choose_device(context.device)
         context.provenance["device"] = device_name(self._device)
         dtype = torch.bfloat16 if cpu_has_bf16() else torch.float32
@@ -38,7 +41,7 @@ class LocalModel:
     ) -> Generator[None, None, None]:
         """Keep each reply as it ends, and yield."""
         waiting = sorted(((self._encoded(r), r) for r in requests), key=lambda pair: len(pair[0]))
-        size = self._context.settings["method.batch_size"]
+        size = self._settings.batch_size
         with set_up(self._context):
             for start in range(0, len(waiting), size):
                 for reply in self._generate(*zip(*waiting[start : start + size], strict=True)):
@@ -65,7 +68,7 @@ class LocalModel:
         self, prompts: Sequence[list[int]], requests: Sequence[Request]
     ) -> Iterator[Reply]:
         width, live, cache = max(map(len, prompts)), list(range(len(prompts))), None
-        most = self._context.settings["method.max_tokens"]
+        most = self._settings.max_tokens
         tokens = torch.tensor([[0] * (width - len(p)) + p for p in prompts], device=self._device)
         lengths = tokens.new_tensor([*map(len, prompts)])
         mask = (torch.arange(width, device=self._device) >= width - lengths[:, None]).long()

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from mwpbaselines.settings.llm import LlmSettings
 from mwpbench import MwpbenchError, Pinned, Prediction, Question, WorkedExample, read_text, to_infix
 
 Messages: TypeAlias = list[dict[str, str]]
@@ -27,7 +28,7 @@ _MARKUP = [
 
 def pin_prompt(settings: Mapping[str, Any], language: str) -> Pinned:
     """Read the template that `method.prompt` names. The run's settings and record get its text."""
-    name = settings["method.prompt"]
+    name = LlmSettings.of(settings).prompt
     built_in = {path.name.split(".")[0]: path for path in _TEMPLATES.glob(f"*.{language}.txt")}
     path = built_in.get(name, Path(name).expanduser())
     if not path.is_file():

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from threading import Event
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 import openai
 
 from mwpbaselines.llm.replies import Reply, Request
+from mwpbaselines.settings.llm import LlmSettings
 from mwpbench import MwpbenchError
 
 # What a request can do without if the server refuses it. `max_tokens` comes first, as some servers
@@ -22,13 +23,14 @@ _FAILED_FINISHES = ("error", "abort")
 class Server:
     """Sends a request for each sample, a few at once. The `openai` package does the retries."""
 
-    def __init__(self, settings: Mapping[str, Any]) -> None:
-        self._settings, self._key = settings, os.environ.get("OPENAI_API_KEY", "").strip()
+    def __init__(self, settings: LlmSettings) -> None:
+        self._settings = settings
+        self._key = os.environ.get("OPENAI_API_KEY", "").strip()
         self._refused: set[str] = set()
         self._client = openai.OpenAI(
-            base_url=settings["method.url"],
+            base_url=settings.url,
             api_key=self._key or "none",
-            max_retries=settings["method.retries"],
+            max_retries=settings.retries,
             http_client=openai.DefaultHttpxClient(event_hooks={"response": [_stop_without_quota]}),
         )
 
@@ -46,7 +48,7 @@ class Server:
                 failed.set()
                 raise
 
-        pool = ThreadPoolExecutor(self._settings["method.concurrency"])
+        pool = ThreadPoolExecutor(self._settings.concurrency)
         try:
             for done in as_completed([pool.submit(work, request) for request in requests]):
                 yield done.result()
@@ -69,10 +71,10 @@ class Server:
     def _send(self, request: Request, refused: set[str]) -> Any:
         limit = "max_completion_tokens" if "max_tokens" in refused else "max_tokens"
         options: dict[str, Any] = {
-            "model": self._settings["method.model"],
+            "model": self._settings.model,
             "messages": request.messages,
             "temperature": request.temperature,
-            limit: self._settings["method.max_tokens"],
+            limit: self._settings.max_tokens,
         }
         options |= {"seed": request.sampling_seed} if request.temperature else {}
         sent = {name: value for name, value in options.items() if name not in refused}
@@ -83,7 +85,7 @@ class Server:
         code = f" ({error.code})" if isinstance(error, openai.APIError) and error.code else ""
         hint = " Set OPENAI_API_KEY." * isinstance(error, openai.AuthenticationError)
         return MwpbenchError(
-            f"a request to {self._settings['method.url']} failed: {' '.join(cause.split())[:400]}"
+            f"a request to {self._settings.url} failed: {' '.join(cause.split())[:400]}"
             f"{code}.{hint} The replies so far are stored."
         )
 

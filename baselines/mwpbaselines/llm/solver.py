@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from mwpbaselines.hub import pin
 from mwpbaselines.llm.prompts import Messages, Template
 from mwpbaselines.llm.replies import Reply, ReplyStore, Request, hashed
+from mwpbaselines.settings.llm import LlmSettings
 from mwpbench import (
     MwpbenchError,
     Pinned,
@@ -29,8 +30,9 @@ _PROGRESS_LINES = 100
 
 def pin_model(settings: Mapping[str, Any], language: str) -> Pinned:
     """Pin what `method.model` names. A server's model is known by its name alone."""
-    name = str(settings["method.model"])
-    if not settings["method.url"]:
+    chosen = LlmSettings.of(settings)
+    name = str(chosen.model)
+    if not chosen.url:
         return pin("method.model", name, encoder=False)
     fetch = partial(require_extra, "openai", "method.url")
     return Pinned(value=name, title=name, identity=name, fetch=fetch)
@@ -40,18 +42,20 @@ class PromptedModel:
     """Asks a model each question, unless the sweep has the reply already. It learns nothing."""
 
     def __init__(self, context: RunContext) -> None:
-        self._context, settings = context, context.settings
-        self._template, self._shots = Template.of(settings["method.prompt"]), Messages()
-        model = hashed([settings[f"method.{key}"] for key in ("model", "url", "max_tokens")])
+        self._context = context
+        self._settings = settings = LlmSettings.of(context.settings)
+        self._template = Template.of(settings.prompt)
+        self._shots = Messages()
+        model = hashed([settings.model, settings.url, settings.max_tokens])
         self._store = ReplyStore((context.sweep_folder or context.folder) / "replies" / model)
         self._used: dict[str, Reply] = {}
-        if settings["method.url"]:
+        if settings.url:
             context.provenance["device"] = "a server"
 
     def fit(self, train: Sequence[WorkedExample], validation: Sequence[WorkedExample]) -> None:
         context = self._context
         context.workspace.resume()  # for the run's clock; its replies are in the store
-        self._shots = self._template.shots(train, context.settings["method.shots"], context.seed)
+        self._shots = self._template.shots(train, self._settings.shots, context.seed)
         (context.folder / _SHOTS).write_text(json.dumps(self._shots, indent=1))
 
     def load(self) -> None:
@@ -69,7 +73,7 @@ class PromptedModel:
         self._used |= {key: self._store.replies[key] for key in requests}
         self._record_usage()
         distinct = [len({self._used[request.key].text for request in row}) for row in asked]
-        if self._context.settings["method.samples"] > 1 and set(distinct) == {1}:
+        if self._settings.samples > 1 and set(distinct) == {1}:
             self._context.substitutes["sampling"] = (
                 "none, it seems: a problem's samples are all alike"
             )
@@ -77,9 +81,10 @@ class PromptedModel:
         return [Prediction(votes=row) if len(row) > 1 else row[0] for row in votes]
 
     def _requests(self, question: Question) -> list[Request]:
-        settings, messages = self._context.settings, [*self._shots, self._template.ask(question)]
-        temperatures = [settings["method.temperature"]] * settings["method.samples"]
-        if settings["method.greedy_first"]:
+        settings = self._settings
+        messages = [*self._shots, self._template.ask(question)]
+        temperatures = [settings.temperature] * settings.samples
+        if settings.greedy_first:
             temperatures[0] = 0.0
         return [
             Request(messages, temperature, sample, self._context.seed if temperature else None)
@@ -96,11 +101,11 @@ class PromptedModel:
     @cached_property
     def _source(self) -> "LocalModel | Server":
         """The model, which is loaded only if some reply is missing."""
-        if self._context.settings["method.url"]:
+        if self._settings.url:
             require_extra("openai", "method.url")
             from mwpbaselines.llm.server import Server
 
-            return Server(self._context.settings)
+            return Server(self._settings)
         from mwpbaselines.llm.local import LocalModel
 
         return LocalModel(self._context)

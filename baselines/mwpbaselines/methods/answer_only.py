@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from mwpbaselines.backbones import Backbone, Predictor
 from mwpbaselines.inputs import Examples, ProblemTable, Vocabulary
 from mwpbaselines.search.tracker import SearchTracker
-from mwpbaselines.settings import DecodeSettings, section
+from mwpbaselines.settings.answers import SearchSettings
+from mwpbaselines.settings.neural import DecodeSettings, TrainSettings
 from mwpbaselines.training.method import Method
 from mwpbench import Find, MwpbenchError, Question, RunContext, SearchLog
 
@@ -14,8 +15,10 @@ class AnswerOnly(Method):
     """A method that searches for formulas within a budget, and reports how its search went."""
 
     def __init__(self, context: RunContext) -> None:
-        self.settings = context.settings
-        self.tracker = SearchTracker(context.settings["method.attempts"])
+        self.context = context
+        self.epochs = TrainSettings.of(context.settings).epochs
+        self.decoding = DecodeSettings.of(context.settings)
+        self.tracker = SearchTracker(SearchSettings.of(context.settings).attempts)
 
     def for_teacher(self) -> Method | None:
         """Use no teacher: labels appear only as the model trains, too late to train one on."""
@@ -33,7 +36,7 @@ class AnswerOnly(Method):
 
     def snapshot_model(self, trained: Predictor) -> tuple[Predictor, DecodeSettings]:
         """Return a model that the snapshots' weights fit, and the settings to decode it with."""
-        return trained, DecodeSettings(**section(self.settings, "decode"))
+        return trained, self.decoding
 
     def after_training(self, model: Backbone, problems: ProblemTable) -> None:
         self._seconds = self.tracker.seconds

@@ -17,6 +17,7 @@ from mwpbaselines.runtime import set_up
 from mwpbaselines.search.candidates import Candidates, enumerate_all
 from mwpbaselines.search.prior import NATS_PER_COST, learn_prior
 from mwpbaselines.search.space import SearchSpace
+from mwpbaselines.settings.answers import EnumSettings
 from mwpbench import Find, RunContext
 
 _MAX_CANDIDATES = 32  # kept per example
@@ -27,8 +28,11 @@ _SCORING_BATCH = 512
 
 def enumerate_formulas(examples: Examples, context: RunContext) -> bytes:
     """The enumeration stage: return every example's candidate formulas, packed. It needs no GPU."""
+    # The stage is not given these two, as the enumeration is the same whatever they are.
+    unread = {"method.power": False, "method.use_every_number": False}
+    space = SearchSpace(examples, {**context.settings, **unread})
     with set_up(replace(context, device="cpu")):
-        return pack(enumerate_all(SearchSpace(examples, context.settings), context))
+        return pack(enumerate_all(space, context))
 
 
 class Enumerating(AnswerOnly):
@@ -40,31 +44,34 @@ class Enumerating(AnswerOnly):
 
     def __init__(self, examples: Examples, context: RunContext) -> None:
         super().__init__(context)
-        settings, work = context.settings, partial(enumerate_formulas, examples, context)
-        self.symbols, self._epoch = SearchSpace(examples, settings).symbols, 0
+        self.settings = settings = EnumSettings.of(context.settings)
+        self.symbols = SearchSpace(examples, context.settings).symbols
+        self._epoch = 0
+        work = partial(enumerate_formulas, examples, context)
         found = unpack(context.workspace.stage("enumeration", work))
         self.tracker.restore(found["ledger"])
         self._when, candidates = found["when"], Candidates(**found["candidates"])
         if not len(candidates.owners):
             raise self.found_nothing(examples)
         prior = -NATS_PER_COST * candidates.costs
-        if settings["method.learn_prior"]:
+        if settings.learn_prior:
             prior = learn_prior(candidates, examples, self.symbols)
         self._scores = prior  # before the model has a say, the prior counts in full
-        prior = prior * settings["method.prior_weight"]
+        prior = prior * settings.prior_weight
         kept = (candidates.ranks(prior) < _MAX_CANDIDATES) & (
             candidates.softmax(prior) > _MIN_PRIOR
         )
         self._candidates, self._prior = candidates.select(kept), prior[kept]
         self._scores = self._scores[kept]
         self.usable = np.zeros(0, np.int64)
-        self._choose_labels(everyone=not self._rerankings)
+        self._choose_labels(admit_all=not self._rerankings)
 
     @property
     def _rerankings(self) -> list[int]:
         """The epochs after which candidates are re-ranked. The last one admits every example."""
-        epochs, times = self.settings["train.epochs"], self.settings["method.rerankings"]
-        last = self.settings["method.settled_after"] * epochs
+        epochs = self.epochs
+        times = self.settings.rerankings
+        last = self.settings.settled_after * epochs
         at = np.linspace(last / 2, last, times + 1)[1:].round().astype(int)
         return sorted({int(epoch) for epoch in at if 0 < epoch < epochs})
 
@@ -81,10 +88,10 @@ class Enumerating(AnswerOnly):
         first = model.force(memory, targets, model.heads[0])
         joint = first.chosen.sum(1) + batch.put(self._prior[at]).type_as(first.logp)
         others = batch.put(rows[:, None] != rows)
-        shares = joint.detach().masked_fill(others, -torch.inf).softmax(1).diagonal()
+        posteriors = joint.detach().masked_fill(others, -torch.inf).softmax(1).diagonal()
         labels = first.smoothed(model.heads[0].smoothing).sum(1)
         each = model.companion_losses(memory, targets, first) - labels
-        yield (shares * each).sum() / (shares * first.mask.sum(1)).sum()
+        yield (posteriors * each).sum() / (posteriors * first.mask.sum(1)).sum()
 
     def after_epoch(self) -> dict[str, float]:
         self._epoch += 1
@@ -92,18 +99,18 @@ class Enumerating(AnswerOnly):
         if self._epoch in self._rerankings:
             self.tracker.take_snapshot(self._model)
             self._scores = self._prior + self._model_scores()
-            self._choose_labels(everyone=self._epoch == self._rerankings[-1])
+            self._choose_labels(admit_all=self._epoch == self._rerankings[-1])
         return {"trained_on": trained_on, "confidence": float(self._confidences.mean())}
 
-    def _choose_labels(self, *, everyone: bool) -> None:
+    def _choose_labels(self, *, admit_all: bool) -> None:
         """Pick the candidates for the loss, and make the confident examples (or all) usable."""
         candidates = self._candidates
-        shares, ranks = candidates.softmax(self._scores), candidates.ranks(self._scores)
+        posteriors, ranks = candidates.softmax(self._scores), candidates.ranks(self._scores)
         best = ranks == 0
-        self._in_loss = best | (ranks < self.settings["method.in_loss"]) & (shares > _MIN_IN_LOSS)
-        self._confidences = shares[best]
-        sure = self._confidences >= min(self.settings["method.sure"], np.median(shares[best]))
-        self.usable = np.union1d(self.usable, candidates.owners[best][sure | everyone])
+        self._in_loss = best | (ranks < self.settings.in_loss) & (posteriors > _MIN_IN_LOSS)
+        self._confidences = posteriors[best]
+        confident = self._confidences >= min(self.settings.sure, np.median(posteriors[best]))
+        self.usable = np.union1d(self.usable, candidates.owners[best][confident | admit_all])
 
     @torch.no_grad()
     def _model_scores(self) -> Array:
@@ -133,7 +140,7 @@ class Enumerating(AnswerOnly):
         self._epoch, self._scores, self.usable = state["epoch"], state["beliefs"], state["usable"]
         self.tracker.seconds = state["seconds"]
         self.tracker.snapshots = state["snapshots"]
-        self._choose_labels(everyone=False)
+        self._choose_labels(admit_all=False)
 
     def finds(self) -> list[Find]:
         """Report each example's best formula, dated by the end of the example's enumeration."""

@@ -7,29 +7,35 @@ from torch import Tensor
 
 from mwpbaselines.backbones import Backbone, Memory
 from mwpbaselines.backbones.exploring import Explored
-from mwpbaselines.inputs import Array, ProblemTable, Targets
-from mwpbaselines.methods.online import Online
+from mwpbaselines.inputs import Array, Examples, ProblemTable, Targets
+from mwpbaselines.methods.online import SetSizes
 from mwpbaselines.search.buffers import Buffers
 from mwpbaselines.search.fixing import FixRules, fix_trees
 from mwpbaselines.search.space import padded, unpadded
+from mwpbaselines.settings.answers import LbfSettings
+from mwpbench import RunContext
 
 
-class Lbf(Online):
+class Lbf(SetSizes):
     """Fixes the model's wrong trees, keeps the fixes in buffers, and trains on those."""
 
     samples = False
+
+    def __init__(self, examples: Examples, context: RunContext) -> None:
+        super().__init__(examples, context)
+        self.settings = LbfSettings.of(context.settings)
 
     def losses(
         self, model: Backbone, problems: ProblemTable, ids: Array, progress: float
     ) -> Iterator[Tensor]:
         """Fix the batch's trees, then yield a loss for every `pairs_a_step` buffered formulas."""
-        if not self.settings["method.memory"]:
+        if not self.settings.memory:
             self.buffers = Buffers()
         memory = model(problems.batch(ids, model.device))
         if self.tracker.attempts_left:
             self._fix(model, memory, ids)
         rows, formulas = self.buffers.gather(ids)
-        size = self.settings["method.pairs_a_step"] or max(1, len(rows))
+        size = self.settings.pairs_a_step or max(1, len(rows))
         for start in range(0, len(rows), size):
             step_rows = rows[start : start + size]
             if start:  # the weights have changed since the batch was encoded
@@ -40,12 +46,14 @@ class Lbf(Online):
 
     def _fix(self, model: Backbone, memory: Memory, ids: Array) -> None:
         """Decode a tree of each size for each problem, fix the trees, and buffer the fixes."""
-        space, tracker, limit = self.space, self.tracker, self.settings["method.buffer"]
+        space = self.space
+        tracker = self.tracker
+        limit = self.settings.buffer
         written = self.explore(model, memory, ids)
         order = self._order(written, ids)
         examples, trees = ids[written.rows[order]], written.trees[order]
-        seed, rounds = int(self.rng.integers(2**32)), self.settings["method.fix_rounds"]
-        rules = FixRules(self.symbols.first_leaf, space.tolerance, rounds)
+        seed = int(self.rng.integers(2**32))
+        rules = FixRules(self.symbols.first_leaf, space.tolerance, self.settings.fix_rounds)
         problems = examples, space.values, space.answers, space.roundings
         logp = written.logp[order]
         fixed_at, spent = fix_trees(trees, logp, *problems, rules, tracker.attempts_left, seed)

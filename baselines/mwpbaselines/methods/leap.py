@@ -15,6 +15,8 @@ from mwpbaselines.knowledge.pairs import base_edges, base_pairs
 from mwpbaselines.knowledge.prior import Prior
 from mwpbaselines.knowledge.recording import Recorder
 from mwpbaselines.methods.ori import Ori
+from mwpbaselines.settings.neural import ModelSettings, TrainSettings
+from mwpbaselines.settings.supervised import LeapSettings
 from mwpbench import Question, RunContext, WorkedExample
 
 
@@ -23,63 +25,67 @@ class Leap(Ori):
 
     def __init__(self, examples: Sequence[WorkedExample], context: RunContext) -> None:
         super().__init__(examples, context)
-        self._examples = examples
+        self.settings = LeapSettings.of(context.settings)
         self._density = Density()
         self._last_density: dict[str, float] = {}
 
     def for_teacher(self) -> Ori:
-        return Ori(self._examples, self.context)
+        return Ori(self.examples, self.context)
 
     @classmethod
     def enhance(cls, model: Backbone, vocabulary: Vocabulary, context: RunContext) -> None:
-        settings, reasoning = context.settings, context.settings["method.reasoning"]
+        settings = LeapSettings.of(context.settings)
+        sizes = ModelSettings.of(context.settings)
         graph = LearnedGraph(
-            settings["model.embedding"],
-            settings["model.hidden"],
-            words=reasoning or settings["method.semantics"],
-            operator_width=model.heads[0].operator_table.shape[1] if reasoning else 0,
-            threshold=settings["method.test_edges"] == "threshold",
+            sizes.embedding,
+            sizes.hidden,
+            words=settings.reasoning or settings.semantics,
+            operator_width=model.heads[0].operator_table.shape[1] if settings.reasoning else 0,
+            threshold=settings.test_edges == "threshold",
         )
-        model.enhancer = KnowledgeEnhancer(graph, model, settings)
+        model.enhancer = KnowledgeEnhancer(
+            graph, model, sizes.hidden, settings, normalise=settings.normalise
+        )
 
     def attach(self, model: Backbone, vocabulary: Vocabulary) -> None:
-        context, settings = self.context, self.context.settings
-        alpha, graph = settings["method.alpha"], model.get_submodule("enhancer.graph")
+        context = self.context
+        settings = self.settings
+        graph = model.get_submodule("enhancer.graph")
         assert isinstance(graph, LearnedGraph)
-        only_base = settings["method.prior_words"] == "base"
-        needs = f"method.alpha={alpha}" if alpha else "method.prior_words=base" * only_base
-        base = base_pairs(context, vocabulary, needed_by=needs or None)
-        pairs = base_edges(context, vocabulary) if settings["method.directed"] else base
-        covered = base.words if only_base else np.arange(PAD + 1, len(vocabulary))
-        probabilities = settings["method.prior"], settings["method.known_prior"]
         self.graph = graph
-        self.prior = Prior(pairs.sample(alpha, context.seed), *probabilities, covered)
+        base = base_pairs(context, vocabulary, needed_by=self._what_needs_a_base())
+        pairs = base_edges(context, vocabulary) if settings.directed else base
+        known = pairs.sample(settings.alpha, context.seed)
+        covered = (
+            base.words if settings.prior_words == "base" else np.arange(PAD + 1, len(vocabulary))
+        )
+        self.prior = Prior(known, settings.prior, settings.known_prior, covered)
         self._recorder = Recorder(context, model, graph, vocabulary, base, self.prior)
+
+    def _what_needs_a_base(self) -> str | None:
+        """The setting for which a knowledge base is needed; None if it can do without."""
+        if self.settings.alpha:
+            return f"method.alpha={self.settings.alpha}"
+        return "method.prior_words=base" if self.settings.prior_words == "base" else None
 
     def temperature(self, progress: float) -> float:
         """Return the temperature for sampling edges, which falls linearly, once per epoch."""
-        settings = self.context.settings
-        first, last = settings["method.first_temperature"], settings["method.last_temperature"]
-        return self._by_epoch(first, last, progress)
+        settings = self.settings
+        return self._by_epoch(settings.first_temperature, settings.last_temperature, progress)
 
     def _by_epoch(self, first: float, last: float, progress: float) -> float:
         """Interpolate between a value in the first epoch and one in the last."""
-        epochs = self.context.settings["train.epochs"]
+        epochs = TrainSettings.of(self.context.settings).epochs
         return first + (last - first) * int(progress * epochs) / max(1, epochs - 1)
 
     def loss(self, model: Backbone, batch: Batch, progress: float) -> Tensor:
         self.graph.temperature = self.temperature(progress)
         memory = model(batch)
         self._density.add(batch, {kind: memory.extras[kind] > 0.5 for kind in self.graph.kinds})
-        settings, tables = (
-            self.context.settings,
-            (model.embedding.weight, model.heads[0].operator_table),
-        )
-        operator_weight = self._by_epoch(1, 1 - settings["method.operator_weight_fall"], progress)
+        tables = model.embedding.weight, model.heads[0].operator_table
+        operator_weight = self._by_epoch(1, 1 - self.settings.operator_weight_fall, progress)
         divergence = self.prior.divergence(self.graph, *tables, operator_weight)
-        return (
-            model.loss(memory, self.targets(batch)) + settings["method.prior_weight"] * divergence
-        )
+        return model.loss(memory, self.targets(batch)) + self.settings.prior_weight * divergence
 
     def after_epoch(self) -> dict[str, float]:
         self._last_density, self._density = self._density.shares(), Density()

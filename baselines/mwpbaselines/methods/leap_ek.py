@@ -6,6 +6,8 @@ from mwpbaselines.knowledge.enhancer import KnowledgeEnhancer
 from mwpbaselines.knowledge.fixed import FixedGraph
 from mwpbaselines.knowledge.pairs import base_pairs
 from mwpbaselines.methods.ori import Ori
+from mwpbaselines.settings.neural import ModelSettings
+from mwpbaselines.settings.supervised import LeapEkSettings
 from mwpbench import RunContext
 
 
@@ -14,7 +16,8 @@ class LeapEk(Ori):
 
     @classmethod
     def enhance(cls, model: Backbone, vocabulary: Vocabulary, context: RunContext) -> None:
-        settings = context.settings
+        settings = LeapEkSettings.of(context.settings)
+        width = ModelSettings.of(context.settings).hidden
         pairs = base_pairs(context, vocabulary, needed_by="LeAp-EK")
-        graph = FixedGraph(pairs, link_operators=settings["method.operator_edges"] == "uniform")
-        model.enhancer = KnowledgeEnhancer(graph, model, settings)
+        graph = FixedGraph(pairs, link_operators=settings.operator_edges == "uniform")
+        model.enhancer = KnowledgeEnhancer(graph, model, width, settings, normalise=True)

@@ -1,19 +1,27 @@
 """MAPO (Liang et al., 2018), memory-augmented policy optimisation."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from torch import Tensor
 
-from mwpbaselines.backbones import Backbone
-from mwpbaselines.backbones.exploring import within_sizes
-from mwpbaselines.inputs import Array, ProblemTable, Targets
-from mwpbaselines.methods.online import PolicyGradient
+from mwpbaselines.backbones import Backbone, Memory
+from mwpbaselines.backbones.exploring import Explored, within_sizes
+from mwpbaselines.inputs import Array, Examples, ProblemTable, Targets, on_device
+from mwpbaselines.methods.online import SetSizes
 from mwpbaselines.search.space import padded, unpadded
+from mwpbaselines.settings.answers import MapoSettings
+from mwpbench import RunContext
 
 
-class Mapo(PolicyGradient):
+class Mapo(SetSizes):
     """REINFORCE with a buffer of each problem's rewarded trees, which it keeps training on."""
+
+    samples = True
+
+    def __init__(self, examples: Examples, context: RunContext) -> None:
+        super().__init__(examples, context)
+        self.settings = MapoSettings.of(context.settings)
 
     def losses(
         self, model: Backbone, problems: ProblemTable, ids: Array, progress: float
@@ -30,26 +38,55 @@ class Mapo(PolicyGradient):
         if not formulas:
             return
         is_new = np.arange(len(rows)) >= remembered
-        sizes, limit = self.space.size_counts[ids], self.settings["method.buffer"] or None
+        sizes = self.space.size_counts[ids]
+        limit = self.settings.buffer or None
 
         def weigh(logp: Tensor) -> Tensor:
             """Keep the likeliest trees in each buffer that gained one, and weight all the trees."""
             scores = logp.double().cpu().numpy()
-            if self.settings["method.likelihood"] == "masked":
+            if self.settings.likelihood == "masked":
                 scores = scores - np.log(sizes[rows])  # exploring takes each size equally often
             for row in np.unique(rows[is_new]).tolist():
                 at = np.flatnonzero(rows == row)
                 kept = at[np.argsort(-scores[at], kind="stable")][:limit]
                 self.buffers[ids[row]][:] = [formulas[index] for index in kept]
             weights = np.ones(len(scores))
-            if self.settings["method.weighting"] == "clipped":
-                weights = clipped_weights(scores, rows, is_new, sizes, self.settings["method.clip"])
+            if self.settings.weighting == "clipped":
+                weights = clipped_weights(scores, rows, is_new, sizes, self.settings.clip)
             return batch.put(weights).type_as(logp)
 
         trees = padded(formulas)
         targets = Targets.of(trees, rows, self.symbols, model.device)
         allowed = within_sizes(trees, self.symbols, self.space.values.shape[1])
         yield self.weighted_loss(model, memory, targets, allowed, weigh)
+
+    def sample(self, model: Backbone, memory: Memory, ids: Array) -> tuple[Explored, Array]:
+        """Sample trees as far as the budget allows. Return them, and which give their answer."""
+        drawn = self.explore(model, memory, ids)
+        kept = slice(self.tracker.attempts_left)
+        drawn = Explored(drawn.rows[kept], drawn.trees[kept], drawn.logp[kept])
+        return drawn, self.reward(drawn.trees, ids[drawn.rows])
+
+    def weighted_loss(
+        self,
+        model: Backbone,
+        memory: Memory,
+        targets: Targets,
+        allowed: Array,
+        weigh: Callable[[Tensor], Tensor],
+    ) -> Tensor:
+        """Compute -Σ w log π(y) per problem, where `weigh` gives the constants w from log π.
+
+        `allowed` [R, T, V] is what exploring could have written. The other heads learn from the
+        trees with a positive weight.
+        """
+        first = model.force(memory, targets, model.heads[0])
+        masked = self.settings.likelihood == "masked"
+        policy = first.within(on_device(allowed, model.device)) if masked else first
+        logp = policy.chosen.sum(1)
+        weights = weigh(logp.detach())
+        others = model.companion_losses(memory, targets, first)
+        return (weights.clamp(min=0) * others - weights * logp).sum() / len(memory.states)
 
 
 def clipped_weights(logp: Array, rows: Array, is_new: Array, samples: Array, clip: float) -> Array:

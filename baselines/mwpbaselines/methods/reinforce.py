@@ -10,46 +10,49 @@ from torch import Tensor
 from mwpbaselines.backbones import Backbone, Memory
 from mwpbaselines.backbones.sampling import sample_trees
 from mwpbaselines.inputs import END, Array, Examples, ProblemTable, Targets, on_device
-from mwpbaselines.methods.online import PolicyGradient
+from mwpbaselines.methods.online import Online
 from mwpbaselines.search.space import padded
+from mwpbaselines.settings.answers import ReinforceSettings
 from mwpbench import RunContext
 
 _BASELINE_DECAY = 0.9
 
 
-class Reinforce(PolicyGradient):
-    """Samples trees and rewards those that give the answer, after any epochs on annotations.
+class Reinforce(Online):
+    """Samples trees, and rewards those that give the answer.
 
-    With `method.draws` it samples freely, and goes on learning from the annotations as well.
+    With annotations, it first learns from them alone, and then from both.
     """
 
     def __init__(self, examples: Examples, context: RunContext) -> None:
         super().__init__(examples, context)
-        self._baseline, self._pretraining = 0.0, 0
+        self.settings = ReinforceSettings.of(context.settings)
+        self._baseline = 0.0
+        self._pretraining_epochs = 0
         self._annotations = padded([()] * len(examples))
-        if self.settings["method.pretrain"] == "annotations":
-            share, epochs = self.settings["method.pretrain_share"], self.settings["train.epochs"]
-            limit = self.settings["decode.max_symbols"]
+        if self.settings.pretrain == "annotations":
+            limit = self.decoding.max_symbols
             written = map(self.space.annotation, examples)
             self._annotations = padded([tree if len(tree) <= limit else () for tree in written])
-            self._pretraining = round(share * epochs)
+            self._pretraining_epochs = round(self.settings.pretrain_share * self.epochs)
 
     def losses(
         self, model: Backbone, problems: ProblemTable, ids: Array, progress: float
     ) -> Iterator[Tensor]:
-        draws, pretraining = self.settings["method.draws"], self.epoch < self._pretraining
-        annotated = (self._annotations[ids, 0] != END) & bool(pretraining or draws)
-        exploring = not pretraining and self.tracker.attempts_left >= max(1, draws)
+        annotated = self._annotations[ids, 0] != END
+        has_budget = self.tracker.attempts_left >= self.settings.draws
+        exploring = self.epoch >= self._pretraining_epochs and has_budget
         if not exploring:
             ids, annotated = ids[annotated], annotated[annotated]
         if not len(ids):
             return
-        memory, terms = model(problems.batch(ids, model.device)), []
+        memory = model(problems.batch(ids, model.device))
+        terms = []
         if len(rows := np.flatnonzero(annotated)):
             targets = Targets.of(self._annotations[ids[rows]], rows, self.symbols, model.device)
             terms.append(model.loss(memory, targets))
         if exploring:
-            terms += (self._of_draws if draws else self._of_set_sizes)(model, memory, ids)
+            terms += self._of_draws(model, memory, ids)
         if terms:
             yield torch.stack(terms).sum()
 
@@ -58,7 +61,8 @@ class Reinforce(PolicyGradient):
 
         The other heads learn from the trees that did better than the baseline.
         """
-        draws, head = self.settings["method.draws"], model.heads[0]
+        draws = self.settings.draws
+        head = model.heads[0]
         rows = np.arange(min(len(ids), self.tracker.attempts_left // draws)).repeat(draws)
         drawn = sample_trees(head, memory, rows, self.space.longest[ids[rows]], self.rng)
         trees = drawn.trees.cpu().numpy()
@@ -71,23 +75,13 @@ class Reinforce(PolicyGradient):
             others = model.companion_losses(memory, targets, model.force(memory, targets, head))
             yield (weights[on_device(at, model.device)] * others).sum()
 
-    def _of_set_sizes(self, model: Backbone, memory: Memory, ids: Array) -> Iterator[Tensor]:
-        """Sample a tree of each size, and yield a loss on them unless none was rewarded."""
-        drawn, rewarded = self.sample(model, memory, ids)
-        advantages = self._advantages(rewarded, drawn.rows)
-        if rewarded.any() and advantages.any():
-            at = np.flatnonzero(advantages)
-            targets = Targets.of(drawn.trees[at], drawn.rows[at], self.symbols, model.device)
-            weights, allowed = on_device(advantages[at], model.device), np.isfinite(drawn.logp[at])
-            yield self.weighted_loss(model, memory, targets, allowed, weights.type_as)
-
     def _advantages(self, rewarded: Array, rows: Array) -> Array:
         """Subtract from each reward a baseline that does not depend on its own sample."""
-        if self.settings["method.baseline"] == "others":
+        if self.settings.baseline == "others":
             others = np.bincount(rows, rewarded)[rows] - rewarded
             return rewarded - others / np.maximum(1, np.bincount(rows)[rows] - 1)
         advantages = rewarded - self._baseline
-        if self.settings["method.baseline"] == "average":
+        if self.settings.baseline == "average":
             self._baseline += (1 - _BASELINE_DECAY) * float(advantages.mean())
         return advantages
 

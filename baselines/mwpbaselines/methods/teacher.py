@@ -3,7 +3,6 @@
 from mwpbaselines.backbones import Backbone
 from mwpbaselines.backbones.assembly import encode_questions, named_backbone
 from mwpbaselines.inputs import Examples
-from mwpbaselines.inputs.pretrained import prepare_embedder
 from mwpbaselines.methods.ori import gold_labels
 from mwpbaselines.packing import pack
 from mwpbaselines.runtime import set_up
@@ -34,7 +33,7 @@ def train_teacher(
     vocabulary, problems = encode_questions(student, questions, settings)
     with set_up(context) as device:
         teacher = backbone(len(vocabulary), method.symbols, settings).to(device)
-        prepare_embedder(teacher.embedding, settings, questions, context)
+        teacher.embedding.prepare(questions, context)
         for record in train_epochs(teacher, method, problems, context):
             context.log({"model": "teacher", **record})
         return pack({"weights": teacher.state_dict(), "method": method.state()})

@@ -11,7 +11,7 @@ from mwpbaselines.search.space import SearchSpace, unpadded
 from mwpbaselines.search.wsfl.loop import SearchLoop
 from mwpbaselines.search.wsfl.policy import new_policy
 from mwpbaselines.search.wsfl.store import TemplateStore
-from mwpbaselines.settings import DecodeSettings
+from mwpbaselines.settings.neural import DecodeSettings
 from mwpbaselines.training.labelled import Labelled
 from mwpbaselines.training.method import Method
 from mwpbench import RunContext
@@ -28,7 +28,7 @@ class Wsfl(AnswerOnly, Labelled):
 
     def __init__(self, examples: Examples, context: RunContext) -> None:
         AnswerOnly.__init__(self, context)
-        self._context, self._questions = context, [example.question for example in examples]
+        self._questions = [example.question for example in examples]
         self._space = space = SearchSpace(examples, context.settings)
         found = unpack(context.workspace.stage("search", lambda: search(examples, context)))
         store = TemplateStore(examples, space)
@@ -54,6 +54,6 @@ class Wsfl(AnswerOnly, Labelled):
 
     def snapshot_model(self, trained: Predictor) -> tuple[Predictor, DecodeSettings]:
         """Return the search's policy, since the backbone starts to learn only after the search."""
-        policy, _ = new_policy(self._questions, self.symbols, self._context)
+        policy, _ = new_policy(self._questions, self.symbols, self.context)
         policy.model.to(trained.model.device)
         return policy, DecodeSettings(beam=1, max_symbols=self._space.width, grammar=True)

@@ -1,6 +1,5 @@
 """ENUM's candidates: the formulas that give each training problem's answer, in one table."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -12,6 +11,7 @@ from mwpbaselines.search.enumeration import EnumerationRules, enumerate_hits
 from mwpbaselines.search.parts import MAX_NUMBERS, parts_for
 from mwpbaselines.search.space import SearchSpace
 from mwpbaselines.search.tracker import SearchTracker
+from mwpbaselines.settings.answers import EnumSettings
 from mwpbench import RunContext
 
 _PROGRESS_LINES = 10
@@ -66,8 +66,10 @@ def enumerate_all(space: SearchSpace, context: RunContext) -> dict[str, Any]:
 
     Examples with few numbers go first: they cost least, and need the same parts.
     """
-    settings, workspace = context.settings, context.workspace
-    rules, tracker = rules_of(settings), SearchTracker(settings["method.attempts"])
+    settings = EnumSettings.of(context.settings)
+    workspace = context.workspace
+    rules = rules_of(settings)
+    tracker = SearchTracker(settings.attempts)
     counts = np.minimum(space.last_symbols - space.symbols.first_slot, MAX_NUMBERS)
     queue = space.searchable[np.argsort(counts[space.searchable], kind="stable")]
     nothing = np.zeros(0, np.int64)
@@ -88,7 +90,7 @@ def enumerate_all(space: SearchSpace, context: RunContext) -> dict[str, Any]:
         count, operators = int(counts[example]), space.longest[example] // 2
         parts, leaves = parts_for(space.symbols.constants, count), space.values[example]
         answer = space.answers[example]
-        budget = min(settings["method.attempts_a_problem"], tracker.attempts_left)
+        budget = min(settings.attempts_a_problem, tracker.attempts_left)
         own = rules._replace(tolerance=rules.tolerance + float(space.roundings[example]))
         hits, spent = enumerate_hits(parts, leaves, count, answer, operators, own, budget)
         formulas = np.zeros((len(hits.costs), space.width), SYMBOL)
@@ -103,6 +105,7 @@ def enumerate_all(space: SearchSpace, context: RunContext) -> dict[str, Any]:
     return so_far()
 
 
-def rules_of(settings: Mapping[str, Any]) -> EnumerationRules:
-    names = "tolerance", "candidates", "margin", "unused_cost"
-    return EnumerationRules(*(settings[f"method.{name}"] for name in names))
+def rules_of(settings: EnumSettings) -> EnumerationRules:
+    return EnumerationRules(
+        settings.tolerance, settings.candidates, settings.margin, settings.unused_cost
+    )

@@ -7,6 +7,8 @@ import numpy as np
 
 from mwpbaselines.inputs import END, SYMBOL, Array, Examples, Symbols
 from mwpbaselines.search.formulas import execute
+from mwpbaselines.settings.answers import SearchSettings
+from mwpbaselines.settings.neural import DecodeSettings
 from mwpbench import Example, Expr, Question, WorkedExample
 
 Formula: TypeAlias = tuple[int, ...]  # without padding
@@ -17,14 +19,14 @@ class SearchSpace:
 
     def __init__(self, examples: Examples, settings: Mapping[str, Any]) -> None:
         counts = np.array([len(example.question.numbers) for example in examples], dtype=np.int64)
-        written = settings["method.constants"].replace("none", "").split()
-        # ENUM's stage is given neither `power` nor `use_every_number`, and needs neither.
+        search = SearchSettings.of(settings)
+        written = search.constants.replace("none", "").split()
         self.symbols = symbols = Symbols(
-            operators=tuple("+-*/^" if settings.get("method.power") else "+-*/"),
+            operators=tuple("+-*/^" if search.power else "+-*/"),
             constants=tuple(sorted(set(map(float, written)))),
             slots=int(counts.max(initial=0)),
         )
-        self.tolerance: float = settings["method.tolerance"]
+        self.tolerance: float = search.tolerance
         self.last_symbols = symbols.first_slot + counts  # one past the id of the last number
         # Each leaf's value by its id, and NaN elsewhere. A batch always has room for one number.
         self.values = np.full((len(examples), symbols.first_slot + max(1, symbols.slots)), np.nan)
@@ -36,9 +38,9 @@ class SearchSpace:
         self.roundings = np.array([e.rounding for e in examples], dtype=np.float64)
         has_leaf = self.last_symbols > symbols.first_leaf
         self.searchable = np.flatnonzero(~np.isnan(self.answers) & has_leaf)
-        limit = min(settings["method.max_operators"], (settings["decode.max_symbols"] - 1) // 2)
-        most = np.clip(counts - 1 + settings["method.extra_operators"], 0, limit)
-        least = counts - 1 if settings.get("method.use_every_number") else 1
+        limit = min(search.max_operators, (DecodeSettings.of(settings).max_symbols - 1) // 2)
+        most = np.clip(counts - 1 + search.extra_operators, 0, limit)
+        least = counts - 1 if search.use_every_number else 1
         self.shortest, self.longest = 2 * np.clip(least, 0, most) + 1, 2 * most + 1
         self.size_counts = (self.longest - self.shortest) // 2 + 1
         self.width = 2 * limit + 1  # the most symbols in any formula

@@ -13,7 +13,7 @@ from mwpbaselines.backbones import Predictor
 from mwpbaselines.inputs import Symbols
 from mwpbaselines.kernels.compiling import compiling_seconds
 from mwpbaselines.search.space import Formula, padded, unpadded
-from mwpbaselines.settings import DecodeSettings
+from mwpbaselines.settings.neural import DecodeSettings
 from mwpbench import Find, Question, Snapshot
 
 

@@ -18,9 +18,9 @@ from mwpbaselines.devices import restart_cudnn_dropout
 from mwpbaselines.inputs import Array, Examples, ProblemTable
 from mwpbaselines.kernels.products import bf16_products
 from mwpbaselines.packing import pack, unpack
-from mwpbaselines.settings import TrainSettings, section
+from mwpbaselines.settings.neural import TrainSettings
 from mwpbaselines.training.method import Method
-from mwpbench import MwpbenchError, RunContext
+from mwpbench import Diverged, MwpbenchError, RunContext
 
 _logger = logging.getLogger(__name__)
 _WARM_UP = 0.15  # the share of training over which the one-cycle schedule's rate rises
@@ -37,7 +37,7 @@ def train_epochs(
 
     The caller may use the model in between. What it puts in `kept` is checkpointed too.
     """
-    settings = TrainSettings(**section(context.settings, "train"))
+    settings = TrainSettings.of(context.settings)
     optimizer, kept = new_optimizer(model, settings), {} if kept is None else kept
     peaks = [group["lr"] for group in optimizer.param_groups]
     epoch = done = steps = 0  # the last two count this epoch's batches and losses
@@ -121,9 +121,7 @@ def check_usable(method: Method, examples: Examples) -> None:
 
 def check_finite(loss: float, where: str, rate: str) -> None:
     if not math.isfinite(loss):
-        raise MwpbenchError(
-            f"the loss is {loss} in {where}; lower {rate}, or check the method's loss"
-        )
+        raise Diverged(f"the loss is {loss} in {where}; lower {rate}, or check the method's loss")
 
 
 def training_state(model: Backbone, optimizer: Optimizer) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from torch import Tensor
 
 from mwpbaselines.backbones import Backbone, Decoded, Predictor
-from mwpbaselines.inputs import Array, Batch, ProblemTable, Symbols, Vocabulary
+from mwpbaselines.inputs import Array, Batch, Examples, ProblemTable, Symbols, Vocabulary
 from mwpbench import Question, RunContext, SearchLog
 
 
@@ -19,6 +19,7 @@ class Method(ABC):
 
     symbols: Symbols  # what the model may write
     usable: Array  # the positions of the examples to draw batches from
+    examples: Examples | None = None  # those that it trains on, if not just the ones it was given
 
     @abstractmethod
     def losses(

@@ -6,8 +6,8 @@ import shlex
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from mwpbench.config.cell import check_limits, typed
 from mwpbench.errors import MwpbenchError, excerpt, unknown
+from mwpbench.settings import Setting
 
 # AutoExecutor's names for them.
 _ALIASES = {
@@ -25,6 +25,9 @@ _TAKEN |= {"dependency": "dependency", "array": "array_parallelism", "output": "
 # Every command of SLURM's must reach the same cluster, which only this variable ensures.
 _TAKEN["clusters"] = "the variable SLURM_CLUSTERS"
 _TIME = re.compile(r"(?:(\d{1,5})-)?(\d{1,7})(?::(\d\d?))?(?::(\d\d?))?")
+_TEXT = Setting.like_value("")
+_NAME = Setting(default=None, pattern=r"[\w.-]{1,60}", like="letters, digits, - and _")
+_FLAG = Setting(default=None, pattern=r"[a-zA-Z][\w-]*", like="a name")
 
 
 def plain_names(given: Mapping[Any, Any]) -> dict[str, Any]:
@@ -33,7 +36,10 @@ def plain_names(given: Mapping[Any, Any]) -> dict[str, Any]:
     for spelt, value in given.items():
         key = str(spelt).replace("-", "_").removeprefix("slurm_")
         if key == "mem_gb":
-            key, value = "mem", value and f"{math.ceil(1024 * typed(key, value, like=0.0))}M"
+            key, value = (
+                "mem",
+                value and f"{math.ceil(1024 * Setting.like_value(0.0).checked(key, value))}M",
+            )
         if (key := _ALIASES.get(key, key)) in options:
             raise MwpbenchError(f"'{spelt}' sets {key} a second time")
         options[key] = value
@@ -66,16 +72,16 @@ def _checked(key: str, value: Any) -> Any:
         return minutes(value)
     if key in _COUNTS:
         one_process = {"max": 1} if key in ("nodes", "ntasks_per_node") else {}
-        check_limits(key, typed(key, value, like=0), {"min": 1, **one_process})
+        Setting.like_value(0, min=1, **one_process).checked(key, value)
         return value
     if key in _SWITCHES:
-        return typed(key, value, like=True)
+        return Setting.like_value(True).checked(key, value)
     if key in _LINES:
         return _lines(key, value)
     if key == "additional_parameters":
         return _flags(value)
     if key == "job_name":
-        check_limits(key, value, {"pattern": r"[\w.-]{1,60}", "like": "letters, digits, - and _"})
+        _NAME.checked(key, value)
     return _flag_value(key, value)
 
 
@@ -85,7 +91,7 @@ def _lines(key: str, value: Any) -> list[str]:
             return shlex.split(value)
         except ValueError as error:
             raise MwpbenchError(f"srun_args: {error}") from None
-    return [typed(key, line, like="") for line in (value if isinstance(value, list) else [value])]
+    return [_TEXT.checked(key, line) for line in (value if isinstance(value, list) else [value])]
 
 
 def _flags(value: Any) -> dict[str, Any]:
@@ -93,7 +99,7 @@ def _flags(value: Any) -> dict[str, Any]:
         raise MwpbenchError(f"additional_parameters should map flags to values: {excerpt(value)}")
     flags = {str(key).lstrip("-").replace("_", "-"): entry for key, entry in value.items()}
     for flag in flags:
-        check_limits("a flag", flag, {"pattern": r"[a-zA-Z][\w-]*", "like": "a name"})
+        _FLAG.checked("a flag", flag)
         if flag in _TAKEN:
             instead = f"; use {_TAKEN[flag]}" if _TAKEN[flag] else ""
             raise MwpbenchError(f"additional_parameters: mwpbench sets --{flag} itself{instead}")

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
-from mwpbench.config.cell import check_limits, typed
 from mwpbench.config.yaml_file import config_path, read_yaml
 from mwpbench.errors import MwpbenchError, excerpt
 from mwpbench.executors.machine import python_command
 from mwpbench.executors.slurm.options import checked_options, plain_names
+from mwpbench.settings import Setting
 
 _GPU_OPTIONS = ("gres", "gpus_per_node", "gpus_per_task", "num_gpus", "gpus")
 _MEMORY_OPTIONS = ("mem", "mem_per_cpu", "mem_per_gpu")
@@ -129,8 +129,8 @@ def _checked(given: Mapping[Any, Any], source: Path | str) -> dict[str, Any]:
         options = plain_names(given)
         ours = {key: options.pop(key) for key in _OUR_KEYS if key in options}
         for key in [key for key, value in ours.items() if value is not None]:
-            ours[key] = typed(key, ours[key], like=_OUR_KEYS[key])
-            check_limits(key, ours[key], {} if key == "python" else {"min": _LEAST.get(key, 0)})
+            least = None if key == "python" else _LEAST.get(key, 0)
+            ours[key] = Setting.like_value(_OUR_KEYS[key], min=least).checked(key, ours[key])
         for key in _OVERLAYS:
             if not isinstance(overlay := options.pop(key, None) or {}, Mapping):
                 raise MwpbenchError(f"{key} should map options to values, not {excerpt(overlay)}")

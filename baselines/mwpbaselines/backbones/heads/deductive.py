@@ -14,7 +14,7 @@ from mwpbaselines.backbones.heads.moves import FIRST_LEAF, Moves
 from mwpbaselines.backbones.interface import Forced, Memory, OperatorHook, State, Step
 from mwpbaselines.backbones.layers import softmax_within
 from mwpbaselines.inputs import END, SYMBOL, Array, Symbols, Targets, length_mask, on_device
-from mwpbaselines.settings import ModelSettings
+from mwpbaselines.settings.neural import ModelSettings
 
 
 @dataclass(frozen=True)

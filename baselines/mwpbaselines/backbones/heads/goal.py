@@ -11,7 +11,7 @@ from mwpbaselines.backbones.layers import AdditiveScore
 from mwpbaselines.inputs import Symbols
 from mwpbaselines.kernels import fused
 from mwpbaselines.kernels.trimming import over_tokens
-from mwpbaselines.settings import ModelSettings
+from mwpbaselines.settings.neural import ModelSettings
 
 
 class GoalHead(TreeHead):

@@ -8,7 +8,7 @@ from mwpbaselines.backbones.layers import stacked
 from mwpbaselines.inputs import Symbols
 from mwpbaselines.kernels.attention import attend
 from mwpbaselines.kernels.elementwise import tanh
-from mwpbaselines.settings import ModelSettings
+from mwpbaselines.settings.neural import ModelSettings
 
 
 class LuongHead(SequenceHead):

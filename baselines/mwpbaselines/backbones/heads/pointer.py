@@ -9,7 +9,7 @@ from mwpbaselines.backbones.interface import Memory
 from mwpbaselines.backbones.layers import LeakyScore, softmax_within
 from mwpbaselines.inputs import Symbols
 from mwpbaselines.kernels.attention import attend
-from mwpbaselines.settings import ModelSettings
+from mwpbaselines.settings.neural import ModelSettings
 
 
 class PointerHead(TreeHead):

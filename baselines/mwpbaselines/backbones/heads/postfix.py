@@ -10,7 +10,7 @@ from mwpbaselines.backbones.interface import Memory
 from mwpbaselines.backbones.layers import AdditiveScore, stacked
 from mwpbaselines.inputs import END, Symbols, Targets
 from mwpbaselines.kernels.elementwise import tanh
-from mwpbaselines.settings import ModelSettings
+from mwpbaselines.settings.neural import ModelSettings
 
 
 class PostfixHead(SequenceHead):

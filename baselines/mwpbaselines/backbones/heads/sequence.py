@@ -11,7 +11,7 @@ from mwpbaselines.backbones.heads.base import Head, operator_logits
 from mwpbaselines.backbones.interface import Forced, Memory, OperatorHook, State, Step
 from mwpbaselines.inputs import END, Symbols, Targets, length_mask, on_device
 from mwpbaselines.kernels.elementwise import Dropout
-from mwpbaselines.settings import ModelSettings
+from mwpbaselines.settings.neural import ModelSettings
 
 
 @dataclass(frozen=True)

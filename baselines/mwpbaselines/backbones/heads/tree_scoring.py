@@ -15,7 +15,7 @@ from mwpbaselines.backbones.layers import Gate
 from mwpbaselines.inputs import Symbols
 from mwpbaselines.kernels.attention import Attention
 from mwpbaselines.kernels.elementwise import Dropout
-from mwpbaselines.settings import ModelSettings
+from mwpbaselines.settings.neural import ModelSettings
 
 
 @dataclass(frozen=True)

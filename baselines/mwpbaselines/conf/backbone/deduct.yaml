@@ -5,9 +5,8 @@ citation: >-
 version: 1
 order: 70
 target: mwpbaselines.backbones.deduct:DeductReasoner
+declares: [mwpbaselines.settings.backbones:DeductSettings]
 settings:
-  backbone:
-    recurrent: true  # a BiGRU over the word vectors, or only a linear layer
   decode:
     beam: 1
 when:

@@ -4,13 +4,11 @@ citation: >-
 version: 1
 order: 30
 target: mwpbaselines.backbones.graph2tree:Graph2Tree
+declares: [mwpbaselines.settings.backbones:Graph2TreeSettings]
 settings:
   parser: auto
-  backbone:
-    graph_dropout: 0.3  # dropout in the graph block
 when:
   preset:
     paper: {parser: spacy}
 limits:
-  backbone.graph_dropout: {min: 0, max: 0.95}
   model.hidden: {min: 4}

@@ -7,10 +7,16 @@ order: 40
 target: mwpbaselines.backbones.hms:HMS
 settings:
   parser: auto
-  backbone:
-    word2vec: true  # start the embeddings from word2vec of the training texts
+  model:
+    word2vec: true
   decode:
     beam: 1
 when:
   preset:
     paper: {parser: spacy}
+# Its word2vec was once a setting of its own, by which ids still go.
+neutral:
+  model.word2vec: true
+retired:
+  - {backbone.word2vec: true}
+  - {preset: [medium], model.word2vec: true}

@@ -4,13 +4,17 @@ citation: >-
 version: 1
 order: 60
 target: mwpbaselines.backbones.multi_ed:MultiED
+declares: [mwpbaselines.settings.backbones:MultiEDSettings]
 settings:
   parser: auto
-  backbone:
-    teacher_forcing: 0.83  # the share of batches in which the sequence decoder is fed gold symbols
-    word2vec: true  # start the embeddings from word2vec of the training texts
+  model:
+    word2vec: true
 when:
   preset:
     paper: {parser: spacy}
-limits:
-  backbone.teacher_forcing: {min: 0, max: 1}
+# Its word2vec was once a setting of its own, by which ids still go.
+neutral:
+  model.word2vec: true
+retired:
+  - {backbone.word2vec: true}
+  - {preset: [medium], model.word2vec: true}

@@ -5,15 +5,7 @@ citation: >-
 version: 1
 order: 50
 target: mwpbaselines.backbones.tsn_md:TsnMd
-settings:
-  backbone:
-    distillation: 0.15  # the teacher's share of each decoder's loss
-    diversity: 0.1  # the weight of the penalty on the decoders' agreement
-    mask_rate: 0.01  # the share of the states hidden from the second decoder in training
-limits:
-  backbone.distillation: {min: 0, max: 1}
-  backbone.diversity: {min: 0}
-  backbone.mask_rate: {min: 0, max: 0.95}
+declares: [mwpbaselines.settings.backbones:TsnMdSettings]
 stages:
   teacher:
     target: mwpbaselines.methods.teacher:train_teacher

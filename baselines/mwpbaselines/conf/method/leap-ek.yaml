@@ -10,16 +10,4 @@ solver: mwpbaselines.solver:NeuralSolver
 cost: mwpbaselines.cost:training
 target: mwpbaselines.methods.leap_ek:LeapEk
 published_as: leap-paper
-settings:
-  method:
-    respell: false  # as for ORI
-    knowledge: auto  # a knowledge base's name, your file, or none
-    semantics: true  # use the semantics-enhanced module
-    reasoning: true  # use the reasoning-enhanced module
-    dropout: 0.5  # in those modules
-    operator_edges: uniform  # operators hear all words alike, or none (`zero`)
-neutral:
-  method.respell: false
-limits:
-  method.dropout: {min: 0, max: 0.95}
-  method.operator_edges: {choices: [uniform, zero]}
+declares: [mwpbaselines.settings.supervised:LeapEkSettings]

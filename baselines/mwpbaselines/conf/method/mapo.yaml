@@ -7,12 +7,8 @@ version: 1
 order: 60
 target: mwpbaselines.methods.mapo:Mapo
 published_as: wsfl-paper
-settings:
-  method:
-    likelihood: free  # or `masked`: under the masks that set a tree's size
-    buffer: 10  # formulas kept for a problem; 0 for all
-    weighting: clipped  # or `uniform` weights within the buffer
-    clip: 0.1  # the buffer's least weight
-limits:
-  method.weighting: {choices: [clipped, uniform]}
-  method.clip: {min: 0, max: 1}
+declares: [mwpbaselines.settings.answers:MapoSettings]
+when:
+  preset:
+    small:
+      method: {warm_up: 0.15}

@@ -17,7 +17,7 @@ from mwpbaselines.search.wsfl.curriculum import Curriculum
 from mwpbaselines.search.wsfl.policy import new_policy
 from mwpbaselines.search.wsfl.store import TemplateStore
 from mwpbaselines.search.wsfl.wave import SolvedTemplates, search_wave, starting_formulas
-from mwpbaselines.settings import section
+from mwpbaselines.settings.answers import WsflSettings
 from mwpbaselines.training.loop import check_finite, restore_training, take_step, training_state
 from mwpbench import RunContext
 
@@ -44,30 +44,30 @@ class SearchLoop:
     def __init__(self, examples: Examples, context: RunContext, device: torch.device) -> None:
         self._context, self._device = context, device
         self._space = space = SearchSpace(examples, context.settings)
-        self._settings = settings = section(context.settings, "method")
+        self._settings = settings = WsflSettings.of(context.settings)
         self._store = TemplateStore(examples, space)
         self._questions = [example.question for example in examples]
         predictor, self._problems = new_policy(self._questions, space.symbols, context)
         self._policy = predictor.model.to(self._device)
-        rate, lengths = settings["policy_learning_rate"], self._problems.lengths[self._store.firsts]
+        rate, lengths = settings.policy_learning_rate, self._problems.lengths[self._store.firsts]
         self._optimizer = torch.optim.Adam(self._policy.parameters(), rate, fused=True)
-        self._curriculum = Curriculum(lengths, settings["tries"])
-        self._tracker = SearchTracker(settings["attempts"])
+        self._curriculum = Curriculum(lengths, settings.tries)
+        self._tracker = SearchTracker(settings.attempts)
         self._rng = np.random.default_rng(context.seed)
         self._position = _Position()
         self._solved: SolvedTemplates | None = None
         self._rules = GraphRules(
             space.symbols.first_leaf,
             space.tolerance,
-            settings["iterations"],
-            settings["dbs"],
-            settings["beta"],
-            settings["length_bonus"],
-            eager=settings["execute"] == "proposed",
+            settings.iterations,
+            settings.dbs,
+            settings.beta,
+            settings.length_bonus,
+            eager=settings.execute == "proposed",
         )
         if saved := context.workspace.resume():
             self._restore(unpack(saved))
-        elif settings["pretrain"] == "annotations":
+        elif settings.pretrain == "annotations":
             self._adopt_annotations(examples)
 
     def run(self) -> dict[str, Any]:
@@ -77,7 +77,7 @@ class SearchLoop:
                 self._train()
             if not self._position.wave and self._tracker.attempts_left > 0:
                 solved = self._store.solved
-                drawn = self._curriculum.draw(self._settings["searches"], solved, self._rng)
+                drawn = self._curriculum.draw(self._settings.searches, solved, self._rng)
                 self._position.wave = drawn.tolist()
             if self._position.wave:
                 self._search()
@@ -104,7 +104,7 @@ class SearchLoop:
             for example in labelled:
                 tracker.record(example, unpadded(self._store.formulas[template]), after=0)
         if self._store.labelled.any():
-            self._position.updates_left = self._settings["pretrain_updates"]
+            self._position.updates_left = self._settings.pretrain_updates
 
     @torch.no_grad()
     def _search(self) -> None:
@@ -117,8 +117,8 @@ class SearchLoop:
         memory = policy(self._problems.batch(store.firsts[chosen], self._device))
         starts = starting_formulas(policy, memory, templates, self._solved)
         ended = np.full(len(chosen), np.inf)  # when each search ended, in seconds
-        limits = self._rules, self._settings["nodes"], tracker.attempts_left
-        head, pruning = policy.heads[0], self._settings["prune"]
+        limits = self._rules, self._settings.nodes, tracker.attempts_left
+        head, pruning = policy.heads[0], self._settings.prune
         for graphs in search_wave(head, memory, templates, starts, *limits, pruning=pruning):
             ended[(graphs.ended_at >= 0) & np.isinf(ended)] = tracker.seconds
             self._checkpoint()
@@ -134,14 +134,14 @@ class SearchLoop:
             position.iterations_left = len(chosen) * int(graphs.iterations.max())
         position.iterations_left -= int(np.maximum(graphs.iterations, 1).sum())
         position.wave = []
-        if position.iterations_left <= 0 or not self._settings["refill"]:
+        if position.iterations_left <= 0 or not self._settings.refill:
             self._end_searching()
 
     def _best_formulas(self, graphs: Graphs, templates: Array) -> dict[int, Formula]:
         """Return the best formula of each search that found one, respelled if that is asked for."""
         nodes = ((search, best_node(graphs, search)) for search in range(len(templates)))
         found = {s: unpadded(graphs.formulas[s, node]) for s, node in nodes if node is not None}
-        if self._settings["respell"]:
+        if self._settings.respell:
             symbols, examples = self._space.symbols, self._store.firsts[templates[list(found)]]
             trees = [symbols.decode(formula) for formula in found.values()]
             trees = respell(trees, [self._questions[example].numbers for example in examples])
@@ -152,7 +152,7 @@ class SearchLoop:
         """End this loop's searches, and schedule training if they found anything new."""
         position = self._position
         position.loop, position.iterations_left = position.loop + 1, None
-        position.updates_left = self._settings["updates"] if position.new else 0
+        position.updates_left = self._settings.updates if position.new else 0
         if not position.updates_left:
             position.new = []
             self._log({})
@@ -164,7 +164,7 @@ class SearchLoop:
         while position.updates_left:
             self._checkpoint()
             restart_cudnn_dropout(self._device)
-            drawn = rng.choice(stored, self._settings["policy_batch_size"])
+            drawn = rng.choice(stored, self._settings.policy_batch_size)
             newest = rng.permutation(np.array(position.new, dtype=np.int64))[:_NEW_IN_A_BATCH]
             chosen, counts = np.unique(np.append(drawn, newest), return_counts=True)
             weights = counts * np.sqrt(store.sizes[chosen]) * store.accuracy[chosen]
@@ -193,7 +193,7 @@ class SearchLoop:
 
     def _log(self, figures: dict[str, float]) -> None:
         tracker, settings = self._tracker, self._settings
-        done = max(self._store.solved.mean(), tracker.attempts / max(1, settings["attempts"]))
+        done = max(self._store.solved.mean(), tracker.attempts / max(1, settings.attempts))
         line = {"model": "policy", "loop": self._position.loop, **figures, **tracker.figures()}
         self._context.log({**line, "progress": done})
 

@@ -4,7 +4,8 @@ from mwpbaselines.backbones import Predictor
 from mwpbaselines.backbones.assembly import assemble, named_backbone
 from mwpbaselines.backbones.seq2seq import Seq2Seq
 from mwpbaselines.inputs import ProblemTable, Symbols
-from mwpbaselines.settings import ModelSettings
+from mwpbaselines.settings.answers import WsflSettings
+from mwpbaselines.settings.neural import ModelSettings
 from mwpbench import Question, RunContext
 
 
@@ -12,19 +13,20 @@ def new_policy(
     questions: list[Question], symbols: Symbols, context: RunContext
 ) -> tuple[Predictor, ProblemTable]:
     """Make the untrained policy that `method.policy` names, and encode the questions for it."""
-    settings = context.settings
-    if settings["method.policy"] == "backbone":
+    settings = WsflSettings.of(context.settings)
+    own = ModelSettings.of(context.settings)
+    if settings.policy == "backbone":
         return assemble(named_backbone(context), questions, symbols, context)
     model = ModelSettings(
-        embedding=settings["method.policy_embedding"],
-        embedding_std=settings["method.policy_embedding_std"],
-        hidden=settings["method.policy_hidden"],
-        layers=settings["method.policy_layers"],
-        dropout=settings["method.policy_dropout"],
-        min_word_count=settings["model.min_word_count"],
+        embedding=settings.policy_embedding,
+        embedding_std=settings.policy_embedding_std,
+        hidden=settings.policy_hidden,
+        layers=settings.policy_layers,
+        dropout=settings.policy_dropout,
+        min_word_count=own.min_word_count,
         min_constant_count=0,  # unused: the constants are given
-        typed_numbers=settings["model.typed_numbers"],
-        fp16=settings.get("model.fp16", False),
+        typed_numbers=own.typed_numbers,
+        fp16=own.fp16,
     )
     options = {"teacher_forcing": 1.0, "joined": True}
     return assemble((Seq2Seq, model, options), questions, symbols, context)

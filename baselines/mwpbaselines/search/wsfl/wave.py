@@ -20,7 +20,7 @@ from mwpbaselines.search.graph import (
     propose,
     prune,
 )
-from mwpbaselines.settings import DecodeSettings
+from mwpbaselines.settings.neural import DecodeSettings
 
 # More formulas than this are scored in parts, so that a step's tensors stay small.
 _FORMULAS_AT_ONCE = {"cpu": 1024, "cuda": 16_384}

@@ -3,16 +3,8 @@ supervision: answers
 solver: mwpbaselines.solver:NeuralSolver
 cost: mwpbaselines.cost:training
 settings:
-  method:
-    attempts: 100_000_000  # the search's budget
-    constants: "1 100"  # numbers with spaces between them, or none
-    power: false  # also use ^
-    # REINFORCE at set sizes, MAPO and LBF explore no tree that is too small for all the numbers.
-    use_every_number: false
-    extra_operators: 2  # beyond the k - 1 that join k numbers
-    max_operators: 15  # the most in any formula
   decode:
-    grammar: true  # sequence decoders write only well-formed expressions
+    grammar: true
 when:
   dataset:
     math23k: &math23k
@@ -25,11 +17,3 @@ when:
       method: {attempts: 30_000_000}
     smoke:
       method: {attempts: 1_000_000}
-limits:
-  method.attempts: {min: 0, max: 1_000_000_000_000_000}
-  method.constants:
-    pattern: 'none| *(-?[0-9]{1,15}(\.[0-9]{1,15})?( +|$)){1,32}'
-    like: up to 32 numbers with spaces between them, or none
-  method.extra_operators: {min: 0, max: 50}
-  method.max_operators: {min: 0, max: 50}
-  method.tolerance: {min: 1.0e-12}

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from mwpbench.frames import escape_formula
-from mwpbench.store.graphs import Graph
+from mwpbaselines.report.knowledge.stored import Graph
+from mwpbench.sections import escape_formula
 
 _PAIR_COLUMNS = ["source", "target", "probability", "in_base", "known"]
 _OPERATOR_NAMES = {"+": "add", "-": "subtract", "*": "multiply", "/": "divide", "^": "power"}

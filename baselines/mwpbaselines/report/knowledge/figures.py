@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mwpbench.report.knowledge.study import AlphaCurve
-from mwpbench.report.plotting import panels, shared_legend
-from mwpbench.store.graphs import Trace
+from mwpbaselines.report.knowledge.stored import Trace
+from mwpbaselines.report.knowledge.study import AlphaCurve
+from mwpbench.sections import panels, shared_legend
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -3,28 +3,31 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from mwpbench.store.documents import Document, Model, checked, damaged
-from mwpbench.store.folders import RunFolder
+from mwpbench import MwpbenchError
+
+ANALYSIS = "knowledge"  # its name in a run's record
 
 
-class WordPair(Model, frozen=True, kw_only=True):
+class WordPair(msgspec.Struct, frozen=True, kw_only=True):
     words: list[str]
     probability: float
     known: bool  # whether the prior was given this pair
     in_base: bool  # whether the knowledge base has it
 
 
-class OperatorPair(Model, frozen=True, kw_only=True):
+class OperatorPair(msgspec.Struct, frozen=True, kw_only=True):
     word: str
     operator: str
     probability: float
 
 
-class Densities(Model, frozen=True, kw_only=True):
+class Densities(msgspec.Struct, frozen=True, kw_only=True):
     """The share of a problem's possible edges that are present, by kind of edge."""
 
     training: dict[str, float]  # in the last epoch
@@ -32,8 +35,8 @@ class Densities(Model, frozen=True, kw_only=True):
     expected: dict[str, float]  # at test, counting each by its probability
 
 
-class GraphSummary(Document, frozen=True, kw_only=True):
-    """`knowledge.json`."""
+class GraphSummary(msgspec.Struct, frozen=True, kw_only=True):
+    """`knowledge.json`. The run's record has it too, with only the first few pairs."""
 
     alpha: float  # the share of the knowledge base that the prior was given
     known_pairs: int  # how many pairs that is
@@ -42,10 +45,12 @@ class GraphSummary(Document, frozen=True, kw_only=True):
     word_pairs: list[WordPair]  # the most probable ones, as are `operator_pairs`
     operator_pairs: list[OperatorPair]
     precision_at_50: dict[str, float]  # by ranking: first the learned graph, then its baselines
-    ordered_precision_at_50: dict[str, float] = {}  # the same over ordered pairs
+    ordered_precision_at_50: dict[str, float] = msgspec.field(
+        default_factory=dict
+    )  # over ordered pairs
 
 
-class _GraphNames(Document, frozen=True, kw_only=True):
+class _GraphNames(msgspec.Struct, frozen=True, kw_only=True):
     """The metadata of `graph.safetensors`, whose `words`, `base` and `known` are vocabulary ids."""
 
     vocabulary: list[str]
@@ -75,9 +80,26 @@ class Graph:
     known: set[tuple[str, str]]  # those of them that the prior was given
 
 
-def read_traces(folder: RunFolder) -> dict[str, Trace]:
+def damaged(path: Path, cause: str) -> MwpbenchError:
+    return MwpbenchError(f"{path} is damaged: {cause}. Restore it, or do its run again.")
+
+
+def summary_of(analysis: dict[str, Any]) -> GraphSummary:
+    return msgspec.convert(analysis, GraphSummary)
+
+
+def read_summary(folder: Path) -> GraphSummary:
+    """Read a run's summary with all its pairs."""
+    path = folder / "knowledge.json"
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=GraphSummary)
+    except msgspec.DecodeError as error:
+        raise damaged(path, str(error)) from None
+
+
+def read_traces(folder: Path) -> dict[str, Trace]:
     """Read the traces by problem id. There may be none: a shared run should omit the texts."""
-    path = folder.path / "traces.jsonl"
+    path = folder / "traces.jsonl"
     traces = {}
     for number, line in enumerate(path.read_bytes().splitlines() if path.exists() else (), start=1):
         try:
@@ -93,13 +115,13 @@ def read_traces(folder: RunFolder) -> dict[str, Trace]:
     return traces
 
 
-def read_graph(folder: RunFolder) -> Graph | None:
+def read_graph(folder: Path) -> Graph | None:
     from safetensors import SafetensorError
 
-    path = folder.path / "graph.safetensors"
+    path = folder / "graph.safetensors"
     try:
         return _graph(path) if path.exists() else None
-    except (IndexError, KeyError, SafetensorError, TypeError, ValueError):
+    except (IndexError, KeyError, SafetensorError, TypeError, ValueError, msgspec.DecodeError):
         raise damaged(path, "it is not a learned graph") from None
 
 
@@ -107,7 +129,7 @@ def _graph(path: Path) -> Graph:
     from safetensors import safe_open
 
     with safe_open(path, "numpy") as file:
-        names = checked(path, json.loads(file.metadata()["mwpbench"]), _GraphNames)
+        names = msgspec.json.decode(file.metadata()["mwpbench"], type=_GraphNames)
         vocabulary = np.array(names.vocabulary, dtype=object)
         words, base, known = (
             vocabulary[file.get_tensor(name)].tolist() for name in ("words", "base", "known")

@@ -5,17 +5,16 @@ from dataclasses import replace
 from functools import partial
 from statistics import fmean
 
-from mwpbench.report.blocks import NOTHING, Block, Picture, Table, headed, percent
-from mwpbench.report.knowledge import figures
-from mwpbench.report.knowledge.study import (
+from mwpbaselines.report.knowledge import figures
+from mwpbaselines.report.knowledge.stored import OperatorPair, WordPair, read_traces
+from mwpbaselines.report.knowledge.study import (
     AlphaCurve,
     GraphCell,
     Precision,
     alpha_curves,
     graph_cells,
 )
-from mwpbench.results.boards import Board, CellRuns
-from mwpbench.store.graphs import OperatorPair, WordPair, read_traces
+from mwpbench.sections import NOTHING, Block, Board, CellRuns, Picture, Table, headed, percent
 
 _TOP_SHOWN = 3
 _FIXED_SHOWN, _BROKEN_SHOWN = 2, 1
@@ -30,6 +29,11 @@ def board_sections(board: Board, prefix: str) -> list[Block]:
     curves = alpha_curves(board, learned)
     blocks = sections(board, list(board.cells.values()), learned, curves, _TOP_SHOWN)
     return [replace(b, name=prefix + b.name) if isinstance(b, Picture) else b for b in blocks]
+
+
+def board_cases(board: Board, prefix: str) -> Iterator[Block]:
+    """The case study of a whole board."""
+    return case_study(board, graph_cells(board), prefix)
 
 
 def sections(
@@ -209,7 +213,7 @@ def case_study(board: Board, learned: list[GraphCell], prefix: str = "") -> Iter
     record, other = shown.paired_runs[0]
     if not (record.folder and other.folder):
         return
-    traces = read_traces(record.folder)
+    traces = read_traces(record.folder.path)
     rows, baseline_rows = record.folder.read_predictions(), other.folder.read_predictions()
     right, baseline_right = record.outcomes[board.info.metric], other.outcomes[board.info.metric]
     lengths = {at: len(traces[row.id].tokens) for at, row in enumerate(rows) if row.id in traces}

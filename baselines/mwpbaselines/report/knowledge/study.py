@@ -4,12 +4,10 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
-from mwpbench.results.boards import Board, CellRuns
-from mwpbench.results.record import Record
-from mwpbench.results.standings import Standing, measure, nearest_cell
-from mwpbench.store.graphs import GraphSummary
+from mwpbaselines.report.knowledge.stored import ANALYSIS, GraphSummary, summary_of
+from mwpbench.sections import Board, CellRuns, Record, Standing, as_overrides, baseline_of, measure
 
-_ALPHA = "method.alpha="
+_ALPHA = "method.alpha"
 
 
 @dataclass(frozen=True)
@@ -80,10 +78,10 @@ def graph_cells(board: Board) -> list[GraphCell]:
     cells = sorted((c for c in board.cells.values() if c.finished), key=lambda cell: cell.title)
     found = []
     for cell in cells:
-        if kept := {run: done.knowledge for run, done in cell.finished.items() if done.knowledge}:
-            method = cell.presentation.baselines.get("method", "")
-            baseline = nearest_cell(cell, cell.info.backbone, method, cells)
-            found.append(GraphCell(cell, kept, baseline))
+        analyses = {run: record.analyses.get(ANALYSIS) for run, record in cell.finished.items()}
+        if summaries := {run: summary_of(own) for run, own in analyses.items() if own}:
+            others = [other for other in cells if other.info.method != cell.info.method]
+            found.append(GraphCell(cell, summaries, baseline_of(cell, others)))
     return found
 
 
@@ -92,7 +90,7 @@ def alpha_curves(board: Board, learned: list[GraphCell]) -> list[AlphaCurve]:
     by_settings: dict[tuple[Any, ...], list[GraphCell]] = {}
     for entry in learned:
         info = entry.cell.info
-        others = " ".join(sorted(c for c in entry.cell.overrides if not c.startswith(_ALPHA)))
+        others = as_overrides({k: v for k, v in entry.cell.label.items() if k != _ALPHA})
         key = info.backbone, info.method, others, *entry.cell.folds
         by_settings.setdefault(key, []).append(entry)
     curves, metric = [], board.info.metric

@@ -33,6 +33,9 @@ claims:
     second: {method: ori}
     where: *three_backbones
   - text: LeAp finds held-out pairs better than Co-occur, TF-IDF and LP.
-    first: {method: leap, measure: precision}
-    second: {method: leap, measure: rival-precision}
+    first: {method: leap, measure: precision, about: "the authors' Precision@50 of {}"}
+    second:
+      method: leap
+      measure: rival-precision
+      about: that of the best other ranking in the runs of {}
     where: *everywhere

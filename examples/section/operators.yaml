@@ -1,0 +1,2 @@
+title: Operators that give the answer
+target: operators_section:blocks

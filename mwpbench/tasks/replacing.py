@@ -1,0 +1,48 @@
+"""Taking out of a sweep the runs that newly planned ones replace."""
+
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from mwpbench.errors import MwpbenchError
+from mwpbench.store.folders import RunFolder
+from mwpbench.store.records import RunInfo
+from mwpbench.store.removal import take_out
+from mwpbench.tasks.task import ScoredTask
+
+
+def make_way(runs: Sequence[ScoredTask], out: Path, records: object, *, force: bool) -> None:
+    """Take out the failed runs that these supersede. With `force`, take out these runs too."""
+    if force and records is not None:
+        raise MwpbenchError("--force does runs again, and --records takes them as done: give one")
+    planned = {run.id for run in runs}
+    take_out(out, _superseded(runs, planned, out))
+    if force:
+        take_out(out, planned | evaluations_of(planned, out))
+
+
+def _superseded(runs: Sequence[ScoredTask], planned: set[str], out: Path) -> list[str]:
+    """The failed runs that the same command once planned, before a config or code was mended."""
+    failed = (RunFolder(path.parent) for path in out.glob("runs/*/failure.txt"))
+    others = [f for f in failed if f.path.name not in planned and f.config.exists() and not f.done]
+    if not others:
+        return []
+    asked = {_as_asked(run.info()) for run in runs}
+    return [folder.path.name for folder in others if _as_asked(folder.read_config().run) in asked]
+
+
+def _as_asked(run: RunInfo) -> tuple[str, str, str]:
+    """What a command says of a run: its names, fold and seed, its data, and its changes."""
+    return run.id.rpartition("_")[0], run.data_key, str(sorted(run.changes.items()))
+
+
+def evaluations_of(run_ids: Collection[str], out: Path) -> set[str]:
+    """The ids of the evaluations of these runs that have a folder in the sweep."""
+    starts = tuple({run_id.rpartition("_")[0] + "_" for run_id in run_ids})
+    found = set()
+    for path in out.glob("runs/*"):
+        folder = RunFolder(path)
+        if path.name.startswith(starts) and path.name not in run_ids and folder.config.exists():
+            evaluation = folder.read_config().run.evaluation
+            if evaluation and evaluation.run in run_ids:
+                found.add(path.name)
+    return found
