@@ -3,14 +3,13 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from mwpbench.api.report import write_report
+from mwpbench.api.report import update_report
 from mwpbench.errors import MwpbenchError
 from mwpbench.executors.status import status_of
-from mwpbench.report.files import remove_other_pages
 from mwpbench.results.collect import collect
 from mwpbench.results.finding import Scope, find_cell, sweep_and_cell
-from mwpbench.store.folders import RunFolder, compact_files
-from mwpbench.store.removal import REMOVED, take_out, take_out_record
+from mwpbench.store.folders import RunFolder
+from mwpbench.store.removal import REMOVED, take_out
 
 
 def remove(
@@ -52,7 +51,7 @@ def remove(
         say(f"  {run_id}")
     if not dry_run:
         take_out(sweep, going)
-        _update_report(sweep)
+        update_report(sweep)
         say(f"They are now in {sweep / REMOVED}. Delete that folder to free the disk.")
     return going
 
@@ -61,18 +60,3 @@ def _evaluations(sweep: Path, run_ids: set[str]) -> set[str]:
     cells = (cell for board in collect([sweep]) for cell in board.cells.values())
     runs = (record.run for cell in cells for record in cell.records.values())
     return {run.id for run in runs if run.evaluation and run.evaluation.run in run_ids}
-
-
-def _update_report(sweep: Path) -> None:
-    """Write the sweep's report again, if it has one. With no run left, take the report out too."""
-    folder = sweep if (sweep / "leaderboard.csv").exists() else sweep / "report"
-    if not (folder / "leaderboard.csv").exists():
-        return
-    remove_other_pages(folder, [])
-    if collect([sweep]):
-        write_report(sweep, out=folder)
-        return
-    for record in compact_files(folder):
-        take_out_record(record, sweep)
-    for name in "leaderboard.csv", "leaderboard.tex", "index.html":
-        (folder / name).unlink(missing_ok=True)

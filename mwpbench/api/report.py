@@ -72,6 +72,21 @@ def write_report(
     return Report(folder=folder, leaderboard=frame, text=plain_leaderboards(chapters))
 
 
+def update_report(sweep: Path) -> None:
+    """Write the sweep's report again, if it has one. With no run left, take the report out too."""
+    folder = sweep if (sweep / "leaderboard.csv").exists() else sweep / "report"
+    if not (folder / "leaderboard.csv").exists():
+        return
+    remove_other_pages(folder, [])
+    if collect([sweep]):
+        write_report(sweep, out=folder)
+        return
+    for record in compact_files(folder):
+        take_out_record(record, sweep)
+    for name in "leaderboard.csv", "leaderboard.tex", "index.html":
+        (folder / name).unlink(missing_ok=True)
+
+
 def _drop_what_is_gone(sweep: Path, folder: Path, boards: list[Board], files: Files) -> None:
     """Make a sweep's own report mirror it: take out the records and pages of runs that it lacks."""
     cells = (cell for board in boards for cell in board.cells.values())

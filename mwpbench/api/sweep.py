@@ -124,6 +124,10 @@ def run_in_process(
     run.enlist(out)
     for task in tasks:
         execute(task, out, on_error=_post_mortem if debug else lambda: None)
+    if force:
+        from mwpbench.api.report import update_report
+
+        update_report(out)
     if not folder.done:
         raise MwpbenchError(f"{run.id} failed: {folder.read_failure()}\nLog: {folder.log}")
     return folder

@@ -94,6 +94,26 @@ class Cell:
         }
 
     @cached_property
+    def inherited(self) -> dict[str, list[str]]:
+        """The settings whose defaults are those of its `preset`, `backbone` or `method` alone.
+
+        Other cells of that config share them, unless it has been edited between their sweeps.
+        """
+        no_backbone, no_method = Component("", "", "backbone"), Component("", "", "method")
+        parts = {
+            "preset": replace(self, backbone=no_backbone, method=no_method),
+            "backbone": replace(self, method=no_method),
+            "method": replace(self, backbone=no_backbone),
+        }
+        left = {key: own.default for key, own in self.schema.items() if own.in_id}
+        found = {}
+        for axis, part in parts.items():
+            values = part._declarations_and_values()[1]
+            found[axis] = [key for key in left if values.get(key, ...) == left[key]]
+            left = {key: value for key, value in left.items() if key not in found[axis]}
+        return found
+
+    @cached_property
     def as_published(self) -> "Cell | None":
         """The same cell at the preset of its method's paper; None if that names none."""
         preset = self.method.published_as

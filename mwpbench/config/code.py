@@ -1,8 +1,10 @@
 """The code that a backbone or a method uses, as far as it is a user's and so goes into run ids."""
 
 import importlib
+import runpy
 import sys
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -37,6 +39,7 @@ class CodeReader:
         """`planned` modules stand in for the files of those names."""
         make_plugins_importable()
         importlib.invalidate_caches()
+        self._planned = set(planned or ())
         self._modules: dict[str, Module | None] = dict(planned or {})
         self._places: dict[str, Path | None] = {}
         self._packages: dict[str, SealedPackage | None] = {}
@@ -75,7 +78,7 @@ class CodeReader:
         own = plugin | changed
         digests = {name: module.digest for name, module in own.items()}
         return Code(
-            key=identity.code_key(entries, digests, versions),
+            key=identity.code_key([*entries, *_stage_facts(component)], digests, versions),
             edited=_last_saved(own.values()),
             plugin=plugin,
             changed={name: digests[name] for name in changed},
@@ -101,6 +104,8 @@ class CodeReader:
     def _followed(self, module: Module) -> list[str]:
         """A module's imports. Those of a sealed package count only within it."""
         if not self._sealed_package(module.name):
+            if module.name not in self._planned and module.changes_import_path:
+                _run_top_level(module)
             return module.imports
         return [name for name in module.imports if _top_level(name) == _top_level(module.name)]
 
@@ -131,6 +136,20 @@ class CodeReader:
             has_seal = place and (place / top / SEAL_FILE).exists()
             self._packages[top] = SealedPackage(place / top) if place and has_seal else None
         return self._packages[top]
+
+
+def _stage_facts(component: Component) -> list[str]:
+    """What a config says that each stage may read and serve, which can change its result."""
+    return [
+        repr([name, stage.settings, stage.when, stage.unless, stage.whole_dataset])
+        for name, stage in component.stages.items()
+    ]
+
+
+def _run_top_level(module: Module) -> None:
+    """Run a module's statements, for what they add to `sys.path`."""
+    with suppress(Exception):  # its job will fail likewise, and say why
+        runpy.run_path(str(module.path), run_name=module.name)
 
 
 def _top_level(name: str) -> str:

@@ -48,6 +48,14 @@ class Module:
         """The names that it may import as modules, wherever in the file."""
         return list(self._imports())
 
+    @property
+    def changes_import_path(self) -> bool:
+        """Whether it uses `sys.path`, so that its imports can be found only once it has run."""
+        attributes = (node for node in ast.walk(self._tree()) if isinstance(node, ast.Attribute))
+        return "sys.path" in self.imports or any(
+            ast.unparse(node) == "sys.path" for node in attributes
+        )
+
     def _imports(self) -> Iterator[str]:
         package = self.name if self.is_package else self.name.rpartition(".")[0]
         for node in ast.walk(self._tree()):

@@ -39,9 +39,16 @@ def _solver(cell: CellRuns) -> tuple[str, str]:
 
 
 def _is_fair(cell: CellRuns, other: CellRuns) -> bool:
-    """Whether the other's label names no setting that this cell has with another value."""
+    """Whether the other's label names no setting that this cell has with another value.
+
+    Two methods must also have run under the same code of their backbone.
+    """
     if cell.lacks_backbone or (cell.tuning_trials and other.tuning_trials):
         return True
+    is_same_backbone = cell.info.backbone == other.info.backbone
+    is_edited = cell.info.code.get("backbone") != other.info.code.get("backbone")
+    if is_same_backbone and is_edited and cell.info.method != other.info.method:
+        return False
     version = {VERSIONS["backbone"]: version_of(cell, "backbone")}
     own = cell.settings | cell.info.changes | version
     return all(own.get(key, value) == value for key, value in other.label.items())

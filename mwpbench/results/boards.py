@@ -29,8 +29,12 @@ class CellRuns:
 
     @cached_property
     def info(self) -> RunInfo:
-        """The first run's description, which but for id, seed and fold is that of all."""
-        return self.records[min(self.records)].run
+        """The first run's description, which but for id, seed and fold is that of all.
+
+        If its changes became the defaults, it is that of a run which says so.
+        """
+        runs = (record.run for _, record in sorted(self.records.items()))
+        return min(runs, key=lambda run: len(run.changes))
 
     @property
     def presentation(self) -> Presentation:

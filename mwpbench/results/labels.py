@@ -6,6 +6,7 @@ between sweeps, so it also names whatever else differs among the board's cells o
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
+from functools import partial
 from typing import Any, TypeVar
 
 from mwpbench.results.boards import Board, CellRuns
@@ -37,7 +38,11 @@ def _label_cells(board: Board) -> None:
         cell.method = cell.given_name if spellings[cell.info.method] > 1 else cell.info.method
     for alike in _groups(cells, _solver_and_versions):
         _label_defaults(alike)
-        _label_code(alike)
+        if any(cell.info.code != alike[0].info.code for cell in alike):
+            _label_code(alike)
+    for axis in "preset", "backbone", "method":
+        for sharing in _groups(cells, partial(_config, axis=axis)):
+            _label_edited_config(sharing, axis)
     for twins in _groups(cells, lambda cell: cell.name):
         _label_twins(twins)
     for twins in _groups(cells, lambda cell: cell.title):
@@ -86,6 +91,24 @@ def _label_defaults(cells: list[CellRuns]) -> None:
                 cell.label[key] = defaults[cell][key]
 
 
+def _config(cell: CellRuns, axis: str) -> tuple[str, int]:
+    """The name and version of a cell's preset, backbone or method."""
+    return getattr(cell.info, axis), version_of(cell, axis)
+
+
+def _label_edited_config(cells: list[CellRuns], axis: str) -> None:
+    """Name what differs among cells that should have it in common, by sharing this config."""
+    defaults = {cell: _defaults(cell) for cell in cells}
+    inherited = {cell: cell.info.inherited.get(axis, []) for cell in cells}
+    for key in sorted({key for keys in inherited.values() for key in keys}):
+        having = [cell for cell in cells if key in inherited[cell] and key in defaults[cell]]
+        if len({as_typed(defaults[cell][key]) for cell in having}) > 1:
+            for cell in having:
+                cell.label[key] = defaults[cell][key]
+    if len({cell.info.code.get(axis) for cell in cells}) > 1:
+        _label_code(cells)
+
+
 def _defaults(cell: CellRuns) -> dict[str, Any]:
     """The settings of a cell that its user left as they were, and that can change a result."""
     run = cell.info
@@ -96,12 +119,10 @@ def _defaults(cell: CellRuns) -> dict[str, Any]:
 
 
 def _label_code(cells: list[CellRuns]) -> None:
-    """If these cells are of different code, say of each when its code was saved."""
+    """Say of each cell when its code was saved."""
     by_code = defaultdict(list)
     for cell in cells:
         by_code[str(sorted(cell.info.code.items()))].append(cell)
-    if len(by_code) == 1:
-        return
     for same in by_code.values():
         times = (record.run.code_edited for cell in same for record in cell.records.values())
         saved = min(filter(None, times), default="original")

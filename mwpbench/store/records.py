@@ -69,6 +69,8 @@ class RunInfo(Model, frozen=True, kw_only=True):
     variant: str  # the same as `key=value`, for people: nothing reads it back
     ranked_apart: dict[str, Any] = {}  # the changes that put it on a leaderboard of their own
     not_in_id: list[str] = []  # its settings that cannot change a result
+    # The settings whose defaults came from its `preset`, `backbone` or `method` alone.
+    inherited: dict[str, list[str]] = {}
     # The method's settings that are not its paper's, each with its value here and there.
     departures: dict[str, tuple[Any, Any]] = {}
     restored: list[str] = []  # the changes that only bring back a value of that paper

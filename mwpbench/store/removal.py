@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterable
+from itertools import chain, count
 from pathlib import Path
 
 from mwpbench.errors import MwpbenchError
@@ -19,12 +20,14 @@ def take_out(out: Path, run_ids: Iterable[str]) -> None:
             raise MwpbenchError(f"{folder.path} is running: stop it first, with `mwpbench cancel`")
     for folder in folders:
         run_id = folder.path.name
-        if folder.path.exists():
-            aside = RunFolder.of(out / REMOVED, run_id).path
-            shutil.rmtree(aside, ignore_errors=True)
-            aside.parent.mkdir(parents=True, exist_ok=True)
-            shutil.move(folder.path, aside)
+        take_out_folder(folder.path, out)
         take_out_record(out / RECORDS / f"{run_id}.json", out)
+
+
+def take_out_folder(path: Path, out: Path) -> None:
+    """Move the folder of a run or a stage aside, if there is one."""
+    if path.exists():
+        _move(path, out / REMOVED / path.parent.name)
 
 
 def take_out_record(path: Path, out: Path) -> None:
@@ -36,4 +39,12 @@ def take_out_record(path: Path, out: Path) -> None:
     for problems in path.parent.glob("problems/*.json"):
         if not (aside / "problems" / problems.name).exists():
             shutil.copy(problems, aside / "problems")
-    shutil.move(path, aside / path.name)
+    _move(path, aside)
+
+
+def _move(path: Path, folder: Path) -> None:
+    """Move a file or folder into another, with a number in its name if that is taken."""
+    folder.mkdir(parents=True, exist_ok=True)
+    numbered = (f"{path.stem}-{number}{path.suffix}" for number in count(2))
+    places = (folder / name for name in chain([path.name], numbered))
+    shutil.move(path, next(place for place in places if not place.exists()))

@@ -19,7 +19,7 @@ from mwpbench.data.parses import parse_questions
 from mwpbench.data.splits import ALL, load_splits
 from mwpbench.errors import MwpbenchError
 from mwpbench.problem import Problem
-from mwpbench.scoring.outcome import summarise
+from mwpbench.scoring.outcome import Outcome, summarise
 from mwpbench.scoring.slices import describe_problems
 from mwpbench.settings import as_overrides
 from mwpbench.store.documents import write_document
@@ -39,6 +39,8 @@ from mwpbench.tasks.predicting import answer, unreadable
 from mwpbench.tasks.spec import facts_of_data
 from mwpbench.tasks.task import ScoredTask, Task
 from mwpbench.tasks.trained import is_dataset_of, load_solver
+
+_NEAR_TIES = 0.05  # the share of answers that another processor may round the other way
 
 
 @dataclass(frozen=True)
@@ -170,6 +172,8 @@ class Evaluate(ScoredTask):
         solver, context = load_solver(source, device, self.threads, self.spec.code)
         problems = tested_problems(self._info, self.spec.corpus)
         outcomes, counts = answer(solver, dataset, problems), {}
+        if self.spec.code_keys and not (trained.run.code or self.is_transfer):
+            _check_repeats(source, outcomes)
         if self.probe:
             changed = probes.apply_probe(self.probe, problems, dataset.language)
             before = [old for old, new in zip(outcomes, changed, strict=True) if new]
@@ -227,6 +231,17 @@ class Evaluate(ScoredTask):
             "repeated_templates": sum(occur_in(scored, train, "masked")),
             "out_of_reach": sum(not known.issuperset(_constants(problem)) for problem in scored),
         }
+
+
+def _check_repeats(trained: RunFolder, outcomes: list[Outcome]) -> None:
+    """Refuse a plug-in that no longer gives a run's answers. Format 1 has no digest of its code."""
+    stored = {row.id: row.answer for row in trained.read_predictions()}
+    changed = sum(stored.get(row.id) != row.answer for row in outcomes)
+    if changed > _NEAR_TIES * len(outcomes):
+        raise MwpbenchError(
+            f"{trained.path}: its code has been edited since it was trained, as it now gives other "
+            f"answers to {changed:,} of its {len(outcomes):,} problems. Sweep again."
+        )
 
 
 def tested_problems(run: RunInfo, corpus: Corpus) -> list[Problem]:

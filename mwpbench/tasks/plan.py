@@ -28,6 +28,7 @@ from mwpbench.run_settings import CELL_AXES, KNOWLEDGE, PARSER, TRAIN_FILE
 from mwpbench.settings import Setting
 from mwpbench.solver import Pinned
 from mwpbench.tabular.options import ReadOptions
+from mwpbench.tasks.planned_code import use_present_code
 from mwpbench.tasks.spec import RunSpec, TunedByFold
 
 _Cells = list[tuple[Cell, Dataset]]
@@ -56,10 +57,11 @@ def plan(grid: str | Path | None, overrides: Mapping[str, Any]) -> list[RunSpec]
         blocks = [defaults | _overridden(block, given) for block in written]
         find = cache(find_dataset)  # so that a user's file is read once
         cells = [_cells(axes, find) for axes in blocks]
-        _check_keys(blocks, [cell for block in cells for cell, _ in block])
+        reader = CodeReader()
+        known = {key for block in cells for cell, _ in block for key in _keys_of(cell, reader)}
+        _check_keys(blocks, known)
         if sum(map(_size, blocks, cells)) > MAX_RUNS:
             raise MwpbenchError(f"a sweep is limited to {MAX_RUNS:,} runs")
-        reader = CodeReader()
         runs = (_runs(axes, own, reader) for axes, own in zip(blocks, cells, strict=True))
         specs = {spec.id: spec for spec in itertools.chain(*runs)}
     except MwpbenchError as error:
@@ -151,9 +153,15 @@ def _names(key: str, axes: Axes) -> list[str]:
     return list(dict.fromkeys(_NAME.checked(key, value) for value in values))
 
 
-def _check_keys(blocks: list[Axes], cells: list[Cell]) -> None:
+def _keys_of(cell: Cell, reader: CodeReader) -> Collection[str]:
+    """The names of a cell's settings, as its code declares them now."""
+    use_present_code(cell, reader)
+    return cell.defaults.keys()
+
+
+def _check_keys(blocks: list[Axes], of_cells: set[str]) -> None:
     """Refuse a setting that none of the cells has."""
-    known = {*_DEFAULTS, *CELL_AXES, *(key for cell in cells for key in cell.defaults)}
+    known = {*_DEFAULTS, *CELL_AXES, *of_cells}
     tuned = (settings for axes in blocks for settings in axes.get(BY_FOLD, [{}])[0].values())
     for key in itertools.chain(*blocks, *tuned):
         if key not in known and key != BY_FOLD:

@@ -22,18 +22,18 @@ from mwpbench.errors import MwpbenchError
 class _PlannedLoader(SourceFileLoader):
     def __init__(self, module: Module) -> None:
         super().__init__(module.name, str(module.path))
-        self._content = module.content
+        self.content = module.content
 
     def get_code(self, fullname: str) -> CodeType:
-        return compile(self._content, self.path, "exec", dont_inherit=True)
+        return compile(self.content, self.path, "exec", dont_inherit=True)
 
 
 class _PlannedFinder(MetaPathFinder):
-    """Imports the planned modules, and knows which of their versions this process has loaded."""
+    """Imports the planned modules in place of their files."""
 
     def __init__(self) -> None:
         self._planned: Mapping[str, Module] = {}
-        self._served: dict[str, bytes] = {}
+        self._known: set[str] = set()  # the name of every module that it has been given
 
     def find_spec(self, fullname: str, *_: Any, **__: Any) -> ModuleSpec | None:
         if not (module := self._planned.get(fullname)):
@@ -42,28 +42,42 @@ class _PlannedFinder(MetaPathFinder):
 
     def serve(self, modules: Mapping[str, Module]) -> None:
         """Serve these from now on. If one was imported in another version, all are loaded anew."""
-        if any(map(self._is_stale, modules.values())):
-            for name in modules:
+        self._known |= modules.keys()
+        if any(map(_is_stale, modules.values())):
+            for name in self._known:  # any of them may hold on to the old version
                 sys.modules.pop(name, None)
         self._planned = modules
-        self._served |= {name: module.content for name, module in modules.items()}
         if self not in sys.meta_path:
             sys.meta_path.insert(0, self)
 
-    def _is_stale(self, module: Module) -> bool:
-        loaded = sys.modules.get(module.name)
-        moved = getattr(loaded, "__file__", None) != str(module.path)
-        edited = self._served.get(module.name, module.content) != module.content
-        return loaded is not None and (moved or edited)
+
+def _is_stale(module: Module) -> bool:
+    """Whether this process has imported a module, and perhaps in another version."""
+    loaded = sys.modules.get(module.name)
+    if loaded is None:
+        return False
+    loader = getattr(loaded, "__loader__", None)
+    if not isinstance(loader, _PlannedLoader):  # nothing says what its file held at the time
+        return True
+    return (loader.path, loader.content) != (str(module.path), module.content)
 
 
 _finder = _PlannedFinder()
 _sealed_changes: dict[str, Mapping[str, str]] = {}  # as this process first ran each component
 
 
+def use_present_code(cell: Cell, reader: CodeReader) -> None:
+    """Have this process import a cell's plug-ins as they are now, so as to read their settings."""
+    _finder.serve(_plugin_modules(reader.codes_of(cell)))
+
+
+def _plugin_modules(codes: Mapping[str, Code]) -> dict[str, Module]:
+    return {name: module for code in codes.values() for name, module in code.plugin.items()}
+
+
 def use_planned_code(cell: Cell, planned: Mapping[str, Code]) -> None:
     """Prepare this process to run a cell with the code that was planned for each of its configs."""
-    modules = {name: module for code in planned.values() for name, module in code.plugin.items()}
+    modules = _plugin_modules(planned)
     present = CodeReader(modules).codes_of(cell)
     for layer in cell.layers:
         code = planned[layer.group]

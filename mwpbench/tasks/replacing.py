@@ -1,13 +1,18 @@
-"""Taking out of a sweep the runs that newly planned ones replace."""
+"""Bringing a sweep's folder in line with newly planned runs, before they start."""
 
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
+import msgspec
+
 from mwpbench.errors import MwpbenchError
+from mwpbench.store.documents import write_document
 from mwpbench.store.folders import RunFolder
 from mwpbench.store.records import RunInfo
-from mwpbench.store.removal import take_out
+from mwpbench.store.removal import take_out, take_out_folder
+from mwpbench.tasks.stage import shared_stages
 from mwpbench.tasks.task import ScoredTask
+from mwpbench.tasks.train import Train
 
 
 def make_way(runs: Sequence[ScoredTask], out: Path, records: object, *, force: bool) -> None:
@@ -18,6 +23,32 @@ def make_way(runs: Sequence[ScoredTask], out: Path, records: object, *, force: b
     take_out(out, _superseded(runs, planned, out))
     if force:
         take_out(out, planned | evaluations_of(planned, out))
+        _take_out_users_stages(runs, out)
+    for run in runs:
+        if isinstance(run, Train):
+            _adopt_defaults(run, out)
+
+
+def _take_out_users_stages(runs: Sequence[ScoredTask], out: Path) -> None:
+    """A user's stage may have read a file that its id does not cover. A released one has not."""
+    stages = (stage for run in runs for stage in shared_stages(run.spec).values())
+    for stage in stages:
+        if stage.spec.code[stage.owner.group].key:
+            take_out_folder(stage.folder(out).path, out)
+
+
+def _adopt_defaults(run: Train, out: Path) -> None:
+    """If a finished run's changes have since become the defaults, stop calling it a variant."""
+    folder = run.folder(out)
+    try:
+        result = folder.read_result()
+    except (MwpbenchError, OSError):  # it is not done, or the report will say what is wrong
+        return
+    if run.spec.changes.keys() < result.run.changes.keys():
+        renamed = msgspec.structs.replace(
+            result.run, changes=run.spec.changes, variant=run.spec.variant
+        )
+        write_document(folder.result, msgspec.structs.replace(result, run=renamed))
 
 
 def _superseded(runs: Sequence[ScoredTask], planned: set[str], out: Path) -> list[str]:

@@ -198,6 +198,7 @@ class RunSpec:
             changes=self.changes,
             variant=self.variant,
             ranked_apart=self.ranked_apart,
+            inherited=cell.inherited,
             fold=self.fold,
             seed=self.seed,
             titles=Titles(

@@ -219,3 +219,119 @@ def test_edited_baselines_count_as_a_plugin_does_and_stop_their_queued_jobs(tmp_
     assert remarked == released
     assert edited[0] == released[0] and edited[1] != released[1]
     assert "the code of LeAp has changed since this was planned" in failure
+
+
+def score(out, **overrides):
+    return run_one(MINE | overrides, out=out)["metrics"]["answer_accuracy"]
+
+
+def test_forcing_a_run_again_and_again_loses_no_result(plugin, out):
+    score(out)
+    write_report(out)
+    for _ in range(2):
+        run_one(MINE, out=out, force=True)
+    assert len([*out.glob("removed/runs/*/result.json")]) == 2
+    (record,) = out.glob("report/records/*.json")
+    assert json.loads(record.read_text()) == run_one(MINE, out=out)
+
+
+def test_a_module_that_the_user_imported_before_an_edit_is_loaded_anew(plugin, out, tmp_path):
+    program = f"""
+import pathlib, sys, mwpbench
+sys.path.insert(0, {str(plugin.folder)!r})
+import formulas.chosen
+pathlib.Path(formulas.chosen.__file__).write_text("FORMULA = 'N0 * N1'")
+print(mwpbench.run_one({MINE})["metrics"]["answer_accuracy"])
+"""
+    before = score(out)
+    said = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, text=True)
+    assert float(said) == score(out) != before
+
+
+def test_an_edited_settings_class_is_read_anew(plugin):
+    declared = """
+from mwpbench import Settings, setting
+
+class Own(Settings, prefix="method"):
+    weight: float = setting({}, "A weight.")
+"""
+    plugin.write("method/mine.yaml", CONFIG + "\ndeclares: [own:Own]")
+    for default in 0.25, 0.75:
+        plugin.write("own.py", declared.format(default))
+        assert plan(None, MINE)[0].settings["method.weight"] == default
+
+
+def test_a_helper_that_is_found_through_sys_path_is_in_the_id(plugin, out):
+    lines = f"import sys\nsys.path.insert(0, {str(plugin.folder / 'lib')!r})\n"
+    plugin.write("fixed.py", lines + SOLVER.replace("formulas.chosen", "far_helper"))
+    scores = set()
+    for formula in "N0 + N1", "N0 * N1":
+        plugin.write("lib/far_helper.py", f"FORMULA = {formula!r}")
+        scores.add(score(out))
+    assert len(scores) == len(read_runs(out)) == 2
+
+
+STAGED = CONFIG + "\nstages: {notes: {target: 'fixed:note', settings: [method.]}}"
+NOTE = "\n\ndef note(examples, context):\n    return b'made'\n"
+
+
+def test_what_a_stage_may_read_is_in_the_id(plugin):
+    plugin.write("fixed.py", SOLVER + NOTE)
+    ids = set()
+    for prefix in "decode.", "method.":
+        plugin.write("method/mine.yaml", STAGED.replace("[method.]", f"[{prefix}]"))
+        ids.add(plan(None, MINE)[0].id)
+    assert len(ids) == 2
+
+
+def test_force_does_a_users_stage_again(plugin, out):
+    plugin.write("fixed.py", SOLVER + NOTE)
+    plugin.write("method/mine.yaml", STAGED)
+    score(out)
+    (stage,) = out.glob("stages/*")
+    run_one(MINE, out=out, force=True)
+    assert stage.exists() and (out / "removed" / "stages" / stage.name).exists()
+
+
+def test_a_variant_that_becomes_the_default_renames_both_rows(plugin, out):
+    score(out)
+    score(out, **{"method.rate": 0.5})
+    plugin.write("method/mine.yaml", CONFIG.replace("0.1", "0.5"))
+    score(out)
+    assert sorted(read_runs(out)["variant"]) == ["method.rate=0.1", "method.rate=0.5"]
+
+
+def test_a_preset_that_was_edited_between_two_methods_makes_them_no_fair_pair(plugin, out):
+    solver = "supervision: answers\nsolver: fixed:Fixed\nbaseline: base"
+    for method, epochs in ("base", 1), ("new", 9):
+        preset = f"defaults: [smoke, _self_]\nsettings: {{train: {{epochs: {epochs}}}}}"
+        plugin.write("preset/own.yaml", preset)
+        plugin.write(f"method/{method}.yaml", solver)
+        score(out, preset="own", method=method)
+    rows = write_report(out).leaderboard.query("metric == 'answer_accuracy'")
+    assert sorted(rows["variant"]) == ["train.epochs=1", "train.epochs=9"]
+    assert rows["baseline"].isna().all()
+
+
+def test_a_run_without_a_digest_is_not_probed_by_code_that_answers_otherwise(plugin, out):
+    score(out)
+    (path,) = out.glob("runs/*/result.json")
+    result = json.loads(path.read_text())
+    del result["run"]["code"]
+    path.write_text(json.dumps(result))
+    plugin.edit()
+    (failure,) = mwpbench.evaluate(out, probes="numbers", quiet=True).status.failures
+    assert "has been edited since it was trained" in str(failure)
+
+
+def test_so_does_a_backbone_that_was_edited_between_them(plugin, out):
+    plugin.write("backbone/own.yaml", "target: network:Network")
+    for method, width in ("base", 1), ("new", 2):
+        plugin.write("network.py", f"Network = {width}")
+        plugin.write(
+            f"method/{method}.yaml", "supervision: answers\nsolver: fixed:Fixed\nbaseline: base"
+        )
+        score(out, backbone="own", method=method)
+    rows = write_report(out).leaderboard.query("metric == 'answer_accuracy'")
+    assert rows["variant"].str.startswith("code=").all() and rows["variant"].is_unique
+    assert rows.set_index("method")["baseline"].isna()["new"]
