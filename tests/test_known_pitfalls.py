@@ -105,9 +105,10 @@ def test_every_backbone_trains_on_raw_text_under_its_own_id_and_can_be_traced(ta
 
     report = mwpbench.write_report(out).folder
     run = results["gts"]["run"]
-    assert "Protocol: a seeded fifth is for testing" in (report / "README.md").read_text()
-    assert f"cells/{run['cell_key']}.md" in (report / "README.md").read_text()
-    assert f"records/{run['id']}.json" in (report / "cells" / f"{run['cell_key']}.md").read_text()
+    assert "problems: a seeded fifth is for testing" in (report / "README.md").read_text()
+    (page,) = report.glob("cells/*_gts-ori.md")
+    assert f"cells/{page.name}" in (report / "README.md").read_text()
+    assert f"records/{run['id']}.json" in page.read_text()
     record = json.loads((report / "records" / f"{run['id']}.json").read_text())
     assert record["settings"] and record["outcomes"]
     assert record["provenance"]["mwpbench"] == mwpbench.__version__

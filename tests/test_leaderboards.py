@@ -16,7 +16,8 @@ from PIL import Image
 from mwpbench import plan_sweep, write_report
 from mwpbench.results.collect import collect
 from mwpbench.stats.choice import Side, run_test
-from mwpbench.stats.paired import compare
+from mwpbench.stats.effects import PairedSystems
+from mwpbench.stats.paired import compare, t_test
 
 LEADERBOARDS = Path(__file__).parents[1] / "leaderboards"
 EIGHT_SEEDS = LEADERBOARDS.parent / "benchmarks" / "seeds.json"
@@ -127,11 +128,32 @@ def test_a_cell_seldom_gets_a_star_against_its_own_other_seeds(boards):
     assert all(np.mean(stars) <= 0.05 for stars in by_size.values())
 
 
+def test_a_method_seldom_has_an_effect_against_its_own_other_seeds(boards):
+    """Each backbone gives each side one of its seeds at random."""
+    (board,) = (board for board in boards if board.stem == "svamp-small")
+    by_method = defaultdict(list)
+    for cell in board.default_cells:
+        by_method[cell.method].append(cell.outcomes(board.info.metric))
+    random = np.random.default_rng(0)
+    found = []
+    for cells in [*by_method.values()] * 100:
+        pairs = [tuple(random.permutation(outcomes)[:2, None]) for outcomes in cells]
+        systems = PairedSystems(pairs, board.groups([0]))
+        found.append(t_test("", systems.delta, systems.uncertainty).p <= 0.05)
+    assert len(found) >= 700 and 0 < np.mean(found) <= 0.05
+
+
+def test_the_readmes_effects_are_the_leaderboards():
+    front = (LEADERBOARDS / "README.md").read_text("utf-8")
+    readme = " ".join((LEADERBOARDS.parent / "README.md").read_text("utf-8").split())
+    effects = re.findall(r"[-+][\d.]+ \([-+][\d.]+ to [-+][\d.]+\)", readme.replace("−", "-"))
+    assert effects and all(effect in front for effect in effects)
+
+
 def test_every_table_is_in_order_and_its_differences_are_those_of_its_scores():
     checked = 0
-    for table in re.findall(
-        r"^\| +Rank .+?\n\n", "".join(map(Path.read_text, LEADERBOARDS.glob("*.md"))), re.M | re.S
-    ):
+    pages = [page for page in LEADERBOARDS.glob("*.md") if page.name != "README.md"]
+    for table in re.findall(r"^\| +Rank .+?\n\n", "".join(map(Path.read_text, pages)), re.M | re.S):
         plain = re.sub(r"\]\(.*?\)|[\[*\\]", "", table).strip().splitlines()
         header, _, *cells = ([cell.strip() for cell in line.split("|")] for line in plain)
         rows = [dict(zip(header, row, strict=True)) for row in cells]

@@ -7,19 +7,20 @@ from typing import Any
 
 import numpy as np
 
+from mwpbench.api.compare_over import NEEDS_SEED_NOISE, compare_effects
 from mwpbench.errors import MwpbenchError, unknown
-from mwpbench.results.finding import Scope, find_cell
+from mwpbench.results.finding import Scope, axis_of_all, find_cell
+from mwpbench.results.pairing import named_effects
 from mwpbench.results.standings import caveats
 from mwpbench.scoring.predictions_file import Selection, judge_file
 from mwpbench.stats import choice
 from mwpbench.stats.alternatives import nadeau_bengio
-from mwpbench.stats.choice import Side
-from mwpbench.stats.paired import Comparison
-from mwpbench.stats.variance import numbered_groups
+from mwpbench.stats.choice import NO_TEST, Side
+from mwpbench.stats.effects import PairedSystems, seeds_to_detect
+from mwpbench.stats.paired import CROSSED_T, Comparison
+from mwpbench.stats.variance import Groups, numbered_groups
 from mwpbench.tabular.options import ReadOptions
 from mwpbench.tabular.renaming import ColumnNames
-
-NO_TEST = "none"
 
 
 @dataclass(frozen=True)
@@ -65,11 +66,16 @@ def compare(
     partial: bool = False,
     columns: ColumnNames = None,
     encoding: str | None = None,
+    detect: float | None = None,
 ) -> dict[str, Any]:
     """Test the difference between two systems on the same problems. `delta` = first − second.
 
     Each is a predictions file, a run's folder, a sweep's folder that has one cell, or a cell
     written as `results:backbone+method key=value`. Nothing is adjusted for other comparisons.
+
+    With `all+method` on both sides, the result is the effect over all the backbones that both
+    have, which `backbones` lists; `backbone+all` likewise gives `methods`. If several datasets
+    have them, it is the mean, and `datasets` has the result on each.
 
     Args:
         dataset: What two files answer. With `preset` and `split`, it picks among a sweep's tables.
@@ -79,9 +85,20 @@ def compare(
             seed gets none: `test` is then "none", `p` is 1 and `ci` is -1 to 1.
         partial: Compare on just the problems that both answer.
         columns, encoding: How to read the files, as for `score_file`.
+        detect: A difference in points. `seeds_needed` is then how many seeds would find it 80% of
+            the time, or None if no number would.
     """
     choice.check_test(test)
     scope = Scope(None if dataset is None else str(dataset), preset, split, fold)
+    if detect is not None and not 0 < detect <= 100:
+        raise MwpbenchError(f"detect should be a difference in points, from 0 to 100, not {detect}")
+    over, other_axis = (axis_of_all(str(name)) for name in (first, second))
+    if over != other_axis:
+        raise MwpbenchError("give `all` on both sides, as in results:all+mine results:all+theirs")
+    if (over or detect) and test not in (choice.AUTO, CROSSED_T):
+        raise MwpbenchError(f"`all` and --detect are for the default test, not for {test}")
+    if over:
+        return compare_effects(named_effects(str(first), str(second), over, scope, metric), detect)
     options = ReadOptions.parse(columns, encoding)
     one, two = _systems(first, second, scope, options, partial)
     options.renaming.check_found(one.renamed | two.renamed, f"{first} or {second}")
@@ -122,6 +139,7 @@ def compare(
         }
         for system, side in zip((one, two), sides, strict=True)
     ]
+    planned = {} if detect is None else {"seeds_needed": _seeds_needed(sides, groups, detect)}
     return {
         "first": described[0],
         "second": described[1],
@@ -136,7 +154,15 @@ def compare(
         "detectable": shown.detectable,
         "p_nadeau_bengio": by_fold and by_fold.p,
         "note": note,
+        **planned,
     }
+
+
+def _seeds_needed(sides: tuple[Side, Side], groups: Groups | None, points: float) -> int | None:
+    systems = PairedSystems([(sides[0].outcomes, sides[1].outcomes)], groups)
+    if any(side.lacks_seeds for side in sides) or not systems.knows_seed_noise:
+        raise MwpbenchError(NEEDS_SEED_NOISE)
+    return seeds_to_detect(points / 100, systems.uncertainty_with)
 
 
 def _systems(

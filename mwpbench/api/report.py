@@ -9,12 +9,13 @@ from mwpbench.api.extensions import load_extensions
 from mwpbench.errors import MwpbenchError
 from mwpbench.frames import escape_formula
 from mwpbench.report.blocks import headed
+from mwpbench.report.chapters import Chapter
 from mwpbench.report.files import Files, remove_other_pages, write_files
 from mwpbench.report.frame import leaderboard_frame
 from mwpbench.report.html import html_page
 from mwpbench.report.latex import latex_document
 from mwpbench.report.markdown import markdown_files
-from mwpbench.report.pages import HOW_TO_READ, Chapter, evaluations, pages
+from mwpbench.report.pages import HOW_TO_READ, evaluations, pages
 from mwpbench.report.terminal import plain_leaderboards
 from mwpbench.results.boards import Board
 from mwpbench.results.collect import collect, documents
@@ -39,6 +40,7 @@ def write_report(
     out: str | Path | None = None,
     test: str = AUTO,
     pdf: bool = False,
+    variants: bool = False,
 ) -> Report:
     """Write leaderboards and compact records for the runs of these sweeps or earlier reports.
 
@@ -46,6 +48,7 @@ def write_report(
         out: By default `report/` in the first folder, or that folder itself if it is a report.
         test: The test of each cell against its baseline.
         pdf: Write each figure as PDF too.
+        variants: Show cells with changed settings in the search-efficiency curves too.
     """
     check_test(test)
     boards = collect(map(Path, (sweep, *more)))
@@ -53,18 +56,19 @@ def write_report(
         raise MwpbenchError(f"{sweep} holds no runs")
     folder = _default_folder(Path(sweep)) if out is None else Path(out)
     extensions = load_extensions()
-    chapters = [Chapter.of(board, test, extensions.sections) for board in boards]
+    chapters = [Chapter.of(board, test, extensions.sections, variants=variants) for board in boards]
     frame = leaderboard_frame(chapters)
     unprobed = (chapter for chapter in chapters if not chapter.board.probe)
     printed = headed(((c.board.title, c.headline + c.details) for c in unprobed), 2)
     printed += headed(evaluations(chapters).items(), 2)
+    written = pages(chapters, extensions)
     files: Files = {
         "leaderboard.csv": _for_spreadsheets(frame).to_csv(index=False, lineterminator="\n"),
         "leaderboard.tex": latex_document([HOW_TO_READ, *printed]),
-        "index.html": html_page(chapters),
+        "index.html": html_page(written),
     }
-    for name, blocks in pages(chapters, extensions):
-        files |= markdown_files(name, blocks, pdf=pdf)
+    for page in written:
+        files |= markdown_files(page.name, page.blocks, pdf=pdf)
     write_files(folder, files)
     if not more and folder.resolve() == Path(sweep, "report").resolve():
         _drop_what_is_gone(Path(sweep), folder, boards, files)

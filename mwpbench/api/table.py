@@ -10,17 +10,24 @@ from pathlib import Path
 from mwpbench.errors import MwpbenchError, unknown
 from mwpbench.frames import escape_formula
 from mwpbench.report.blocks import Table, Text
+from mwpbench.report.effects import effect_tables
 from mwpbench.report.evaluations import robustness_tables, transfer_tables
 from mwpbench.report.latex import latex_float
 from mwpbench.report.markdown import markdown_table
 from mwpbench.report.summary import Ranked, cells_by_datasets
 from mwpbench.results.boards import Board, CellRuns
 from mwpbench.results.collect import collect
+from mwpbench.results.contrasts import Contrasts
 from mwpbench.results.finding import answers_to
 from mwpbench.results.standings import standings
 from mwpbench.stats.choice import AUTO, check_test
 
-_KINDS = ("scores", "robustness", "transfer")
+_KINDS = ("scores", "effects", "robustness", "transfer")
+_HINTS = {
+    "effects": "; it takes a cell and its baseline",
+    "robustness": "; `mwpbench evaluate` makes them",
+    "transfer": "; `mwpbench evaluate` makes them",
+}
 
 
 def make_table(
@@ -40,10 +47,11 @@ def make_table(
 
     Args:
         format: `latex` (booktabs), `markdown` or `csv`.
-        kind: `scores`, or the evaluations' `robustness` or `transfer`.
+        kind: `scores`, `effects` over backbones and datasets, or the evaluations' `robustness`
+            or `transfer`.
         cells: Names as `backbone+method`, perhaps with settings. By default, all.
         datasets: The columns, in order. By default, all.
-        metric: Of `scores`. By default, each dataset's headline one.
+        metric: Of `scores` and `effects`. By default, each dataset's headline one.
     """
     labels = chain([kind], (f"{kind}-{number}" for number in count(2)))
     writers: dict[str, Callable[[Table], str]] = {
@@ -70,11 +78,17 @@ def make_table(
         for board in boards:
             board.cells = {key: cell for key, cell in board.cells.items() if cell in chosen}
         boards = [board for board in boards if board.cells]
-        tables = list((robustness_tables if kind == "robustness" else transfer_tables)(boards))
+        tables = _other_tables(kind, boards, metric)
     if not tables:
-        hint = "" if kind == "scores" else "; `mwpbench evaluate` makes them"
+        hint = _HINTS.get(kind, "")
         raise MwpbenchError(f"{sweep} has no finished runs for a table of {kind}{hint}")
     return "\n\n".join(map(writers[format], tables)) + "\n"
+
+
+def _other_tables(kind: str, boards: list[Board], metric: str | None) -> list[Table]:
+    if kind == "effects":
+        return effect_tables(Contrasts.of(boards, metric))
+    return list(robustness_tables(boards) if kind == "robustness" else transfer_tables(boards))
 
 
 def _chosen_boards(boards: list[Board], datasets: Sequence[str], preset: str | None) -> list[Board]:

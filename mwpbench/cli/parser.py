@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 from mwpbench import __version__
+from mwpbench.cli import compare as comparing
 from mwpbench.cli import data, results, runs, sweeps
 from mwpbench.errors import unknown
 
@@ -179,12 +180,15 @@ def _add_result_commands(commands: _Commands) -> None:
     report.flag("--out", "where to write (default: report/ in the first DIR)", metavar="DIR")
     report.flag("--test", _TEST_HELP, metavar="NAME", default="auto")
     report.switch("--pdf", "write each figure as PDF too")
+    report.switch("--variants", "show cells with changed settings in the search curves too")
     _add_json(report)
 
     table = commands.add("table", "Print cells by datasets, as a table for a paper.", results.table)
     table.add_argument("folders", metavar="DIR", nargs="*", default=["results"], help=_OUT_HELP)
     table.flag("--format", "latex, markdown (default) or csv", metavar="F", default="markdown")
-    table.flag("--kind", "scores (default), robustness or transfer", metavar="K", default="scores")
+    table.flag(
+        "--kind", "scores (default), effects, robustness or transfer", metavar="K", default="scores"
+    )
     table.flag("--cells", "the rows (default: all)", metavar="BACKBONE+METHOD,…", default="")
     table.flag("--datasets", "the columns, in order (default: all)", metavar="D,…", default="")
     table.flag("--preset", "which of a sweep's presets to take (default: all)", metavar="P")
@@ -209,10 +213,14 @@ def _add_result_commands(commands: _Commands) -> None:
     _add_reading(errors)
     _add_json(errors)
 
-    compare = commands.add("compare", "Test two cells, runs or prediction files.", results.compare)
+    compare = commands.add(
+        "compare", "Test two cells, runs or prediction files.", comparing.compare
+    )
     for name, shown in {"first": "A", "second": "B"}.items():
         compare.add_argument(
-            name, metavar=shown, help="a file, a run's folder or DIR:backbone+method"
+            name,
+            metavar=shown,
+            help="a file, a run's folder, DIR:backbone+method or DIR:all+method",
         )
     compare.flag("--dataset", "what files answer, or which of a sweep's to take", metavar="D")
     compare.flag("--preset", "which of a sweep's presets to take", metavar="P")
@@ -220,6 +228,9 @@ def _add_result_commands(commands: _Commands) -> None:
     compare.flag("--fold", "one fold (default: all)", metavar="K", type=int)
     compare.flag("--metric", "default: the dataset's headline metric", metavar="M")
     compare.flag("--test", _TEST_HELP, metavar="NAME", default="auto")
+    compare.flag(
+        "--detect", "say how many seeds this difference needs", metavar="POINTS", type=float
+    )
     compare.switch("--partial", "compare on just the problems that both answer")
     _add_reading(compare)
     _add_json(compare)

@@ -14,7 +14,11 @@ _CHECK_FAILED = 1
 
 def report(arguments: Namespace) -> int:
     written = mwpbench.write_report(
-        *arguments.folders, out=arguments.out, test=arguments.test, pdf=arguments.pdf
+        *arguments.folders,
+        out=arguments.out,
+        test=arguments.test,
+        pdf=arguments.pdf,
+        variants=arguments.variants,
     )
     if arguments.json:
         print_json(json.loads(written.leaderboard.to_json(orient="records", double_precision=15)))
@@ -68,45 +72,6 @@ def errors(arguments: Namespace) -> int:
 def _result(written: object, value: float | None) -> str:
     parts = [" ".join(written.split())[:200]] if isinstance(written, str) else []
     return " = ".join([*parts, "no value" if value is None else f"{value:.10g}"])
-
-
-def compare(arguments: Namespace) -> int:
-    options = (
-        "dataset",
-        "preset",
-        "split",
-        "fold",
-        "metric",
-        "test",
-        "columns",
-        "encoding",
-        "partial",
-    )
-    found = mwpbench.compare(
-        arguments.first, arguments.second, **{name: getattr(arguments, name) for name in options}
-    )
-    if arguments.json:
-        print_json(found)
-        return 0
-    from mwpbench.api.compare import NO_TEST
-    from mwpbench.report.blocks import shown_difference
-
-    first, second = found["first"], found["second"]
-    for letter, side in ("A", first), ("B", second):
-        missing = [f"missing predictions: {side['missing']:,}"] * bool(side["missing"])
-        remarks = "; ".join([f"seeds: {side['seeds']}", *missing, *side["caveats"]])
-        show(f"{letter}  {side['value']:.1%}  {side['title']} ({remarks})")
-    show()
-    figures = {name: found[name] for name in ("metric", "problems", "groups", "test")}
-    figures["delta"] = f"{shown_difference(first['value'], second['value'])} points"
-    if found["test"] != NO_TEST:
-        figures["ci"] = " to ".join(f"{100 * end:+.1f}" for end in found["ci"])
-        figures |= {p: f"{found[p]:.3g}" for p in ("p", "p_nadeau_bengio") if found[p] is not None}
-        if found["detectable"]:
-            figures["detectable"] = f"{100 * found['detectable']:.1f} points, 80% of the time"
-    print_figures(figures)
-    show(f"\n{found['note']}")
-    return 0
 
 
 def knowledge(arguments: Namespace) -> int:

@@ -5,8 +5,7 @@ from statistics import fmean
 
 from mwpbench.report.blocks import NOTHING, Block, Heading, Table, Text, percent
 from mwpbench.report.published import departures_text
-from mwpbench.report.tables import table_order
-from mwpbench.results.boards import Board, CellRuns
+from mwpbench.results.boards import Board, CellRuns, table_order
 from mwpbench.settings import as_typed
 from mwpbench.store.folders import RECORDS
 
@@ -29,9 +28,7 @@ def conditions(board: Board) -> str:
     trained = (cell for cell in board.cells.values() if not cell.is_external)
     made = [result.made_with for cell in trained for result in cell.results]
     facts = {
-        "Hardware": (
-            f"{p.cpu} (threads: {p.threads})" if p.device == "cpu" else p.device for p in made
-        ),
+        "Hardware": (p.processor for p in made),
         "Code": (f"mwpbench {p.mwpbench}" + (f" ({p.commit})" if p.commit else "") for p in made),
         "Parser": (p.parser for p in made if p.parser),
     }

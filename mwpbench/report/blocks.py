@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 from mwpbench.report.plotting import render
 
 NOTHING = "–"
-_FIGURE = re.compile(rf"[-+<]?[0-9][0-9.,%]*(?: .*)?|{NOTHING}|…|needs 2 seeds|")
+_FIGURE = re.compile(rf"[-+<]?[0-9][0-9.,%]*(?: .*)?|{NOTHING}|…|needs 2 seeds|never|")
 
 
 class Text(str):
@@ -64,12 +64,28 @@ Block: TypeAlias = str | tuple[str, ...] | Heading | Table | Picture
 
 def headed(parts: Iterable[tuple[str, Iterable[Block]]], level: int = 3) -> list[Block]:
     """Join (title, blocks) pairs, each under a heading. Those without blocks are left out."""
-    listed = ((Heading(title, level), list(blocks)) for title, blocks in parts)
-    return [block for heading, blocks in listed if blocks for block in (heading, *blocks)]
+    sections = ((Heading(title, level), list(blocks)) for title, blocks in parts)
+    return [block for heading, blocks in sections if blocks for block in (heading, *blocks)]
 
 
 def percent(share: float | None, decimals: int = 1) -> str:
     return NOTHING if share is None else f"{100 * share:.{decimals}f}"
+
+
+def points(difference: float | None) -> str:
+    """A difference of accuracies, in points and with its sign."""
+    return NOTHING if difference is None else f"{100 * difference:+z.1f}"
+
+
+def span(interval: tuple[float, float] | None) -> str:
+    """The interval of a difference, in points. An end near 0 keeps its sign."""
+    return " to ".join(f"{100 * end:+.1f}" for end in interval) if interval else NOTHING
+
+
+def listed(words: Iterable[str]) -> str:
+    """Words as a list in a sentence: `a, b and c`."""
+    *others, last = words
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def shown_difference(first: float, second: float) -> str:

@@ -1,7 +1,8 @@
 """The columns of a ranking, each declared once for every format.
 
-To add one, add an entry to COLUMNS. It then appears in the terminal, on the Markdown, HTML and
-LaTeX pages, and in `leaderboard.csv`. docs/statistics.md explains the figures.
+To add one, add an entry to COLUMNS. Each board's ranking then has it: in the terminal, on the
+Markdown, HTML and LaTeX pages, and in `leaderboard.csv`.
+docs/statistics.md explains the figures.
 """
 
 from collections.abc import Callable
@@ -9,10 +10,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from mwpbench.report.blocks import NOTHING, Text, percent, shown_difference
+from mwpbench.report.blocks import NOTHING, Text, percent, shown_difference, span
+from mwpbench.report.cost import ProcessorColumn
 from mwpbench.report.marks import cell_page, compares_one_seed, of_folds, stars
-from mwpbench.report.published import Published, PublishedColumn, departures_text, published
+from mwpbench.report.published import PublishedColumn, departures_text
 from mwpbench.results.boards import Board, CellRuns
+from mwpbench.results.published import Published, published
 from mwpbench.results.standings import Standing
 from mwpbench.settings import as_overrides
 
@@ -27,6 +30,7 @@ class Row:
     metric: str
     standing: Standing
     footnotes: PublishedColumn  # of its table's published figures
+    processors: ProcessorColumn = field(default_factory=ProcessorColumn)  # of its table's times
     floor: float | None = None  # the nearest-neighbour baseline's score
 
     @property
@@ -111,10 +115,7 @@ def _delta_text(row: Row) -> str:
 
 
 def _delta_interval(row: Row) -> str:
-    if not row.standing.comparison:
-        return NOTHING
-    low, high = row.standing.comparison.ci
-    return f"{100 * low:+.1f} to {100 * high:+.1f}"
+    return span(row.standing.comparison.ci if row.standing.comparison else None)
 
 
 def _p_text(row: Row) -> str:
@@ -123,10 +124,10 @@ def _p_text(row: Row) -> str:
         return "needs 2 seeds" if standing.baseline else NOTHING
     p = standing.comparison.p if standing.p_for_stars is None else standing.p_for_stars
     dagger = "†" if compares_one_seed(standing) else ""
-    return f"{_p_value(p)} {stars(standing)}{dagger}".strip()
+    return f"{p_value(p)} {stars(standing)}{dagger}".strip()
 
 
-def _p_value(p: float | None) -> str:
+def p_value(p: float | None) -> str:
     if p is None:
         return NOTHING
     return "<0.001" if p < 0.001 else f"{p:.3f}"
@@ -136,8 +137,12 @@ def _seconds(row: Row) -> float | None:
     return None if row.cell.is_external else round(row.cell.seconds_per_run, 2)
 
 
+def _processor(row: Row) -> str | None:
+    return None if row.cell.is_external else row.cell.processor
+
+
 def _minutes(row: Row) -> str:
-    return NOTHING if row.cell.is_external else f"{row.cell.seconds_per_run / 60:.1f}"
+    return row.processors.minutes(row.cell)
 
 
 def _of_test(value: Callable[[Any], Any]) -> Callable[[Row], Any]:
@@ -231,7 +236,7 @@ COLUMNS = [
     Column(  # under cross-validation
         heading="p (N–B)",
         place=120,
-        text=lambda row: _p_value(row.standing.p_nadeau_bengio),
+        text=lambda row: p_value(row.standing.p_nadeau_bengio),
         fields={"p_nadeau_bengio": Field("float64", lambda row: row.standing.p_nadeau_bengio)},
     ),
     Column(  # what was scored
@@ -282,6 +287,7 @@ COLUMNS = [
     Column(  # the method's settings that are not its paper's
         fields={"departures": Field("object", lambda row: departures_text(row.cell))}
     ),
+    Column(fields={"processor": Field("object", _processor)}),  # that `seconds_per_run` is for
 ]
 
 

@@ -10,8 +10,9 @@ import numpy as np
 from mwpbench.report.blocks import NOTHING, Block, Picture, Table
 from mwpbench.report.marks import mark_notes, marked_score
 from mwpbench.report.plotting import panels, shared_legend
-from mwpbench.report.tables import in_order, metric_title, table_order
-from mwpbench.results.boards import Board, CellRuns
+from mwpbench.report.series import in_order, method_colours
+from mwpbench.report.tables import metric_title
+from mwpbench.results.boards import Board, CellRuns, table_order
 from mwpbench.results.standings import Standing, measure
 from mwpbench.run_settings import TRAIN_SHARE
 from mwpbench.settings import as_overrides
@@ -20,34 +21,36 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-def loss_blocks(board: Board, stem: str) -> Iterator[Block]:
+def loss_blocks(board: Board) -> Iterator[Block]:
     """The picture of training curves, for the default cells whose runs have several epochs."""
     cells = [c for c in board.default_cells if c.counted and all(r.losses[1:] for r in c.counted)]
     if cells:
         description = "Training loss by epoch: the mean of a cell's runs, within their range"
-        yield Picture(f"{stem}-loss", description, partial(_draw, cells, board.title))
+        yield Picture(f"{board.stem}-loss", description, partial(_draw, cells, board))
 
 
-def _draw(cells: list[CellRuns], title: str, figure: "Figure") -> None:
+def _draw(cells: list[CellRuns], board: Board, figure: "Figure") -> None:
     """Plot the mean and range of the runs' losses, a panel per backbone, a colour per method."""
     backbones, methods = in_order(cells, "backbone"), in_order(cells, "method")
+    colours = method_colours(board)
     charts = panels(figure, len(backbones), "Training loss")
     for axes, backbone in zip(charts, backbones, strict=True):
         runs = {cell.info.method: cell.counted for cell in cells if cell.info.backbone == backbone}
         for method in filter(runs.__contains__, methods):
             length = min(len(record.losses) for record in runs[method])
             losses = np.array([record.losses[:length] for record in runs[method]])
-            epochs, colour = np.arange(1, length + 1), f"C{list(methods).index(method)}"
+            epochs = np.arange(1, length + 1)
+            colour = colours[method]
             axes.fill_between(epochs, losses.min(0), losses.max(0), color=colour, alpha=0.2, lw=0)
             axes.plot(epochs, losses.mean(0), color=colour, lw=1.2, label=methods[method])
         axes.set_xlabel("Epoch")
         axes.locator_params(axis="x", integer=True)
         axes.set_title(backbones[backbone], fontsize="medium")
     shared_legend(figure)
-    figure.suptitle(title, fontsize="medium")
+    figure.suptitle(board.title, fontsize="medium")
 
 
-def learning_curve_blocks(board: Board, stem: str) -> Iterator[Block]:
+def learning_curve_blocks(board: Board) -> Iterator[Block]:
     """A table and a picture of the cells that differ only in `dataset.train_share`."""
     lines: dict[str, dict[float, Standing]] = defaultdict(dict)
     for cell in sorted(board.cells.values(), key=table_order):
@@ -67,7 +70,7 @@ def learning_curve_blocks(board: Board, stem: str) -> Iterator[Block]:
         title = f"{metric_title(board.info.metric)}, by the share of the training part"
         yield Table(rows, title, mark_notes(points))
         description = "Accuracy against the number of training problems, with 95% intervals"
-        yield Picture(f"{stem}-learning", description, partial(_draw_learning, curves, board))
+        yield Picture(f"{board.stem}-learning", description, partial(_draw_learning, curves, board))
 
 
 def _draw_learning(

@@ -7,8 +7,8 @@ from mwpbench.data.probes import PROBES
 from mwpbench.report.about import repeated_shares
 from mwpbench.report.blocks import NOTHING, Table, Text, percent, shown_difference
 from mwpbench.report.marks import ONE_SEED_FOOTNOTE, cell_page, marked_score, of_folds
-from mwpbench.report.tables import about_preset, table_order
-from mwpbench.results.boards import Board, CellRuns
+from mwpbench.report.tables import about_preset
+from mwpbench.results.boards import Board, CellRuns, table_order
 from mwpbench.results.standings import measure
 from mwpbench.scoring.outcome import UNPROBED
 from mwpbench.stats.paired import paired_change

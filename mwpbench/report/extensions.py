@@ -23,10 +23,10 @@ class Section:
     place: Place
     make: Callable[[Board, str], Iterable[Block]]
 
-    def blocks(self, board: Board, stem: str) -> list[Block]:
+    def blocks(self, board: Board) -> list[Block]:
         """Its blocks for a board; often none. If it fails, the rest of the report is still made."""
         try:
-            return list(self.make(board, f"{stem}-"))
+            return list(self.make(board, f"{board.stem}-"))
         except Exception as error:  # a section is anyone's code
             return [f"The section {self.name} could not be made: {describe(error)}"]
 

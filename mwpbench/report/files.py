@@ -31,9 +31,14 @@ def write_files(folder: Path, files: Mapping[str, str | bytes]) -> None:
 
 
 def remove_other_pages(folder: Path, names: Collection[str]) -> None:
-    """Delete the pages that an earlier report wrote, and that are not among these."""
-    for path in *folder.glob("*.md"), *folder.glob("cells/*.md"):
-        if path.relative_to(folder).as_posix() not in names and _is_generated(path, ""):
+    """Delete the pages and figures that an earlier report wrote, and that are not among these."""
+    for path in (
+        *folder.glob("*.md"),
+        *folder.glob("cells/*.md"),
+        *folder.glob("figures/*.p[nd][gf]"),
+    ):
+        name = path.relative_to(folder).as_posix().replace(".pdf", ".png")
+        if name not in names and _is_generated(path, ""):
             path.unlink()
 
 

@@ -5,8 +5,8 @@ from itertools import chain
 
 import pandas as pd
 
+from mwpbench.report.chapters import Chapter
 from mwpbench.report.columns import COLUMNS, Row
-from mwpbench.report.pages import Chapter
 from mwpbench.report.published import PublishedColumn
 from mwpbench.report.tables import nearest_neighbour_score
 
@@ -26,4 +26,4 @@ def _rows(chapter: Chapter) -> Iterator[Row]:
         footnotes = PublishedColumn(metric)
         for standing in chain(*tables.values()):
             is_comparable = standing.cell.folds == board.most_folds
-            yield Row(board, metric, standing, footnotes, floor if is_comparable else None)
+            yield Row(board, metric, standing, footnotes, floor=floor if is_comparable else None)

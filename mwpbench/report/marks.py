@@ -8,11 +8,14 @@ ONE_SEED_FOOTNOTE = "One seed or one file: the figure leaves out how much anothe
 
 
 def cell_page(cell: CellRuns) -> str:
-    return f"cells/{cell.info.cell_key}.md"
+    return f"cells/{cell.stem}.md"
 
 
 def marked_score(row: Standing, *, interval: bool = False) -> str:
-    """A score with the marks that `mark_notes` explains, and perhaps its 95% interval."""
+    """A score with the marks that `mark_notes` explains, and perhaps its 95% interval.
+
+    Without the interval there is room to say, after any stars, what they are against.
+    """
     cell = row.cell
     words = [percent(row.value)]
     if interval:
@@ -24,6 +27,8 @@ def marked_score(row: Standing, *, interval: bool = False) -> str:
         marks += "‡"
     if marks:
         words.append(marks)
+    if stars(row) and not interval:
+        words.append(f"({against(row)})")
     if not cell.complete:
         words.append(f"({len(cell.folds)} of {cell.info.folds} folds)")
     return " ".join(words)
@@ -33,7 +38,7 @@ def mark_notes(rows: list[Standing]) -> list[str]:
     """Footnotes for the marks that these rows have."""
     notes = []
     if any(map(stars, rows)):
-        notes.append("Stars mean a difference from the baseline, either way.")
+        notes.append("* p ≤ 0.05, ** p ≤ 0.01, *** p ≤ 0.001, against the cell that is named.")
     if any(map(has_one_seed, rows)):
         notes.append(f"† {ONE_SEED_FOOTNOTE}")
     caveats = (f"‡ {row.cell.title}: {'; '.join(row.caveats)}." for row in rows if row.caveats)
@@ -48,6 +53,19 @@ def of_folds(counted: int, total: int) -> str:
 def stars(row: Standing) -> str:
     p = row.p_for_stars
     return "" if p is None else "*" * sum(p <= level for level in (0.05, 0.01, 0.001))
+
+
+def against(row: Standing) -> str:
+    """Words such as `above LBF`: a row's baseline, by what sets it apart from the row's cell."""
+    assert row.baseline, "only a row with a baseline is tested"
+    own, other = row.cell.info.titles, row.baseline.info.titles
+    name = row.baseline.title
+    if row.baseline.label == row.cell.label and other.backbone:
+        if own.backbone == other.backbone:
+            name = other.method
+        elif own.method == other.method:
+            name = other.backbone
+    return f"{'above' if row.value > row.baseline_value else 'below'} {name}"
 
 
 def has_one_seed(row: Standing) -> bool:

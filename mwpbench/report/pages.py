@@ -1,28 +1,25 @@
 """What each page of a report holds, whatever its format."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import chain, groupby
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import groupby
 
-from mwpbench.files import digest
-from mwpbench.report.about import cell_blocks, conditions, departure_blocks, unfinished_cells
-from mwpbench.report.blocks import Block, Heading, Table, Text, headed
+from mwpbench.report.about import cell_blocks, conditions, unfinished_cells
+from mwpbench.report.blocks import Block, Heading, Text, headed
+from mwpbench.report.chapters import Chapter
 from mwpbench.report.citations import citations_page
 from mwpbench.report.claims import claims_page
-from mwpbench.report.curves import learning_curve_blocks, loss_blocks
+from mwpbench.report.effects import effects_page, methods_plot
 from mwpbench.report.evaluations import robustness_tables, transfer_tables
-from mwpbench.report.extensions import Extensions, Place, Section
-from mwpbench.report.marks import cell_page, marked_score
-from mwpbench.report.search import correction_blocks, search_blocks
-from mwpbench.report.slices import slice_tables
-from mwpbench.report.summary import leaders
-from mwpbench.report.tables import matrix, page_stem, ranked_table, solver_notes
-from mwpbench.results.boards import Board, CellRuns
-from mwpbench.results.standings import Standing, standings
-from mwpbench.scoring.outcome import WITHOUT_QUESTION
-from mwpbench.settings import as_overrides
+from mwpbench.report.extensions import Extensions
+from mwpbench.report.findings import findings
+from mwpbench.report.marks import cell_page
+from mwpbench.report.rankings import rankings
+from mwpbench.report.tables import page_stem
+from mwpbench.results.boards import Board
+from mwpbench.results.contrasts import Contrasts
 
+FRONT_PAGE = "README.md"
 HOW_TO_READ = (
     "Rows are ranked by score, and the highest is in bold. A rank alone shows no real difference: "
     '"Behind the best" says whether a row is significantly below the first, after correction over '
@@ -35,111 +32,86 @@ _FORMATS = {"index.html": "sortable", "leaderboard.csv": "every figure", "leader
 
 
 @dataclass(frozen=True)
-class Chapter:
-    """A board's part of a report, made from its standings by metric and supervision."""
-
-    board: Board
-    standings: dict[str, dict[str, list[Standing]]]
-    sections: list[Section]  # of plug-ins
-
-    @classmethod
-    def of(cls, board: Board, test: str, sections: list[Section]) -> "Chapter":
-        by_metric = {metric: standings(board, metric, test) for metric in board.metrics}
-        return cls(board, by_metric, sections)
-
-    @property
-    def stem(self) -> str:
-        """The start of the file names of the board's figures."""
-        run = self.board.info
-        apart = as_overrides(run.ranked_apart)
-        key = digest([run.data_key, apart]) if apart else run.data_key
-        return f"{page_stem(run.dataset)}-{page_stem(f'{run.preset}-{key[:6]}')}"
-
-    @cached_property
-    def ranked(self) -> list[Table]:
-        """The ranked tables of the headline metric, one for each supervision."""
-        return self._ranked(self.board.info.metric)
-
-    @cached_property
-    def headline(self) -> list[Block]:
-        """The conditions, the main tables and the unfinished cells."""
-        board, metric = self.board, self.board.info.metric
-        blocks: list[Block] = [conditions(board)]
-        for table, ranked in zip(self.standings.get(metric, {}).values(), self.ranked, strict=True):
-            blocks += filter(None, [matrix(board, metric, table), ranked])
-        return blocks + self.unfinished
-
-    @property
-    def finished(self) -> list[CellRuns]:
-        return [cell for cell in self.board.cells.values() if cell.finished]
-
-    @property
-    def unfinished(self) -> list[Block]:
-        lines = unfinished_cells(self.board)
-        return [Text("Unfinished", bold=True), tuple(lines)] if lines else []
-
-    @property
-    def overview(self) -> list[Block]:
-        """One backbone × method table for all supervisions, and a line on the other solvers."""
-        board, metric = self.board, self.board.info.metric
-        rows = [row for table in self.standings.get(metric, {}).values() for row in table]
-        others = [row for row in rows if row.cell.lacks_backbone]
-        line = "; ".join(f"{row.cell.title} {marked_score(row)}" for row in others)
-        table = matrix(board, metric, rows, least=1) if rows else None
-        return [*filter(None, [table, line and f"Without a backbone: {line}."])]
-
-    @cached_property
-    def details(self) -> list[Block]:
-        """The further sections of the dataset's page: slices, other metrics and curves."""
-        board, headline = self.board, self.board.info.metric
-        tables = self.standings.get(headline, {}).values()
-        others = (metric for metric in board.metrics if metric not in (headline, WITHOUT_QUESTION))
-        parts: dict[str, Iterable[Block]] = {
-            "Departures from the papers": departure_blocks(board),
-            "Where the score comes from": [
-                t for table in tables for t in slice_tables(board, table)
-            ],
-            "Other metrics": [table for metric in others for table in self._ranked(metric)],
-            "Search efficiency": search_blocks(board, self.stem),
-            "Learning curves": learning_curve_blocks(board, self.stem),
-            "Training curves": loss_blocks(board, self.stem),
-        }
-        added = ((section.title, blocks) for section, blocks in self.added("dataset").items())
-        return headed([*parts.items(), *added])
-
-    @cached_property
-    def _added(self) -> dict[Section, list[Block]]:
-        return {section: section.blocks(self.board, self.stem) for section in self.sections}
-
-    def added(self, place: Place) -> dict[Section, list[Block]]:
-        """The blocks of the plug-ins' sections that go in this place."""
-        return {
-            section: blocks for section, blocks in self._added.items() if section.place == place
-        }
-
-    @property
-    def own_pages(self) -> list[Block]:
-        """The blocks of all the sections that have a page of their own."""
-        return [*chain(*self.added("own-page").values())]
-
-    @property
-    def cases(self) -> list[Block]:
-        """Case studies of single problems. Compact records are not enough for them."""
-        return [*chain(*self.added("cases").values()), *correction_blocks(self.board)]
-
-    def _ranked(self, metric: str) -> list[Table]:
-        tables = self.standings.get(metric, {}).values()
-        return [ranked_table(self.board, metric, table) for table in tables]
+class Page:
+    name: str  # of its Markdown file
+    blocks: list[Block]
+    about: str = ""  # the front page's link to it; empty if only other pages lead there
+    boards: list[Board] = field(default_factory=list)  # whose problems the HTML page lets one view
+    quotes_problems: bool = False
 
 
-def summary(chapters: list[Chapter]) -> list[Block]:
-    """The table that opens a report: who is best on each dataset that runs were trained on."""
-    ranked = [
-        (c.board, c.board.info.metric, c.standings.get(c.board.info.metric, {}))
-        for c in chapters
-        if not c.board.info.evaluation
+def pages(chapters: list[Chapter], extensions: Extensions) -> list[Page]:
+    """All the pages of a report, the front page first."""
+    boards = [chapter.board for chapter in chapters]
+    contrasts = Contrasts.of(boards)
+    others = [
+        Page("effects.md", effects_page(contrasts), "Effects of methods and backbones"),
+        Page("claims.md", claims_page(boards, extensions.papers), "The papers' claims"),
     ]
-    return [*filter(None, [leaders(ranked)])]
+    unprobed = (chapter for chapter in chapters if not chapter.board.probe)
+    for _, of_dataset in groupby(unprobed, key=lambda chapter: chapter.board.info.dataset):
+        others += _dataset_pages(list(of_dataset), extensions)
+    others += _evaluation_pages(chapters)
+    others.append(Page("citations.md", citations_page(boards), "What to cite"))
+    for board in boards:
+        others += (Page(cell_page(cell), cell_blocks(board, cell)) for cell in board.cells.values())
+    others = [page for page in others if page.blocks]
+    return [Page(FRONT_PAGE, _front_page(chapters, contrasts, others)), *others]
+
+
+def _front_page(chapters: list[Chapter], contrasts: Contrasts, others: list[Page]) -> list[Block]:
+    trained = [chapter for chapter in chapters if not chapter.board.info.evaluation]
+    boards = [chapter.board for chapter in trained]
+    matrices = (
+        (Text(chapter.board.title, f"{page_stem(chapter.board.info.dataset)}.md"), chapter.overview)
+        for chapter in trained
+    )
+    links = [Text(page.about, page.name) for page in others if page.about]
+    links += (Text(f"{name}: {what}", name) for name, what in _FORMATS.items())
+    parts: dict[str, list[Block]] = {
+        "Findings": [*findings(boards, contrasts), *methods_plot(contrasts)],
+        "Rankings": rankings(boards),
+        "Backbones by methods": headed(matrices),
+        "More": [tuple(links)],
+    }
+    return [Heading("Leaderboards", 1), *headed(parts.items(), 2)]
+
+
+def _dataset_pages(chapters: list[Chapter], extensions: Extensions) -> Iterator[Page]:
+    """Yield a dataset's own page, those of the plug-ins' sections, and its case studies."""
+    info = chapters[0].board.info
+    title = info.titles.dataset
+    stem = page_stem(info.dataset)
+    trained = [chapter for chapter in chapters if not chapter.board.is_transfer]
+    further = []
+    for section in extensions.sections:
+        parts = ((c.board.title, c.added("own-page").get(section, [])) for c in trained)
+        if analyses := headed(parts, 2):
+            cases = f"Where the runs' own folders were at hand, {stem}-cases.md has case studies."
+            own: list[Block] = [Heading(f"{title}: {section.name}", 1), *analyses, cases]
+            name = f"{stem}-{page_stem(section.name)}.md"
+            further.append(Page(name, own, f"{title}: {section.title}"))
+    blocks: list[Block] = [
+        Heading(title, 1),
+        *headed(((c.board.title, c.headline + c.details) for c in chapters), 2),
+        *(Text(page.about, page.name) for page in further),
+        Heading("How to read the tables", 2),
+        HOW_TO_READ,
+    ]
+    about = f"{title}: every cell, with tests, hardware and curves"
+    yield Page(f"{stem}.md", blocks, about, [chapter.board for chapter in chapters])
+    yield from further
+    if studies := headed(((c.board.title, c.cases) for c in trained), 2):
+        blocks = [Heading(f"{title}: case studies", 1), *studies]
+        yield Page(f"{stem}-cases.md", blocks, quotes_problems=True)
+
+
+def _evaluation_pages(chapters: list[Chapter]) -> Iterator[Page]:
+    probed = [chapter.board for chapter in chapters if chapter.board.probe]
+    for title, blocks in evaluations(chapters).items():
+        described = probed if title == "Robustness" else []
+        made_with = headed((board.title, [conditions(board)]) for board in described)
+        yield Page(f"{title.lower()}.md", [Heading(title, 1), *blocks, *made_with], title)
 
 
 def evaluations(chapters: list[Chapter]) -> dict[str, list[Block]]:
@@ -151,57 +123,3 @@ def evaluations(chapters: list[Chapter]) -> dict[str, list[Block]]:
         "Transfer": [*transfer_tables(boards)],
     }
     return {title: blocks for title, blocks in sections.items() if blocks}
-
-
-def pages(chapters: list[Chapter], extensions: Extensions) -> Iterator[tuple[str, list[Block]]]:
-    """Yield the file name and blocks of each Markdown page."""
-    closing: list[Block] = [Heading("How to read the tables", 2), HOW_TO_READ]
-    index: list[Block] = [Heading("Leaderboards", 1), *summary(chapters)]
-    notes: list[Block] = [Heading("Notes and caveats", 2)]
-    links: list[str] = []
-    unprobed = (chapter for chapter in chapters if not chapter.board.probe)
-    for dataset, group in groupby(unprobed, key=lambda chapter: chapter.board.info.dataset):
-        of_dataset, stem = list(group), page_stem(dataset)
-        title = of_dataset[0].board.info.titles.dataset
-        page: list[Block] = [Heading(title, 1)]
-        links.append(Text(f"{title}: rankings, tests and analyses", f"{stem}.md"))
-        for chapter in of_dataset:
-            page += [Heading(chapter.board.title, 2), *chapter.headline, *chapter.details]
-            if not chapter.board.is_transfer:
-                index += [Heading(Text(chapter.board.title, f"{stem}.md"), 2), *chapter.overview]
-                notes += [
-                    Heading(chapter.board.title),
-                    " ".join([conditions(chapter.board), *solver_notes(chapter.finished)]),
-                    *chapter.unfinished,
-                ]
-        trained = [chapter for chapter in of_dataset if not chapter.board.is_transfer]
-        for section in extensions.sections:
-            parts = ((c.board.title, c.added("own-page").get(section, [])) for c in trained)
-            if analyses := headed(parts, 2):
-                name = f"{stem}-{page_stem(section.name)}.md"
-                links.append(Text(f"{title}: {section.title}", name))
-                page.append(links[-1])
-                cases = (
-                    f"Where the runs' own folders were at hand, {stem}-cases.md has case studies."
-                )
-                yield name, [Heading(f"{title}: {section.name}", 1), *analyses, cases]
-        if studies := headed(((c.board.title, c.cases) for c in trained), 2):
-            yield f"{stem}-cases.md", [Heading(f"{title}: case studies", 1), *studies]
-        yield f"{stem}.md", page + closing
-    for title, blocks in evaluations(chapters).items():
-        probed = (
-            chapter.board for chapter in chapters if chapter.board.probe and title == "Robustness"
-        )
-        made = headed((board.title, [conditions(board)]) for board in probed)
-        links.append(Text(title, f"{title.lower()}.md"))
-        yield f"{title.lower()}.md", [Heading(title, 1), *blocks, *made]
-    if claims := claims_page([chapter.board for chapter in chapters], extensions.papers):
-        links.append(Text("The papers' claims", "claims.md"))
-        yield "claims.md", claims
-    links.append(Text("What to cite", "citations.md"))
-    yield "citations.md", citations_page(chapter.board for chapter in chapters)
-    for chapter in chapters:
-        for cell in chapter.board.cells.values():
-            yield cell_page(cell), cell_blocks(chapter.board, cell)
-    links += (Text(f"{name}: {what}", name) for name, what in _FORMATS.items())
-    yield "README.md", [*index, Heading("More", 2), tuple(links), *notes, *closing]

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 SOFTWARE = "mwpbench report"
 _PANELS_PER_ROW = 3
+_FEW_DECADES = 300  # the ratio of an axis's ends, below which powers of ten are too few labels
 _STYLE = {
     "axes.spines.right": False,
     "axes.spines.top": False,
@@ -52,6 +53,20 @@ def panels(figure: "Figure", count: int, quantity: str) -> list["Axes"]:
     for axes in grid.flat[count:]:
         axes.set_visible(False)
     return list(grid.flat[:count])
+
+
+def plain_log_axis(axes: "Axes") -> None:
+    """Make the x-axis logarithmic, labelled as 0.5, 20 or 3M. Matplotlib's own labels are TeX."""
+    from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
+
+    axes.set_xscale("log")
+    left, right = axes.get_xlim()
+    if right < _FEW_DECADES * left:
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    large = EngFormatter(sep="")
+    axes.xaxis.set_major_formatter(lambda value, _: large(value) if value >= 1 else f"{value:g}")
+    axes.xaxis.set_minor_formatter(NullFormatter())
+    axes.grid(alpha=0.25, lw=0.5)
 
 
 def shared_legend(figure: "Figure", columns: int = 8) -> None:

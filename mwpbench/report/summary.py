@@ -1,9 +1,9 @@
-"""Tables that span boards: who is best on each, and chosen cells by datasets."""
+"""The table for a paper: chosen cells by datasets."""
 
 from collections.abc import Iterator
 
 from mwpbench.report.blocks import NOTHING, Table, Text, percent
-from mwpbench.report.marks import cell_page, mark_notes, marked_score, stars
+from mwpbench.report.marks import mark_notes, marked_score, stars
 from mwpbench.report.tables import (
     ABOUT_NEAREST_NEIGHBOUR,
     NEAREST_NEIGHBOUR,
@@ -12,52 +12,12 @@ from mwpbench.report.tables import (
     metric_title,
     nearest_neighbour_score,
     solver_notes,
-    table_order,
 )
-from mwpbench.results.boards import Board, CellRuns
+from mwpbench.results.boards import Board, CellRuns, table_order
 from mwpbench.results.standings import Standing
 
 # A board, with a metric and its standings by supervision.
 Ranked = tuple[Board, str, dict[str, list[Standing]]]
-
-
-def leaders(boards: list[Ranked]) -> Table | None:
-    """The best cell of each board and supervision, and how sure its lead is."""
-    rows = [
-        {
-            "Dataset": board.title,
-            "Learns from": supervision,
-            "Best": Text(table[0].cell.title, cell_page(table[0].cell)),
-            "Score": percent(table[0].value),
-            "95% CI": " to ".join(map(percent, table[0].ci)),
-            "Problems": f"{board.problem_count:,}",
-            "Seeds": str(len(table[0].cell.seeds)),
-            "How sure": _lead([row for row in table if row.rank]),
-        }
-        for board, _, tables in boards
-        for supervision, table in tables.items()
-        if table[0].rank
-    ]
-    return Table(rows, "The highest score (%) in each table") if rows else None
-
-
-def _lead(table: list[Standing]) -> str:
-    """Say how many of the other rows are significantly behind the first."""
-    best, *others = table
-    caveats = "".join(f"; {caveat}" for caveat in best.caveats)
-    if not others:
-        return f"the only entry{caveats}"
-    if all(row.behind_best is None and row.rank != 1 for row in others):
-        return f"untested: that needs two seeds{caveats}"
-    behind = sum(bool(row.behind_best) for row in others)
-    untested = sum(row.behind_best is None and row.rank != 1 for row in others)
-    tied = sum(row.rank == 1 for row in others)
-    lead = f"significantly ahead of {behind} of the {len(others)} others"
-    if tied:
-        lead += f", tied with {tied}"
-    if untested:
-        lead += f", {untested} untested"
-    return lead + caveats
 
 
 def cells_by_datasets(boards: list[Ranked]) -> Table:
@@ -129,8 +89,11 @@ def _notes(
     tested = (row.baseline for row in standings if row.baseline and row.comparison)
     baselines = ", ".join(dict.fromkeys(labels[baseline] for baseline in tested))
     if any(map(stars, standings)):
-        levels = "* p ≤ 0.05, ** p ≤ 0.01, *** p ≤ 0.001"
-        notes.append(f"{levels}, after Holm's correction. Baselines: {baselines}.")
+        starred = filter(stars, standings)
+        pairs = (
+            f"{labels[row.cell]} against {labels[row.baseline]}" for row in starred if row.baseline
+        )
+        notes.append(f"Stars are after Holm's correction, for {'; '.join(dict.fromkeys(pairs))}.")
     elif any(row.p_for_stars is not None for row in standings):
         notes.append(f"No tested difference from a baseline ({baselines}) is significant.")
     if has_floor:

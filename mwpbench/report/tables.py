@@ -1,14 +1,12 @@
 """The ranked table and the backbone × method matrix."""
 
-import math
 import re
 from collections.abc import Iterable
-from operator import attrgetter
-from typing import Any
 
 from mwpbench.files import digest
 from mwpbench.report.blocks import NOTHING, Table, Text, percent
 from mwpbench.report.columns import P_HOLM, Row, table_entries
+from mwpbench.report.cost import ProcessorColumn
 from mwpbench.report.marks import (
     ONE_SEED_FOOTNOTE,
     cell_page,
@@ -19,6 +17,7 @@ from mwpbench.report.marks import (
     of_folds,
 )
 from mwpbench.report.published import PublishedColumn
+from mwpbench.report.series import in_order
 from mwpbench.results.boards import Board, CellRuns
 from mwpbench.results.standings import Standing
 from mwpbench.stats.alternatives import PAIRED_T
@@ -35,7 +34,7 @@ SUPERVISION = {
     "annotations": "trained on answers and annotations",
     "none": "prompted, with no training here",
 }
-_OTHER_PAGES = ("readme", "claims", "robustness", "transfer")
+_OTHER_PAGES = ("readme", "claims", "citations", "effects", "robustness", "transfer")
 _PRETRAINED_ON_TEST = (
     "A language model's training data may hold these test problems. The numbers probe checks "
     "for memorised answers."
@@ -60,24 +59,11 @@ def metric_title(metric: str) -> str:
     return f"{metric.replace('_', ' ').capitalize()} (%)"
 
 
-def table_order(cell: CellRuns) -> tuple[Any, ...]:
-    """A key that sorts cells by supervision, and then in the order of backbones and methods."""
-    places = (cell.presentation.order.get(axis, math.inf) for axis in ("backbone", "method"))
-    return list(SUPERVISION).index(cell.info.supervision), *places, cell.title
-
-
 def page_stem(name: str) -> str:
     """A safe file name for a dataset's page. No two names share one, in any letter case."""
     plain = re.sub(r"[^a-z0-9-]+", "_", name.lower()).strip("_-")[:60]
     is_safe = re.fullmatch(r"[a-z0-9_-]+", name) and name not in _OTHER_PAGES
     return name if is_safe else f"{plain or 'data'}-{digest(name)[:6]}"
-
-
-def in_order(cells: Iterable[CellRuns], axis: str) -> dict[str, str]:
-    """The names on an axis, `backbone` or `method`, with their titles, in the order of tables."""
-    names = attrgetter(f"info.{axis}", f"info.titles.{axis}")
-    keys = {(cell.presentation.order.get(axis, math.inf), names(cell)) for cell in cells}
-    return dict(name_and_title for _, name_and_title in sorted(keys))
 
 
 def declared_notes(cells: Iterable[CellRuns], place: str) -> list[str]:
@@ -91,10 +77,14 @@ def nearest_neighbour_score(board: Board, metric: str) -> float | None:
     return sum(outcomes) / len(outcomes) if outcomes else None
 
 
-def ranked_table(board: Board, metric: str, table: list[Standing]) -> Table:
-    """Format standings as a table, with the nearest-neighbour baseline and the footnotes."""
+def ranked_table(board: Board, metric: str, table: list[Standing], *, timed: bool = True) -> Table:
+    """Format standings as a table, with the nearest-neighbour baseline and the footnotes.
+
+    Without `timed`, the footnotes on the rows' times are left out.
+    """
     published = PublishedColumn(metric)
-    rows = [table_entries(Row(board, metric, standing, published)) for standing in table]
+    processors = ProcessorColumn()
+    rows = [table_entries(Row(board, metric, entry, published, processors)) for entry in table]
     if any(row.comparison and row.comparison.test == PAIRED_T for row in table):
         renamed = {P_HOLM: "p (uncorrected)"}
         rows = [{renamed.get(name, name): text for name, text in row.items()} for row in rows]
@@ -103,7 +93,10 @@ def ranked_table(board: Board, metric: str, table: list[Standing]) -> Table:
         name = NEAREST_NEIGHBOUR + of_folds(len(board.most_folds), board.info.folds)
         rows.append(dict.fromkeys(rows[0], NOTHING) | {"Solver": name, "Score": percent(score)})
         notes.append(ABOUT_NEAREST_NEIGHBOUR)
-    return Table(rows, caption(metric, table[0].cell.info.supervision), notes + published.notes)
+    notes += published.notes
+    if timed:
+        notes += processors.notes
+    return Table(rows, caption(metric, table[0].cell.info.supervision), notes)
 
 
 def matrix(board: Board, metric: str, table: list[Standing], *, least: int = 2) -> Table | None:

@@ -4,8 +4,9 @@ from tabulate import tabulate
 
 from mwpbench.report.about import overlap, substitutes, unfinished_cells
 from mwpbench.report.blocks import Block, Heading, Table
+from mwpbench.report.chapters import Chapter
 from mwpbench.report.columns import COLUMNS
-from mwpbench.report.pages import Chapter, evaluations
+from mwpbench.report.pages import evaluations
 
 _LEFT_OUT = [column.heading for column in COLUMNS if not column.in_terminal]
 
@@ -16,7 +17,8 @@ def plain_leaderboards(chapters: list[Chapter]) -> str:
         title = chapter.board.title
         if count := chapter.board.problem_count:
             title += f", on {count:,} problems"
-        parts += [f"{title}\n{_table(table)}" for table in chapter.ranked]
+        tables = chapter.ranked(chapter.board.info.metric, timed=False)
+        parts += [f"{title}\n{_table(table)}" for table in tables]
         parts += [overlap(chapter.board)] if chapter.board.is_transfer else []
         parts += substitutes(chapter.board)
         if unfinished := unfinished_cells(chapter.board):

@@ -2,18 +2,24 @@
 
 from collections.abc import Iterator
 
-from mwpbench.results.boards import CellRuns
-from mwpbench.results.labels import VERSIONS, version_of
+from mwpbench.results.boards import VERSIONS, CellRuns
+from mwpbench.results.labels import version_of
 
 
 def baseline_of(cell: CellRuns, table: list[CellRuns]) -> CellRuns | None:
     """The nearest fair cell of the first reference that has one."""
     others = [other for other in table if other is not cell]
-    others.sort(key=lambda other: other.info.code_edited or "", reverse=True)  # wins a tie
     for candidates in _references(cell, others):
-        if fair := [other for other in candidates if _is_fair(cell, other)]:
-            return min(fair, key=lambda other: _distance(cell, other))
+        if nearest := nearest_fair(cell, candidates):
+            return nearest
     return None
+
+
+def nearest_fair(cell: CellRuns, candidates: list[CellRuns]) -> CellRuns | None:
+    """The nearest of the candidates that a cell may be tested against."""
+    fair = [other for other in candidates if _is_fair(cell, other)]
+    fair.sort(key=lambda other: other.info.code_edited or "", reverse=True)  # wins a tie
+    return min(fair, key=lambda other: _distance(cell, other), default=None)
 
 
 def _references(cell: CellRuns, others: list[CellRuns]) -> Iterator[list[CellRuns]]:

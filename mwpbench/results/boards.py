@@ -1,5 +1,7 @@
 """Cells (runs that differ only in seed and fold) and boards (cells that may be compared)."""
 
+import math
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,9 +14,13 @@ from mwpbench.results.record import FoldProblems, Record
 from mwpbench.run_settings import MODEL, TRAIN_SHARE, TUNED
 from mwpbench.scoring.outcome import METRIC_FIELDS
 from mwpbench.settings import as_overrides
+from mwpbench.solver import SUPERVISIONS
 from mwpbench.stats.choice import Side
 from mwpbench.stats.variance import Groups, Outcomes, numbered_groups
 from mwpbench.store.records import Presentation, RunInfo, RunResult
+
+# The keys in a label that name a version which is not the latest.
+VERSIONS = {"backbone": "backbone.version", "method": "method.version"}
 
 
 @dataclass(eq=False)
@@ -25,6 +31,7 @@ class CellRuns:
     # The settings that its name shows: its changes, and those that set it apart on its board.
     label: dict[str, Any] = field(default_factory=dict)
     method: str = ""  # its name, or an external system's given name if two shorten alike
+    stem: str = ""  # the name of its page, which no other cell of the report has
     rivals: list[Record] = field(default_factory=list)  # other results of its runs, not counted
 
     @cached_property
@@ -139,8 +146,28 @@ class CellRuns:
         return [record.result for record in self.counted if record.result]
 
     @property
+    def processor(self) -> str:
+        """The one that made most of its runs."""
+        return next(iter(self.seconds_by_processor))
+
+    @property
     def seconds_per_run(self) -> float:
-        return fmean(result.seconds.total for result in self.results)
+        """The mean time of its runs on `processor`. Times on others are not mixed in."""
+        return self.seconds_by_processor[self.processor]
+
+    @cached_property
+    def seconds_by_processor(self) -> dict[str, float]:
+        """The mean seconds of a run on each processor, the one that made the most runs first."""
+        seconds = defaultdict(list)
+        for result in self.results:
+            seconds[result.made_with.processor].append(result.seconds.total)
+        ordered = sorted(seconds, key=lambda processor: (-len(seconds[processor]), processor))
+        return {processor: fmean(seconds[processor]) for processor in ordered}
+
+    @property
+    def is_superseded(self) -> bool:
+        """Whether its backbone or its method has a later version."""
+        return any(key in self.label for key in VERSIONS.values())
 
     def seeds_with(self, folds: list[int]) -> list[int]:
         """The seeds that have finished all these folds."""
@@ -166,6 +193,7 @@ class Board:
     cells: dict[str, CellRuns] = field(default_factory=dict)
     problems: dict[int, FoldProblems] = field(default_factory=dict)  # by fold
     mark: str = ""  # what tells it from other boards that would have its title
+    stem: str = ""  # its name in files and links, which no other board of the report has
     _groups: dict[tuple[int, ...], Groups | None] = field(default_factory=dict)
 
     @cached_property
@@ -250,6 +278,14 @@ class Board:
         return [cell for cell in cells if cell.label == shared]
 
     @property
+    def main_cells(self) -> list[CellRuns]:
+        """The default cells, and all those of the solvers that have none. The rest are variants."""
+        defaults = self.default_cells
+        covered = {cell.solver_title for cell in defaults}
+        cells = self.cells.values()
+        return [cell for cell in cells if cell in defaults or cell.solver_title not in covered]
+
+    @property
     def most_folds(self) -> list[int]:
         """The folds of the cell that has the most: all of them, once any cell is complete."""
         return max((cell.folds for cell in self.cells.values()), key=len)
@@ -286,3 +322,9 @@ def shared_label(cells: list[CellRuns]) -> dict[str, Any]:
     """The entries that all these cells' labels have."""
     first, *others = (cell.label for cell in cells)
     return {k: v for k, v in first.items() if all(other.get(k, ...) == v for other in others)}
+
+
+def table_order(cell: CellRuns) -> tuple[Any, ...]:
+    """A key that sorts cells by supervision, and then in the order of backbones and methods."""
+    places = (cell.presentation.order.get(axis, math.inf) for axis in ("backbone", "method"))
+    return SUPERVISIONS.index(cell.info.supervision), *places, cell.title

@@ -71,7 +71,7 @@ def _find(board: Board, backbone: str, term: Term) -> CellRuns | None:
         and cell.complete
         and not cell.is_external
         and {key: cell.settings.get(key) for key in cell.beyond_paper} == term.settings
-        and not np.isnan(_by_seed(cell, term.measure)).any()
+        and not np.isnan(by_seed(cell, term.measure)).any()
     ]
     return min(alike, key=lambda cell: (len(cell.departures), -len(cell.seeds)), default=None)
 
@@ -80,7 +80,7 @@ def _evidence(
     paper: Paper, claim: Claim, board: Board, cells: tuple[CellRuns, CellRuns]
 ) -> Evidence:
     terms = list(zip(cells, (claim.first, claim.second), strict=True))
-    first, second = (float(_by_seed(cell, term.measure).mean()) for cell, term in terms)
+    first, second = (float(by_seed(cell, term.measure).mean()) for cell, term in terms)
     found = (why for cell, term in terms for why in _obstacles(paper, claim, cell, term))
     difference = first - claim.times * second
     if obstacles := list(dict.fromkeys(found)):
@@ -115,21 +115,28 @@ def _obstacles(paper: Paper, claim: Claim, cell: CellRuns, term: Term) -> Iterat
 def _uncertainty(claim: Claim, board: Board, cells: tuple[CellRuns, CellRuns]) -> Uncertainty:
     """Two scores are paired by problem. Other measures are known only for whole runs."""
     terms = list(zip(cells, (claim.first, claim.second), (1, claim.times), strict=True))
-    if claim.first.measure == claim.second.measure == "score":
+    if claim.is_about_scores:
         first, second = (times * cell.outcomes(board.info.metric) for cell, _, times in terms)
         groups = board.groups(cells[0].folds)
         return crossed_uncertainty(first.mean(0) - second.mean(0), [first, second], groups)
+    return unpaired_uncertainty(*samples_of(claim, board, cells))
+
+
+def samples_of(
+    claim: Claim, board: Board, cells: tuple[CellRuns, CellRuns]
+) -> tuple[list[NDArray[Any]], float]:
+    """Each term's weighted values by seed, and the variance that the test problems add."""
     samples, sampling = [], 0.0
-    for cell, term, times in terms:
-        values = _by_seed(cell, term.measure)
+    for cell, term, times in zip(cells, (claim.first, claim.second), (1, claim.times), strict=True):
+        values = by_seed(cell, term.measure)
         samples.append(times * values)
         if term.measure in ("score", "policy"):  # the test problems are a sample too
             share = float(values.mean())
             sampling += times**2 * share * (1 - share) / len(board.listed(cell.folds))
-    return unpaired_uncertainty(samples, sampling)
+    return samples, sampling
 
 
-def _by_seed(cell: CellRuns, measure: str) -> NDArray[Any]:
+def by_seed(cell: CellRuns, measure: str) -> NDArray[Any]:
     """Each seed's mean over the folds; NaN where a run lacks the measure."""
     values = [_measured(cell, record, measure) for record in cell.counted]
     return np.array(values, dtype=float).reshape(len(cell.seeds), -1).mean(1)

@@ -14,6 +14,7 @@ from mwpbench.results import compact
 from mwpbench.results.boards import Board, CellRuns
 from mwpbench.results.labels import label_all
 from mwpbench.results.record import FoldProblems, Record, read_run
+from mwpbench.results.stems import name_files
 from mwpbench.settings import as_overrides
 from mwpbench.store.documents import damaged
 from mwpbench.store.folders import RECORDS, RunFolder, run_folders
@@ -87,6 +88,7 @@ def _boards(records: Iterable[Record]) -> list[Board]:
                 board.problems[run.fold] = scored
     ordered = [boards[key] for key in sorted(boards)]
     label_all(ordered)
+    name_files(ordered)
     return ordered
 
 

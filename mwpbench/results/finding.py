@@ -8,6 +8,7 @@ from pathlib import Path
 from mwpbench.errors import MwpbenchError, excerpt, unknown
 from mwpbench.results.boards import Board, CellRuns
 from mwpbench.results.collect import collect, collect_runs
+from mwpbench.results.effects import Axis
 from mwpbench.results.record import Record, read_run
 from mwpbench.store.folders import RunFolder
 
@@ -29,21 +30,7 @@ class Scope:
 def find_cell(name: str, scope: Scope) -> tuple[Board, CellRuns]:
     """Find a cell by a run's folder, a sweep of one cell, or `[SWEEP:]backbone+method[ k=v…]`."""
     sweep, cell_name = sweep_and_cell(name)
-    run = RunFolder(sweep)
-    boards = collect_runs([run]) if run.is_run else collect([sweep])
-    wanted = {"dataset": scope.dataset, "preset": scope.preset, "split": scope.split}
-    for key, value in wanted.items():
-        if value is not None:
-            spellings = {value, Path(value).name}
-            named = [(board, getattr(board.info, key).strip("./")) for board in boards]
-            boards = [board for board, its in named if its in spellings] or [
-                board for board, its in named if its.lower() in map(str.lower, spellings)
-            ]
-    found = [(board, cell) for board in boards for cell in board.cells.values()]
-    found = [pair for pair in found if pair[1].finished or scope.unfinished]
-    if not found:
-        narrowed = "".join(f" of {key} {value}" for key, value in wanted.items() if value)
-        raise MwpbenchError(f"{sweep} has no finished run{narrowed}")
+    found = cells_in_scope(sweep, scope)
     if cell_name is not None:
         known, loose = {cell.name for _, cell in found}, _key(cell_name)
         found = (
@@ -71,6 +58,45 @@ def find_cell(name: str, scope: Scope) -> tuple[Board, CellRuns]:
             f"{'or name a run by its folder' if scope.needs_model else advice}:{''.join(lines)}"
         )
     return found[0]
+
+
+def cells_in_scope(sweep: Path, scope: Scope) -> list[tuple[Board, CellRuns]]:
+    """The cells of a sweep, or the one of a run's folder, that the options leave."""
+    run = RunFolder(sweep)
+    boards = collect_runs([run]) if run.is_run else collect([sweep])
+    wanted = {"dataset": scope.dataset, "preset": scope.preset, "split": scope.split}
+    for key, value in wanted.items():
+        if value is not None:
+            spellings = {value, Path(value).name}
+            named = [(board, getattr(board.info, key).strip("./")) for board in boards]
+            boards = [board for board, its in named if its in spellings] or [
+                board for board, its in named if its.lower() in map(str.lower, spellings)
+            ]
+    found = [(board, cell) for board in boards for cell in board.cells.values()]
+    found = [pair for pair in found if pair[1].finished or scope.unfinished]
+    if not found:
+        narrowed = "".join(f" of {key} {value}" for key, value in wanted.items() if value)
+        raise MwpbenchError(f"{sweep} has no finished run{narrowed}")
+    return found
+
+
+def axis_of_all(name: str) -> Axis | None:
+    """The axis on which a name such as `results:all+leap` says `all`; None for any other name."""
+    if os.access(name, os.F_OK) or "all" not in name.lower():
+        return None
+    solver, _ = _key(sweep_and_cell(name)[1] or "")
+    if solver.startswith("all+"):
+        return "backbone"
+    return "method" if solver.endswith("+all") else None
+
+
+def answers_to_all(cell: CellRuns, name: str, axis: Axis, variant: str) -> bool:
+    """Whether a name with `all` on this axis means this cell, taken to have this variant."""
+    solver, settings = _key(name)
+    backbone, _, method = solver.partition("+")
+    own = _key(getattr(cell.info, axis))[0]
+    meant = f"{own}+{method}" if axis == "backbone" else f"{backbone}+{own}"
+    return (meant, settings) in _keys(cell, variant)
 
 
 def answers_to(cell: CellRuns, name: str) -> bool:

@@ -9,14 +9,13 @@ from collections.abc import Callable, Hashable, Iterable
 from functools import partial
 from typing import Any, TypeVar
 
-from mwpbench.results.boards import Board, CellRuns
+from mwpbench.results.boards import VERSIONS, Board, CellRuns
 from mwpbench.run_settings import KNOWLEDGE, PARSER
 from mwpbench.settings import as_typed
 
 T = TypeVar("T")
 
 CODE = "code"  # the key in a label that says when a user's code was saved
-VERSIONS = {"backbone": "backbone.version", "method": "method.version"}
 
 
 def label_all(boards: list[Board]) -> None:

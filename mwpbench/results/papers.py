@@ -38,6 +38,10 @@ class Claim(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     below: float = math.inf
     related: list[str] | None = None  # in place of its paper's
 
+    @property
+    def is_about_scores(self) -> bool:
+        return self.first.measure == self.second.measure == "score"
+
 
 class Paper(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     title: str

@@ -11,6 +11,7 @@ from mwpbench.stats.paired import CROSSED_T, MCNEMAR, Comparison, compare
 from mwpbench.stats.variance import Groups, Outcomes
 
 AUTO = "auto"
+NO_TEST = "none"
 NEEDS_SEEDS = (
     "One seed says nothing about a trained method, so there is no test: it needs at least 2 seeds "
     "on each side, and 3 or more to find small differences."

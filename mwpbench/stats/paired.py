@@ -65,7 +65,7 @@ def t_test(test: str, delta: float, uncertainty: Uncertainty) -> Comparison:
     else:
         t = abs(delta) / max(uncertainty.standard_error, 1e-300)
         p = 2 * float(special.stdtr(uncertainty.degrees_of_freedom, -t))
-    detectable = min(1.0, uncertainty.quantile(0.975) + uncertainty.quantile(0.8))
+    detectable = min(1.0, uncertainty.detectable)
     return Comparison(test, delta, uncertainty.interval(delta, -1.0, 1.0), p, detectable)
 
 

@@ -146,6 +146,11 @@ class Provenance(Model, frozen=True, kw_only=True):
     replies_cut_short: int | None = None  # of a language model, at its limit of tokens
     substitutes: dict[str, Any]  # whatever stood in for what a method prescribes, by its role
 
+    @property
+    def processor(self) -> str:
+        """What it ran on. Only times on the same one can be compared."""
+        return f"{self.cpu} (threads: {self.threads})" if self.device == "cpu" else self.device
+
 
 class RunResult(Document, frozen=True, kw_only=True):
     """`result.json`, which alone means that a run is done. Its compact record is a copy."""

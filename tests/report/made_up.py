@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 
+from mwpbench import write_report
 from mwpbench.files import json_line
 from mwpbench.scoring.outcome import Outcome
 from mwpbench.store.documents import write_document
@@ -64,3 +65,16 @@ def change_result(run, **fields):
     """Give the record in a run's folder other values for these fields."""
     path = run / "result.json"
     path.write_text(json.dumps(json.loads(path.read_text()) | fields))
+
+
+def two_datasets(out):
+    """Write a sweep and its report, and return the outcomes of its cells on SVAMP."""
+    cells = {
+        "gts": record(out, 0.5, dataset="svamp", epochs=3),
+        "leap": record(out, 0.9, dataset="svamp", method="leap", epochs=3),
+        "seq2seq": record(out, 0.1, dataset="svamp", backbone="seq2seq"),
+    }
+    record(out, dataset="svamp", backbone="seq2seq", method="leap", done=False)
+    record(out, dataset="mawps", method=["ori", "answer-spy"], backbone=["gts", "seq2seq"])
+    write_report(out)
+    return cells

@@ -2,6 +2,7 @@
 
 import json
 
+import made_up
 import numpy as np
 import pytest
 from made_up import record
@@ -12,6 +13,7 @@ from mwpbench.api.extensions import check_names, load_papers
 from mwpbench.config.cell import Cell
 from mwpbench.config.components import CELL_AXES, load_component
 from mwpbench.results.claims import gather, verdict
+from mwpbench.results.claims_at_hand import claim_at_hand
 from mwpbench.results.collect import collect
 from mwpbench.stats.variance import unpaired_uncertainty
 from mwpbench.tasks.plan import plan
@@ -33,7 +35,7 @@ def test_the_papers_own_runs_settle_a_claim(tmp_path, skill, said):
     record(tmp_path, 0.5, method="lbf", **OWN)
     assert decided(tmp_path) == (said, [])
     page = (write_report(tmp_path).folder / "claims.md").read_text()
-    assert f"**{said} on math23k-cv**" in page and "Related evidence" not in page
+    assert f"**Under the paper's settings: {said} on math23k-cv.**" in page
 
 
 @pytest.mark.parametrize(
@@ -157,3 +159,43 @@ def test_a_misspelt_name_in_a_claim_is_refused(tmp_path, monkeypatch):
     monkeypatch.setenv("MWPBENCH_PLUGINS", str(tmp_path))
     with pytest.raises(MwpbenchError, match=r"mine\.yaml: unknown method 'laep'.*leap"):
         load_papers()
+
+
+LEAP = PAPERS["leap-paper"]
+PUBLISHED_GAIN = 0.036  # of LeAp with Seq2Seq on SVAMP
+
+
+def at_hand(out):
+    claim = LEAP.claims[0]
+    (found,) = claim_at_hand(claim, gather(LEAP, claim, collect([out])))
+    return found
+
+
+@pytest.mark.parametrize(
+    ("gain", "problems", "said"),
+    [
+        (0.2, 120, "supported"),
+        (-0.2, 1000, "contradicted"),
+        (0, 20, "undecided"),
+        (0, 8000, "smaller than published"),
+    ],
+)
+def test_the_runs_at_hand_get_a_verdict_of_their_own(tmp_path, monkeypatch, gain, problems, said):
+    monkeypatch.setattr(made_up, "PROBLEMS", problems)
+    monkeypatch.setattr(made_up, "FACTS", {})
+    cell = {"dataset": "svamp", "backbone": "seq2seq"}
+    record(tmp_path, 0.5, **cell)
+    record(tmp_path, 0.5 + gain, method="leap", **cell)
+    found = at_hand(tmp_path)
+    assert (found.verdict, found.published) == (said, pytest.approx(PUBLISHED_GAIN))
+    page = (write_report(tmp_path).folder / "claims.md").read_text()
+    assert f"On SVAMP, preset small (Seq2Seq, 3 seeds): {said}." in page
+    assert "**Under the paper" not in page
+
+
+def test_that_verdict_is_over_the_papers_backbones_and_one_seed_is_enough(tmp_path):
+    backbones = ["seq2seq", "gts", "hms", "deduct"]
+    record(tmp_path, 0.3, dataset="svamp", backbone=backbones, seed=0)
+    record(tmp_path, 0.8, dataset="svamp", backbone=backbones, method="leap", seed=0)
+    found = at_hand(tmp_path)
+    assert (found.verdict, found.breadth) == ("supported", "3 backbones, 1 seed")

@@ -5,12 +5,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from made_up import change_result, record
+from matplotlib.figure import Figure
 
 from mwpbench import Find, MwpbenchError, SearchLog, Snapshot, write_report
 from mwpbench.data.text import RAW, read_question
 from mwpbench.data.toy import generate
 from mwpbench.expr.parse import parse
-from mwpbench.report.search import by_seed, first_progress
+from mwpbench.report.blocks import Picture
+from mwpbench.report.search import search_blocks
+from mwpbench.report.search_figures import first_progress, mean_curves
+from mwpbench.results.collect import collect
 from mwpbench.store.documents import write_document
 from mwpbench.store.folders import run_folders
 from mwpbench.tasks.search_log import measure_search
@@ -77,7 +81,8 @@ def test_finds_are_checked_and_judged_against_the_gold_equations():
 
 def test_bands_are_over_seeds_and_a_run_that_has_ended_keeps_its_value():
     ends = [(100, 0.2), (100, 0.4), (10_000, 0.8), (100, 1.0)]
-    at, seeds = by_seed([(np.array([1, end]), np.array([0, value])) for end, value in ends], 2)
+    curves = [(np.array([1, end]), np.array([0, value])) for end, value in ends]
+    at, seeds = mean_curves([curves[:2], curves[2:]])
     assert (at[0], at[-1]) == pytest.approx((1, 10_000))
     assert seeds[:, -1] == pytest.approx([0.3, 0.9])
     assert np.interp(100, at, seeds[1]) == pytest.approx(0.7, abs=0.01)
@@ -95,8 +100,8 @@ def test_the_table_curves_and_cases_and_the_same_from_records_alone(sweep):
     rows = [[cell.strip() for cell in line.split("|")] for line in page.splitlines()]
     table = {row[1].split("]")[0]: row[2:9] for row in rows if "30,000,000" in row}
     assert table == {
-        "[GTS + WSFL": ["50", "5.0", "70", "7.0", "80.0", "40.0", "66.7"],
-        "[GTS + LBF": ["50", "5.0", "never", "never", "60.0", "40.0", "66.7"],
+        "[GTS + WSFL": ["50", "5.0 (P1)", "70", "7.0 (P1)", "80.0", "40.0", "66.7"],
+        "[GTS + LBF": ["50", "5.0 (P1)", "never", "never", "60.0", "40.0", "66.7"],
     }
     cases = (folder / "toy-cases.md").read_text()
     assert "bold" in cases and "<b>" not in cases and " *bold* " not in cases
@@ -123,3 +128,30 @@ def test_answer_only_cells_are_tested_against_lbf_and_annotated_ones_ranked_apar
     board = write_report(tmp_path).leaderboard.set_index(["supervision", "method"])
     assert len(board) == 4 and board.loc["annotations", "rank"].tolist() == [1]
     assert board.loc[("answers", "wsfl"), "baseline"] == "gts+lbf"
+
+
+def drawn_lines(out, **options):
+    """The colour of each line in each search figure, by its label."""
+    (board,) = collect([out])
+    found = {}
+    for block in search_blocks(board, **options):
+        if isinstance(block, Picture):
+            block.draw(figure := Figure())
+            found[block.name] = {
+                line.get_label(): line.get_color() for line in figure.axes[0].lines
+            }
+    return found
+
+
+def test_a_method_keeps_its_colour_and_variants_are_drawn_only_if_asked_for(tmp_path):
+    record(tmp_path, backbone=["gts", "seq2seq"], method=["wsfl", "lbf"], seed=0)
+    record(tmp_path, backbone="hms", method="lbf", seed=0)
+    record(tmp_path, method="lbf", seed=0, **{"method.buffer": 3})
+    for folder in run_folders(tmp_path):
+        change_result(folder.path, search=measured().as_dict())
+    lines = drawn_lines(tmp_path, variants=False)
+    assert list(lines) == [f"toy-small-search{end}" for end in ("", "-seq2seq", "-gts", "-hms")]
+    assert list(lines["toy-small-search-gts"]) == ["WSFL", "LBF"]
+    assert len({own["LBF"] for own in lines.values()}) == 1
+    asked = drawn_lines(tmp_path, variants=True)["toy-small-search-gts"]
+    assert asked["LBF method.buffer=3"] == asked["LBF"] != asked["WSFL"]

@@ -1,7 +1,5 @@
 """What the pages hold beyond the ranking, in each format."""
 
-import json
-import os
 import re
 import shutil
 import subprocess
@@ -26,16 +24,7 @@ def table_under(page, caption):
 
 @pytest.fixture
 def sweep(tmp_path):
-    """Each cell's outcomes. The report is written."""
-    cells = {
-        "gts": record(tmp_path, 0.5, dataset="svamp", epochs=3),
-        "leap": record(tmp_path, 0.9, dataset="svamp", method="leap", epochs=3),
-        "seq2seq": record(tmp_path, 0.1, dataset="svamp", backbone="seq2seq"),
-    }
-    record(tmp_path, dataset="svamp", backbone="seq2seq", method="leap", done=False)
-    record(tmp_path, dataset="mawps", method=["ori", "answer-spy"], backbone=["gts", "seq2seq"])
-    write_report(tmp_path)
-    return cells
+    return made_up.two_datasets(tmp_path)
 
 
 def test_the_matrix_the_slices_and_the_nearest_neighbour_baseline(sweep, tmp_path):
@@ -43,7 +32,9 @@ def test_the_matrix_the_slices_and_the_nearest_neighbour_baseline(sweep, tmp_pat
     gts = sweep["gts"]
     matrix = table_under(page, "by backbone and method")
     assert list(matrix) == ["Seq2Seq", "GTS"] and matrix["Seq2Seq"]["LeAp"] == "…"
-    assert matrix["GTS"]["ORI"] == f"{100 * gts.mean():.1f}" and r"\*" in matrix["GTS"]["LeAp"]
+    assert matrix["GTS"]["ORI"] == f"{100 * gts.mean():.1f}"
+    assert matrix["GTS"]["LeAp"].endswith(r"\* (above ORI)")
+    assert matrix["Seq2Seq"]["ORI"].endswith(r"\* (below GTS)")
     templates = table_under(page, "by template")
     assert templates["GTS + ORI"]["Seen (n = 30)"] == f"{100 * gts[:, :30].mean():.1f}"
     assert templates["Nearest-neighbour baseline"] == {
@@ -67,7 +58,8 @@ def test_every_link_leads_to_a_file_and_a_cell_to_its_settings_and_records(sweep
     report = tmp_path / "report"
     for page in report.rglob("*.md"):
         links = re.findall(r"(?<!\\)\]\((.*?)\)", page.read_text())
-        assert links and all((page.parent / link).is_file() for link in links), page
+        assert all((page.parent / link).is_file() for link in links), page
+        assert links or page.name in ("claims.md", "citations.md"), page
     cell = re.search(r"GTS \+ LeAp\**\]\((.*?)\)", (report / "svamp.md").read_text())[1]
     page = (report / cell).read_text()
     assert re.search(r"method\.alpha +\| +0\.2", page) and page.count("../records/svamp") == 3
@@ -119,89 +111,3 @@ def test_the_latex_compiles_whatever_a_users_text(sweep, tmp_path):
     assert done.returncode == 0, done.stdout[-2000:]
     source = (folder / "leaderboard.tex").read_text(encoding="ascii")
     assert rf"\textbf{{{100 * sweep['leap'].mean():.1f}}}" in source and r"\toprule" in source
-
-
-@pytest.fixture
-def browser():
-    programs = map(shutil.which, ["chromium", "google-chrome", "chromium-browser"])
-    program, driver = next(filter(None, programs), None), shutil.which("chromedriver")
-    if not (program and driver):
-        pytest.skip("needs Chromium and chromedriver")
-    from selenium import webdriver
-
-    options = webdriver.ChromeOptions()
-    options.binary_location = program
-    flags = ["headless", "disable-gpu", "disable-background-networking", "disable-component-update"]
-    flags += ["disable-dev-shm-usage", "host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost"]
-    for flag in flags + ["no-sandbox"] * (os.geteuid() == 0):
-        options.add_argument(f"--{flag}")
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as opened:
-        yield opened
-
-
-def test_the_html_page_in_a_browser(sweep, tmp_path, browser):
-    def find(selector):
-        return browser.find_elements("css selector", f"#board-2 {selector}")
-
-    alone = shutil.copy(tmp_path / "report" / "index.html", tmp_path / "alone.html")
-    browser.get(alone.as_uri())
-    assert not find("b") and any("</script><b>" in header.text for header in find("th"))
-    assert [image.get_property("naturalWidth") > 100 for image in find("img")] == [True]
-
-    ranked = find("table")[1]
-    orders = []
-    for column in "Score", "Score", "Δ":
-        ranked.find_element("xpath", f".//button[text()='{column}']").click()
-        orders.append(
-            [cell.text for cell in ranked.find_elements("css selector", "td:nth-child(2)")]
-        )
-    assert (
-        orders[0]
-        == ["GTS + LeAp", "GTS + ORI", "Nearest-neighbour baseline", "Seq2Seq + ORI"]
-        == orders[1][::-1]
-    )
-    assert orders[2][:2] == ["GTS + LeAp", "Seq2Seq + ORI"]
-
-    find(".disagreements select")[1].send_keys("Seq2Seq")
-    lead = sweep["leap"].sum(0) - sweep["seq2seq"].sum(0)
-    said = f"A does better on {(lead > 0).sum()} problems and B on {(lead < 0).sum()}, of 120."
-    assert find("[role=status]")[0].text == said
-    assert len(find(".disagreements tbody tr")) == (lead != 0).sum()
-    lines = (json.dumps({"id": f"0-{row}", "text": "<i>Bo</i> has 3."}) for row in range(120))
-    (tmp_path / "problems.jsonl").write_text("\n".join(lines))
-    find("input")[0].send_keys(str(tmp_path / "problems.jsonl"))
-    browser.implicitly_wait(10)
-    assert browser.find_elements("xpath", "//td[text()='<i>Bo</i> has 3.']")
-
-    browser.set_window_size(400, 800)
-    widths = "return [document.documentElement.scrollWidth, window.innerWidth]"
-    page, window = browser.execute_script(widths)
-    assert page <= window <= 500
-    assert browser.get_log("browser") == []
-
-
-def test_filtering_and_each_problems_answers_at_ten_times_svamps_size(
-    tmp_path, browser, monkeypatch
-):
-    monkeypatch.setattr(made_up, "PROBLEMS", 10_000)
-    monkeypatch.setattr(made_up, "FACTS", {})
-    outcomes = record(tmp_path, dataset="svamp", seed=0, backbone="gts", method="leap")
-    record(tmp_path, dataset="svamp", seed=0, backbone="all", method=["ori", "lbf"])
-    browser.get((write_report(tmp_path).folder / "index.html").as_uri())
-
-    def texts(selector):
-        script = "return [...document.querySelectorAll(arguments[0])].map(e => e.textContent)"
-        return browser.execute_script(script, selector)
-
-    browser.find_element("css selector", ".one-problem input").send_keys("0-9999")
-    assert "Problem 0-9999" in texts(".one-problem [role=status]")[0]
-    entries = texts(".one-problem tbody tr")
-    assert (
-        len(entries) == 17
-        and f"GTS + LeAp{int(outcomes[0, -1])} of 1{9999 + outcomes[0, -1]}" in entries
-    )
-    assert len(texts(".disagreements tbody tr")) == 500
-    browser.find_element("id", "filter").send_keys("hms lbf")
-    shown = texts("section .scroll:not(.long) tbody tr:not([hidden])")
-    assert shown and all("HMS" in row and "ORI" not in row for row in shown)
-    assert not browser.get_log("browser")

@@ -41,11 +41,9 @@ def test_the_figures_are_those_of_the_statistics(tmp_path):
     assert [worse["p_adjusted"], third["p_adjusted"]] == pytest.approx(expected)
     for text in report.text, (report.folder / "mawps.md").read_text():
         assert f"{100 * gts.mean():.1f}" in text and "crossed t-test" in text
-    page = (report.folder / "README.md").read_text()
-    assert all(
-        fact in page
-        for fact in ("[GTS + ORI](cells/", "preset small", "Abacus", "5-fold", "30 groups")
-    )
+    page = (report.folder / "mawps.md").read_text()
+    for fact in "(cells/mawps-small_gts-ori.md)", "preset small", "Abacus", "5-fold", "30 groups":
+        assert fact in page
 
 
 def test_rank_and_bold_follow_the_score_however_far_apart_the_seeds_are(tmp_path):

@@ -76,14 +76,14 @@ def test_awkward_names_stay_text_and_the_latex_compiles(sweep, tmp_path):
     assert done.returncode == 0, done.stdout[-2000:]
 
 
-def test_the_front_page_opens_with_the_best_and_then_has_one_table_a_dataset(sweep, tmp_path):
+def test_the_front_page_has_findings_then_rankings_then_one_table_a_dataset(sweep, tmp_path):
     page = (write_report(tmp_path).folder / "README.md").read_text()
-    opening, _, rest = page.partition("\n## ")
-    (leader,) = (line for line in opening.splitlines() if "SVAMP" in line and "equations" in line)
-    assert "GTS + LeAp" in leader and "significantly ahead of 1 of the 1 others" in leader
-    assert "the only entry" in opening and "ahead of 0 of the 1" in opening
-    assert rest.count("| Backbone") == 2 and "| Rank" not in page
-    assert page.rindex("| Backbone") < page.index("Notes and caveats") < page.index("Hardware:")
+    _, findings, rankings, matrices, _ = page.split("\n## ")
+    assert "LeAp is better than ORI" in findings
+    first, second, *_ = re.findall(r"^\| +\d .*", rankings.partition("[SVAMP]")[2], re.M)
+    assert "GTS + LeAp" in first and "GTS + ORI" in second and "| yes" in second
+    assert rankings.count("Rank |") == matrices.count("| Backbone") == 2
+    assert "Code:" not in page
 
 
 def test_latex_has_minus_signs_and_opening_quotes():
@@ -120,7 +120,7 @@ def test_the_front_page_shows_cells_on_equal_terms_and_names_the_rest(tmp_path):
     record(tmp_path, 1, tuning_trials=8, method="leap", **{"method.alpha": 0.5})
     page = (write_report(tmp_path).folder / "README.md").read_text()
     assert re.search(r"\(each tuned\)\W+Backbone \W+ ORI \W+ LeAp", page)
-    assert "tied with 1" in page and "Left out" not in page
+    assert len(re.findall(r"^\| +1 \|", page, re.M)) == 2 and "Left out" not in page
     record(tmp_path, 0.5)
     page = (write_report(tmp_path).folder / "README.md").read_text()
     assert "Left out, as they have other settings: GTS + LeAp." in page

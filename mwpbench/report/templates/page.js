@@ -25,10 +25,30 @@ function fill(view, rows) {
   const body = document.createElement("tbody");
   for (const entries of rows) {
     const row = body.insertRow();
-    for (const entry of entries) row.insertCell().textContent = entry ?? "";
+    for (const entry of entries) row.insertCell().append(entry ?? "");
   }
   view.querySelector("tbody").replaceWith(body);
   for (const header of view.querySelectorAll("th")) header.removeAttribute("aria-sort");
+}
+
+// An exported problem's option with its text, as "b ) 12"; anything else as it is.
+function spelled(answer, problem) {
+  const place = typeof answer === "string" && /^[a-z]$/.test(answer) ? answer.charCodeAt(0) - 97 : -1;
+  const option = problem?.options?.[place];
+  return option === undefined ? answer : `${answer} ) ${option}`;
+}
+
+// A button that shows a problem in the view of one problem.
+function problemButton(section, id) {
+  const button = document.createElement("button");
+  button.textContent = id;
+  button.addEventListener("click", () => {
+    const search = section.querySelector(".one-problem input");
+    search.value = id;
+    search.dispatchEvent(new Event("input"));
+    search.focus();
+  });
+  return button;
 }
 
 // Each view returns the function that draws it. `problems` has the exported ones, by id.
@@ -48,7 +68,8 @@ function disagreements(view, board, problems) {
       const template = at in board.seen ? (board.seen[at] ? "seen" : "novel") : "";
       const counts = [a, b].map((cell) => `${right(cell, at)} of ${cell.seeds}`);
       const id = board.ids[at];
-      return [id, ...counts, template, board.operators[at], board.category[at], problems.get(id)?.text];
+      const button = problemButton(view.closest(".problems"), id);
+      return [button, ...counts, template, board.operators[at], board.category[at], problems.get(id)?.text];
     }));
   }
 
@@ -78,9 +99,12 @@ function oneProblem(view, board, problems) {
     place = (place + found.length) % found.length;
     const at = found[place];
     const problem = problems.get(board.ids[at]);
-    const about = problem ? `: ${problem.text} Answer: ${problem.correct ?? problem.answer}` : "";
+    const about = problem ? `: ${problem.text} Answer: ${spelled(problem.correct ?? problem.answer, problem)}` : "";
     status.textContent = `${place + 1} of ${found.length}. Problem ${board.ids[at]}${about}`;
-    fill(view, board.cells.map((cell, row) => [cell.title, `${right(cell, at)} of ${cell.seeds}`, answers[row][at] ?? "not stored"]));
+    fill(view, board.cells.map((cell, row) => {
+      const answer = spelled(answers[row][at] ?? "not stored", problem);
+      return [cell.title, `${right(cell, at)} of ${cell.seeds}`, answer];
+    }));
   }
 
   search.addEventListener("input", () => { place = 0; draw(); });
@@ -90,35 +114,70 @@ function oneProblem(view, board, problems) {
   return draw;
 }
 
-function showProblems(section, board) {
-  const problems = new Map();
-  const views = [[".disagreements", disagreements], [".one-problem", oneProblem]];
-  const draws = views.flatMap(([selector, make]) => [...section.querySelectorAll(selector)].map((view) => make(view, board, problems)));
-  section.querySelector("input[type=file]").addEventListener("change", async (event) => {
-    for (const file of event.target.files) {
-      const lines = (await file.text()).split("\n").filter((line) => line.trim());
-      try {
-        for (const problem of lines.map((line) => JSON.parse(line))) problems.set(String(problem.id), problem);
-      } catch {
-        section.querySelector("[role=status]").textContent = `${file.name} is not JSON Lines from mwpbench data export.`;
-        return;
-      }
-    }
-    for (const draw of draws) draw();
-  });
-  for (const draw of draws) draw();
+// Whether these exported problems, by id, are the board's. Ids alone may be two datasets' row numbers.
+function isExportOf(board, exported) {
+  const problems = board.ids.map((id) => exported.get(id));
+  if (problems.includes(undefined)) return false;
+  if (problems.some((problem, at) => (problem.group ?? null) !== board.groups[at])) return false;
+  const cell = board.cells.find((other) => other.answers);
+  const answers = cell ? cell.answers.split(" ").map(Number) : [];
+  const solved = [...answers.keys()].filter((at) => right(cell, at) === cell.seeds && !Number.isNaN(answers[at]));
+  const agrees = (at) => Math.abs(answers[at] - problems[at].answer) <= 0.01 * Math.max(1, Math.abs(answers[at]));
+  return 2 * solved.filter(agrees).length >= solved.length;
 }
 
-// A row stays if it, or for a matrix the names of its columns, has every word.
-function filterRows(query) {
-  const words = query.toLowerCase().split(/\s+/).filter(Boolean);
-  for (const table of document.querySelectorAll(".scroll:not(.long) table")) {
+async function readExport(file, board) {
+  const lines = (await file.text()).split("\n").filter((line) => line.trim());
+  let exported;
+  try {
+    exported = new Map(lines.map((line) => JSON.parse(line)).map((problem) => [String(problem.id), problem]));
+  } catch {
+    throw new Error(`${file.name} is not JSON Lines from mwpbench data export.`);
+  }
+  if (!isExportOf(board, exported)) {
+    throw new Error(`${file.name} does not have this table's problems. Export them with the command above.`);
+  }
+  return exported;
+}
+
+// Returns the function that makes the views agree with their controls.
+function showProblems(section, board) {
+  const problems = new Map();
+  const chooser = section.querySelector("input[type=file]");
+  const alert = section.querySelector("[role=alert]");
+  const views = [[".disagreements", disagreements], [".one-problem", oneProblem]];
+  const draws = views.flatMap(([selector, make]) => [...section.querySelectorAll(selector)].map((view) => make(view, board, problems)));
+
+  async function refresh() {
+    problems.clear();
+    alert.textContent = "";
+    try {
+      for (const file of chooser.files) {
+        for (const [id, problem] of await readExport(file, board)) problems.set(id, problem);
+      }
+    } catch (error) {
+      alert.textContent = error.message;
+    }
+    for (const draw of draws) draw();
+  }
+
+  chooser.addEventListener("change", refresh);
+  return refresh;
+}
+
+// A row stays if it, or for a matrix the names of its columns, has every word. A table with none goes.
+function filterRows() {
+  const words = document.getElementById("filter").value.toLowerCase().split(/\s+/).filter(Boolean);
+  for (const figure of document.querySelectorAll("section:not(.cell) figure.table")) {
+    const table = figure.querySelector("table");
     const isMatrix = table.rows[0].cells[0].textContent === "Backbone";
-    for (const row of table.tBodies[0].rows) {
+    const rows = [...table.tBodies[0].rows];
+    for (const row of rows) {
       const names = [...row.cells].slice(0, 3).map((cell) => cell.textContent).join(" ");
       const text = `${names} ${isMatrix ? table.tHead.textContent : ""}`.toLowerCase();
       row.hidden = !words.every((word) => text.includes(word));
     }
+    figure.hidden = rows.every((row) => row.hidden);
   }
 }
 
@@ -126,7 +185,10 @@ const boards = JSON.parse(document.getElementById("outcomes").textContent);
 for (const header of document.querySelectorAll(".sortable th")) {
   header.addEventListener("click", () => sortBy(header));
 }
-for (const section of document.querySelectorAll(".problems")) {
-  showProblems(section, boards[section.dataset.board]);
-}
-document.getElementById("filter").addEventListener("input", (event) => filterRows(event.target.value));
+document.getElementById("filter").addEventListener("input", filterRows);
+const sections = [...document.querySelectorAll(".problems")];
+const refreshers = [filterRows, ...sections.map((section) => showProblems(section, boards[section.dataset.board]))];
+const refreshAll = () => refreshers.forEach((refresh) => refresh());
+refreshAll();
+// After Back, a browser restores the controls without an event, once the page has been shown.
+window.addEventListener("pageshow", () => setTimeout(refreshAll));
