@@ -12,6 +12,7 @@ from typing import Any
 
 import jinja2
 
+from mwpbench.data.catalog import DATASETS
 from mwpbench.report.blocks import Block, Heading, Picture, Table
 from mwpbench.report.files import MARK
 from mwpbench.report.pages import Page
@@ -66,7 +67,8 @@ def _anchored(page: Page) -> Iterator[tuple[Block, str]]:
 def _export_command(board: Board) -> str:
     """The command that exports a board's problems, in one file whatever its folds."""
     info = board.info
-    split = "all" if info.folds > 1 or board.is_transfer else info.split
+    built_in = DATASETS.get(info.dataset)
+    split = info.split if built_in and built_in.folds == 1 else "all"
     return f"mwpbench data export {shlex.quote(info.dataset)} --split {split}"
 
 
