@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from mwpbench.results.baselines import nearest_fair
 from mwpbench.results.boards import Board, CellRuns, shared_label, table_order
-from mwpbench.results.effects import Axis, Effect, MeanEffect, Pair, separate_test_sets
+from mwpbench.results.effects import Axis, Effect, MeanEffect, Pair, separate_test_sets, shared_settings
 from mwpbench.settings import as_overrides
 
 # Whether the second cell is of the solver that the first is to be set against.
@@ -96,7 +96,7 @@ def _contrasts(
             continue
         alike: dict[tuple[str, str, str], dict[str, Pair]] = defaultdict(dict)
         for pair in _pairs(board, over, is_reference):
-            shared = as_overrides(shared_label(list(pair)))
+            shared = as_overrides(shared_settings(list(pair)))
             key = _title(pair[0], pair, over), _title(pair[1], pair, over), shared
             alike[key].setdefault(getattr(pair[0].info, over), pair)
         for (first, second, _), pairs in alike.items():

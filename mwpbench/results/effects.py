@@ -94,14 +94,10 @@ class Effect:
         return is_shared and any(cell.presentation.has_policy for cell in one_seed)
 
     @property
-    def shared_settings(self) -> dict[str, Any]:
-        return shared_label(self.cells)
-
-    @property
     def conditions(self) -> str:
         """The preset, the settings that all its cells changed, and the split unless it is test."""
         info = self.board.info
-        words = [f"preset {info.preset}", as_overrides(self.shared_settings)]
+        words = [f"preset {info.preset}", as_overrides(shared_settings(self.cells))]
         if info.split == "valid":
             words.append("validation data")
         return ", ".join(filter(None, words))
@@ -142,6 +138,13 @@ class MeanEffect:
     def comparison(self) -> Comparison:
         parts = [effect.systems.uncertainty for effect in self.effects]
         return t_test(CROSSED_T, self.delta, uncertainty_of_mean(parts))
+
+
+def shared_settings(cells: list[CellRuns]) -> dict[str, Any]:
+    """The settings that all these cells changed. What tuning chose is no condition of theirs."""
+    if any(cell.tuning_trials for cell in cells):
+        return cells[0].info.ranked_apart
+    return shared_label(cells)
 
 
 def separate_test_sets(effects: Iterable[Effect]) -> list[Effect]:

@@ -188,6 +188,14 @@ def test_findings_go_by_test_data_and_by_the_mean_that_they_state(tmp_path):
     assert "LeAp is worse than ORI" in front and "changing the backbone: HMS" in front
 
 
+def test_tuned_cells_make_one_effect_whatever_each_ones_settings(tmp_path):
+    for backbone, rate in zip(BACKBONES, (0.1, 0.2, 0.3), strict=True):
+        tuned = {"backbone": backbone, "tuning_trials": 8, "model.dropout": rate, "seed": 0}
+        record(tmp_path, method=["ori", "leap"], **tuned)
+    table = make_table(tmp_path, kind="effects", format="csv")
+    assert 'LeAp (tuned) − ORI (tuned),"Toy (3 backbones, 1 seed)",preset small,' in table
+
+
 def test_detect_gives_the_seeds_for_two_cells(tmp_path, cli):
     record(tmp_path, method=["ori", "leap"])
     sides = "compare", f"{tmp_path}:gts+leap", f"{tmp_path}:gts+ori", "--detect"
