@@ -20,6 +20,7 @@ from mwpbench.executors.machine import torch_is_cpu_only
 from mwpbench.executors.progress import new_console
 from mwpbench.executors.slurm import scheduler
 from mwpbench.executors.slurm.arrays import ArrayPlanner
+from mwpbench.executors.slurm.holds import release_held
 from mwpbench.executors.slurm.limits import explain_stuck, fit_to_limits
 from mwpbench.executors.slurm.profile import Profile
 from mwpbench.executors.slurm.sbatch import batch_script
@@ -209,6 +210,7 @@ def follow(out: Path, ids: list[str], console: Console) -> Status:
     pause, said, wanted = _FIRST_PAUSE, "", set(ids)
     while True:
         jobs = Jobs(out, wanted, must_ask=False)
+        release_held(jobs)
         status = status_of(out, ids, jobs)
         counts = ", ".join(f"{n} {state}" for state in STATES if (n := getattr(status, state)))
         live = jobs.live_for(wanted)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from mwpbench.executors.slurm.limits import explain_stuck
+from mwpbench.executors.slurm.scheduler import State
 from mwpbench.executors.slurm.submissions import Jobs
 from mwpbench.locks import is_held
 from mwpbench.store.folders import RunFolder, StageFolder, TaskFolder
@@ -60,7 +61,7 @@ def sweep_activity(out: str | Path) -> Activity:
             kind=kind,
             reason=state.reason,
             jobs=count,
-            advice=explain_stuck(state.reason) if state.stuck else None,
+            advice=_advice(state),
         )
         for (kind, state), count in reasons.items()
         if state.name == "PENDING"
@@ -97,3 +98,10 @@ def _seconds_left(lines: list[dict[str, Any]]) -> float | None:
     gained = progress - (first.get("progress") or 0)
     spent = lines[-1]["seconds"] - first.get("seconds", 0)
     return spent * (1 - progress) / gained if gained > 0 else None
+
+
+def _advice(state: State) -> str | None:
+    """What to do about pending jobs that no waiting would start."""
+    if state.held_after_a_fault:
+        return "A node could not launch them. Repeat the sweep's command to release them."
+    return explain_stuck(state.reason) if state.stuck else None

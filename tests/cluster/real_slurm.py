@@ -46,9 +46,24 @@ class Cluster:
         listing = shell("squeue", "-hr", f"--states={state}", "-o", "%i %j").splitlines()
         return [line.split()[0] for line in listing if kind in line]
 
+    def fail_prologs(self, count):
+        for number in range(count):
+            (self.folder / "prolog-faults" / str(number)).touch()
+
+    def held_jobs(self):
+        return [
+            line for line in shell("squeue", "-hr", "-o", "%i %r").splitlines() if "held" in line
+        ]
+
+    def resume_nodes(self):
+        """A failed prolog drains its node."""
+        for node in set(shell("sinfo", "-hN", "--states=drain", "-o", "%N").split()):
+            shell("scontrol", "update", f"NodeName={node}", "State=RESUME")
+
     def clear(self):
         shell("scancel", "--user=root")
         wait_until(lambda: not self.jobs())
+        self.resume_nodes()
 
     def stop(self):
         self.script("stop")

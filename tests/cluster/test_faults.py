@@ -48,6 +48,33 @@ def test_a_cluster_that_forbids_requeues(sweep, slurm):
     left_alone(sweep, slurm, 1)
 
 
+def test_a_job_that_a_failed_prolog_has_held_is_released_by_the_next_to_end(sweep, slurm):
+    slurm.fail_prologs(1)
+    sweep.hold("seed=0,1")
+    wait_until(slurm.held_jobs)
+    left_alone(sweep, slurm, 2)
+
+
+def test_a_lone_held_job_is_explained_and_the_same_command_releases_it(sweep, slurm):
+    slurm.fail_prologs(1)
+    sweep.submit("seed=0")
+    wait_until(slurm.held_jobs)
+    assert "Repeat the sweep's command" in mwpbench("status", sweep.out).stdout
+    assert sweep.submit()["ran"] == 0
+    left_alone(sweep, slurm, 1)
+
+
+def test_a_job_that_is_held_again_and_again_is_cancelled(sweep, slurm):
+    slurm.fail_prologs(4)
+    sweep.submit("seed=0")
+    for _ in range(4):
+        wait_until(slurm.held_jobs)
+        slurm.resume_nodes()
+        sweep.submit()
+    wait_until(lambda: not slurm.jobs())
+    assert sweep.counts() == {"missing": 1}
+
+
 def test_a_requeue_and_a_suspension(sweep, slurm):
     first, second = sweep.hold("seed=0,1", runs=2)
     shell("scontrol", "requeue", first["job"])

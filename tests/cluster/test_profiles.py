@@ -205,3 +205,9 @@ def test_nothing_waits_for_a_stage_that_is_done(tmp_path):
     stage.enlist(tmp_path)
     stage.folder(tmp_path).result.touch()
     assert sizes() == [7]
+
+
+def test_srun_is_told_a_jobs_cores_too(cli):
+    out = cli("sweep", "threads=3", "--cluster", "cpu", "--dry-run")[1]
+    (line,) = (line for line in out.splitlines() if line.startswith("srun "))
+    assert "--cpus-per-task=3" in line

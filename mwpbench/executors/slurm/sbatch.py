@@ -91,8 +91,11 @@ def _executor(folder: Path, python: str, options: Mapping[str, Any]) -> _Executo
     executor = _Executor(folder, python=python)
     # Submitit's own wckey is refused where those are enforced.
     defaults = {"wckey": None, "stderr_to_stdout": True}
+    srun_args = list(options.get("srun_args", ()))
+    if cores := options.get("cpus_per_task"):  # SLURM 22.05 and 23.02 do not hand this on to srun
+        srun_args.insert(0, f"--cpus-per-task={cores}")
     # Unless told, srun starts as many copies of a job as its CPUs have room for.
-    one_copy = {"ntasks_per_node": 1, "srun_args": [*options.get("srun_args", ()), "--ntasks=1"]}
+    one_copy = {"ntasks_per_node": 1, "srun_args": [*srun_args, "--ntasks=1"]}
     executor.update_parameters(**{**defaults, **options, **one_copy, "job_name": folder.name})
     return executor
 

@@ -19,6 +19,8 @@ _PERMANENT = re.compile(
     r"Partition(Time|Node)Limit|(QOS|Assoc)(Min|Max\w*Per(Job|Node)|NotAllowed)"
     r"|Invalid(QOS|Account)|AccountNotAllowed|BadConstraints|DependencyNeverSatisfied"
 )
+# SLURM holds a job that it could not launch, as after a failed prolog, until someone releases it.
+_HELD_AFTER_A_FAULT = re.compile(r"requeued[ _](in[ _])?held")
 
 
 class State(NamedTuple):
@@ -29,6 +31,11 @@ class State(NamedTuple):
     def stuck(self) -> bool:
         """Whether the job breaks a limit of the site, and so would pend for ever."""
         return self.name == "PENDING" and bool(_PERMANENT.match(self.reason))
+
+    @property
+    def held_after_a_fault(self) -> bool:
+        """Whether SLURM itself has put the job on hold, rather than a person."""
+        return self.name == "PENDING" and bool(_HELD_AFTER_A_FAULT.search(self.reason))
 
 
 States: TypeAlias = dict[tuple[str, int], State]  # by a job's name and its index in its array
@@ -101,6 +108,14 @@ def largest_array() -> int:
 
 def cancel(name: str) -> None:
     ask("scancel", f"--user={os.getuid()}", f"--name={name}")
+
+
+def cancel_one(job: str) -> None:
+    ask("scancel", job)
+
+
+def release(job: str) -> None:
+    ask("scontrol", "release", job)
 
 
 def start_after(job: str, dependency: str) -> None:

@@ -21,6 +21,7 @@ from mwpbench.store.documents import Document, read_document, write_document
 RUNS, STAGES, REPORT = "runs", "stages", "report"
 # The events in a job's journal: it started, saved and stopped, or found a dependency unfinished.
 START, STOP, TOO_EARLY = "start", "stop", "too-early"
+RELEASED = "released"  # noted by whoever has released it from a hold
 _UNKNOWN, _FORGOTTEN = State("UNKNOWN"), State("")
 _RECORD = "submission.json"
 _ENDED = {"COMPLETED", "CANCELLED", "FAILED", "TIMEOUT", "NODE_FAIL", "PREEMPTED", "DEADLINE"}
@@ -105,9 +106,14 @@ class Job:
         return self.in_queue and not self.submission.cancelled
 
     @property
-    def log(self) -> Path:
+    def id(self) -> str:
+        """SLURM's id for it, with its index if it is part of an array."""
         index = f"_{self.index}" if len(self.submission.tasks) > 1 else ""
-        return self.submission.path / f"{self.submission.job}{index}_0_log.out"
+        return f"{self.submission.job}{index}"
+
+    @property
+    def log(self) -> Path:
+        return self.submission.path / f"{self.id}_0_log.out"
 
     @property
     def cancelled(self) -> bool:

@@ -14,6 +14,7 @@ import msgspec
 from mwpbench.errors import MwpbenchError, naming_full_disk
 from mwpbench.executors.slurm import scheduler
 from mwpbench.executors.slurm.arrays import Array, ArrayPlanner, after_any
+from mwpbench.executors.slurm.holds import release_held
 from mwpbench.executors.slurm.profile import Profile
 from mwpbench.executors.slurm.sbatch import sbatch
 from mwpbench.executors.slurm.submissions import (
@@ -106,6 +107,7 @@ class _Round:
         self._request, self._by_user = request, by_user
         self._out, self._profile = request.out, request.profile
         self._jobs = Jobs(self._out, {task.id for task in request.tasks})
+        release_held(self._jobs)
         for old in self._jobs.live_for({task.id for task in request.tasks}):
             if old.live and old.state.stuck and old.submission.request != request.id:
                 old.submission.cancel()  # this request's options may do better

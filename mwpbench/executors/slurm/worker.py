@@ -6,14 +6,17 @@ import signal
 import sys
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 
+from mwpbench.errors import MwpbenchError
 from mwpbench.executors.process import run_logged
+from mwpbench.executors.slurm.holds import release_held
 from mwpbench.executors.slurm.profile import Profile
 from mwpbench.executors.slurm.scheduler import SchedulerError, requeue_this_job
-from mwpbench.executors.slurm.submissions import START, STOP, TOO_EARLY, Job
+from mwpbench.executors.slurm.submissions import START, STOP, TOO_EARLY, Job, Jobs
 from mwpbench.tasks.task import Task
 
 _POLL_SECONDS = 0.2
@@ -38,6 +41,15 @@ class Assignment:
 
 
 def work(assignment: Assignment) -> None:
+    """Do a job: run its tasks, and then release any of the sweep's jobs that a fault has held."""
+    try:
+        _run_tasks(assignment)
+    finally:
+        with suppress(MwpbenchError, OSError):
+            release_held(Jobs(assignment.out, ()))
+
+
+def _run_tasks(assignment: Assignment) -> None:
     """Run a job's tasks. On USR2, the time limit's warning, save and requeue; on TERM, save."""
     heard: set[int] = set()
     for number in signal.SIGUSR2, signal.SIGTERM:  # in place of Submitit's, which act at once
