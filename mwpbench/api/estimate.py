@@ -10,6 +10,7 @@ from tabulate import tabulate
 
 from mwpbench.api.submit import choose, overrun_warning, preview
 from mwpbench.api.sweep import listed, planned_runs
+from mwpbench.errors import MwpbenchError
 from mwpbench.executors.machine import usable_gpus
 from mwpbench.executors.slurm.site import LOCAL
 from mwpbench.tasks.cost import Estimator, requests
@@ -17,6 +18,7 @@ from mwpbench.tasks.evaluations import Names
 from mwpbench.tasks.task import Task, task_graph
 
 _COLUMNS = ("Runs left", "Core-hours", "GPU-hours", "Disk (GB)")
+_SECONDS_A_DAY = 24 * 3600
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +31,7 @@ class SweepEstimate:
     core_hours: float
     gpu_hours: float
     disk_gb: float
+    days: float | None  # on the number of GPUs that was asked about
     text: str = field(repr=False)  # those three by dataset and method, with notes and warnings
     slurm: str | None = field(repr=False)  # on a cluster: the job arrays, and a batch script
 
@@ -44,11 +47,15 @@ def estimate_sweep(
     jobs: int | None = None,
     on: Names = None,
     probes: Names = None,
+    gpus: int | None = None,
 ) -> SweepEstimate:
     """Estimate the time and disk that a sweep still needs, without starting or writing anything.
 
-    The arguments are those of `submit_sweep`; `cluster` may also be `local`.
+    The arguments are those of `submit_sweep`; `cluster` may also be `local`. With `gpus`, the
+    estimate is for that many GPUs, whatever this machine has, and has the `days` that they take.
     """
+    if gpus is not None and gpus < 1:
+        raise MwpbenchError(f"gpus should be at least 1, not {gpus}")
     out, skipped = Path(out), list[str]()
     runs = planned_runs(grid, overrides, on, probes, skipped.append)
     recorded = _finished_ids(Path(records)) if records else set()
@@ -56,10 +63,17 @@ def estimate_sweep(
     chosen = (
         None if cluster == LOCAL else choose(cluster, options or {}, runs, jobs, must_ask=False)
     )
-    estimator = Estimator(runs, out, gpus=bool(chosen[0].gpu if chosen else usable_gpus()))
+    has_gpus = bool(gpus or (chosen[0].gpu if chosen else usable_gpus()))
+    estimator = Estimator(runs, out, gpus=has_gpus)
     totals, notes = _totals(tasks, estimator), skipped + _notes(tasks, estimator)
     if chosen and (warning := overrun_warning(tasks, estimator, chosen[0])):
         notes.append(warning)
+    days = None if gpus is None else _days(tasks, estimator, gpus)
+    if days is not None:
+        notes.append(
+            f"With GPUs to itself ({gpus:,}), and a core for each task that needs no GPU, it takes "
+            f"at least {days:,.1f} days."
+        )
     left = {task.id for task in tasks}
     rows = listed(run.info() for run in runs)
     for row, run in zip(rows, runs, strict=True):
@@ -76,9 +90,23 @@ def estimate_sweep(
         core_hours=core_hours,
         gpu_hours=gpu_hours,
         disk_gb=disk_gb,
+        days=days,
         text="\n".join([text, *notes]),
         slurm=chosen and preview(tasks, *chosen, out),
     )
+
+
+def _days(tasks: list[Task], estimator: Estimator, gpus: int) -> float:
+    """The GPUs' share of the work, or the longest chain of tasks that wait for each other."""
+    on_gpus = 0.0
+    ends: dict[str, float] = {}  # each task comes after those that it needs
+    for task in tasks:
+        estimate = estimator.of(task)
+        start = max((ends.get(need.id, 0.0) for need in task.needs), default=0.0)
+        ends[task.id] = start + (estimate.seconds if estimate else 0.0)
+        if estimate and estimate.on_gpu:
+            on_gpus += estimate.seconds
+    return max([on_gpus / gpus, *ends.values()]) / _SECONDS_A_DAY
 
 
 def _finished_ids(records: Path) -> set[str]:

@@ -107,6 +107,7 @@ def _add_run_commands(commands: _Commands) -> None:
         "--jobs", "at most N runs at once (default: by cores and GPUs)", type=int, metavar="N"
     )
     sweep.switch("--dry-run", "list the runs, estimate their time and disk, and start nothing")
+    sweep.flag("--gpus", "with --dry-run: say how many days N GPUs take", type=int, metavar="N")
     sweep.switch("--force", "do the runs afresh, even those that are done")
     _add_evaluations(sweep, "also test each run on")
     _add_reading(sweep)

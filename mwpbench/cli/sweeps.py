@@ -35,11 +35,13 @@ def sweep(arguments: Namespace) -> int:
     if arguments.dry_run:
         if arguments.force:
             arguments.parser.error("--dry-run starts nothing, so it takes no --force")
-        site: dict[str, Any] = {"cluster": cluster, "options": options}
+        site: dict[str, Any] = {"cluster": cluster, "options": options, "gpus": arguments.gpus}
         _show_estimate(
             arguments, mwpbench.estimate_sweep(arguments.grid, overrides, **site, **where)
         )
         return 0
+    if arguments.gpus is not None:
+        arguments.parser.error("--gpus is for --dry-run; --jobs limits the runs at once")
     if cluster == LOCAL:
         result = mwpbench.run_sweep(arguments.grid, overrides, force=arguments.force, **where)
         return _show_ending(arguments, result.status, result.report, {"ran": result.ran})

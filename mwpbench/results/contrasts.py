@@ -8,7 +8,14 @@ from typing import TypeAlias
 
 from mwpbench.results.baselines import nearest_fair
 from mwpbench.results.boards import Board, CellRuns, shared_label, table_order
-from mwpbench.results.effects import Axis, Effect, MeanEffect, Pair, separate_test_sets, shared_settings
+from mwpbench.results.effects import (
+    Axis,
+    Effect,
+    MeanEffect,
+    Pair,
+    separate_test_sets,
+    shared_settings,
+)
 from mwpbench.settings import as_overrides
 
 # Whether the second cell is of the solver that the first is to be set against.

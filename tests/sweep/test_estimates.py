@@ -151,3 +151,16 @@ def test_doctor_trains_in_a_job_and_says_what_is_wrong(monkeypatch):
     assert sound.startswith("2 solvers train and resume on cpu")
     assert "Its loss is 184, and 190 on the CPU" in forgetful
     assert "C compiler" in uncompiled and "TORCH_DISABLE_NATIVE_JIT" in uncompiled
+
+
+def test_more_gpus_take_fewer_days_until_one_run_sets_the_pace(tmp_path):
+    runs = {"dataset": "math23k", "preset": "paper", "seed": [0, 1, 2, 3]}
+    one, two, many = (estimate_sweep(None, runs, out=tmp_path, gpus=n) for n in (1, 2, 100))
+    assert one.days == pytest.approx(one.gpu_hours / 24) and one.gpu_hours > 0
+    assert (two.days, many.days) == pytest.approx((one.days / 2, one.days / 4))
+
+
+def test_the_core_grid_has_the_full_ones_cells_for_under_a_tenth_of_its_cost(tmp_path):
+    core, full = (estimate_sweep(grid, out=tmp_path, gpus=1) for grid in ("core", "full"))
+    cells = [{(r["dataset"], r["backbone"], r["method"]) for r in e.runs} for e in (core, full)]
+    assert cells[0] == cells[1] and core.gpu_hours < full.gpu_hours / 10
