@@ -56,7 +56,7 @@ def stars(row: Standing) -> str:
 
 
 def against(row: Standing) -> str:
-    """Words such as `above LBF`: a row's baseline, by what sets it apart from the row's cell."""
+    """`above` or `below`, and what sets a row's baseline apart from its cell."""
     assert row.baseline, "only a row with a baseline is tested"
     own, other = row.cell.info.titles, row.baseline.info.titles
     name = row.baseline.title

@@ -112,7 +112,7 @@ class Effect:
 
     @property
     def breadth(self) -> str:
-        """Words such as `7 backbones, 3 seeds` or `GTS, 1 seed`."""
+        """Words such as `7 backbones, 3 seeds` or `Mine, 1 seed`."""
         return breadth(self.pairs, self.over, self.seed_counts)
 
 

@@ -81,7 +81,7 @@ def cells_in_scope(sweep: Path, scope: Scope) -> list[tuple[Board, CellRuns]]:
 
 
 def axis_of_all(name: str) -> Axis | None:
-    """The axis on which a name such as `results:all+leap` says `all`; None for any other name."""
+    """The axis on which a name such as `results:all+mine` says `all`; None for any other name."""
     if os.access(name, os.F_OK) or "all" not in name.lower():
         return None
     solver, _ = _key(sweep_and_cell(name)[1] or "")

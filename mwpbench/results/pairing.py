@@ -1,4 +1,4 @@
-"""Pairing the cells that two names such as `results:all+leap` stand for."""
+"""Pairing the cells that two names such as `results:all+mine` stand for."""
 
 from collections import defaultdict
 from functools import cache, partial
