@@ -144,10 +144,11 @@ def test_a_method_seldom_has_an_effect_against_its_own_other_seeds(boards):
 
 
 def test_the_readmes_effects_are_the_leaderboards():
-    front = (LEADERBOARDS / "README.md").read_text("utf-8")
+    page = (LEADERBOARDS / "effects.md").read_text("utf-8").replace("*", "")
+    shown = re.sub(r"([-+][\d.]+) \| +(\S+ to \S+)", r"\1 (\2)", page)
     readme = " ".join((LEADERBOARDS.parent / "README.md").read_text("utf-8").split())
     effects = re.findall(r"[-+][\d.]+ \([-+][\d.]+ to [-+][\d.]+\)", readme.replace("−", "-"))
-    assert effects and all(effect in front for effect in effects)
+    assert effects and all(effect in shown for effect in effects)
 
 
 def test_every_table_is_in_order_and_its_differences_are_those_of_its_scores():
