@@ -14,7 +14,7 @@ from mwpbaselines.search.space import SearchSpace
 from mwpbaselines.search.wsfl.policy import new_policy
 from mwpbaselines.search.wsfl.store import TemplateStore
 from mwpbaselines.search.wsfl.wave import search_wave, starting_formulas
-from mwpbaselines.settings.neural import section
+from mwpbaselines.settings.answers import WsflSettings
 from mwpbench import Example
 from mwpbench.config.cell import Cell
 
@@ -91,18 +91,18 @@ def test_fixing(race, rng, dataset, times):
 def test_scoring_in_wsfl(race, rng):
     """A whole wave, with the encoder's work and the graphs', beside scoring whole formulas."""
     context, examples, space = searched("math23k")
-    settings = section(Cell.named("math23k", "wsfl-paper", "gts", "wsfl").defaults, "method")
+    settings = WsflSettings.of(Cell.named("math23k", "wsfl-paper", "gts", "wsfl").defaults)
     store = TemplateStore(examples, space)
     predictor, table = new_policy([e.question for e in examples], space.symbols, context)
     policy, chosen = (
         predictor.model.eval(),
-        rng.choice(len(store.members), settings["searches"], replace=False),
+        rng.choice(len(store.members), settings.searches, replace=False),
     )
     templates, batch = store.templates(chosen), table.batch(store.firsts[chosen], policy.device)
     rules = GraphRules(space.symbols.first_leaf, 1e-3, 40, True, 1.0, True, eager=False)
 
     def wave():
-        memory, limits = policy(batch), (rules, settings["nodes"], 10**12)
+        memory, limits = policy(batch), (rules, settings.nodes, 10**12)
         starts = starting_formulas(policy, memory, templates, None)
         return [*search_wave(policy.heads[0], memory, templates, starts, *limits)][-1]
 
