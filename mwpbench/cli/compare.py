@@ -34,7 +34,7 @@ def compare(arguments: Namespace) -> int:
 
 
 def _figures(found: dict[str, Any], detect: float | None) -> dict[str, Any]:
-    from mwpbench.report.blocks import points, shown_difference, span
+    from mwpbench.report.blocks import estimate, points, shown_difference, span
     from mwpbench.stats.choice import NO_TEST
 
     figures = {name: found[name] for name in ("metric", "problems", "groups")}
@@ -50,7 +50,7 @@ def _figures(found: dict[str, Any], detect: float | None) -> dict[str, Any]:
         if found["detectable"]:
             figures["detectable"] = f"{100 * found['detectable']:.1f} points, 80% of the time"
     if published := found.get("published"):
-        ours = _with_interval(published["our_delta"], published["our_ci"])
+        ours = estimate(published["our_delta"], published["our_ci"])
         names = ", ".join(published.get("backbones") or published["methods"])
         figures["published"] = f"{points(published['delta'])}; ours with {names} is {ours}"
     if detect is not None:
@@ -60,14 +60,9 @@ def _figures(found: dict[str, Any], detect: float | None) -> dict[str, Any]:
 
 
 def _on_one_dataset(found: dict[str, Any]) -> str:
+    from mwpbench.report.blocks import estimate
     from mwpbench.stats.choice import NO_TEST
 
-    effect = _with_interval(found["delta"], None if found["test"] == NO_TEST else found["ci"])
+    effect = estimate(found["delta"], None if found["test"] == NO_TEST else found["ci"])
     names = ", ".join(found.get("backbones") or found["methods"])
     return f"{effect}, with {names}" + ("" if found["in_mean"] else "; not in the mean")
-
-
-def _with_interval(delta: float, interval: tuple[float, float] | None) -> str:
-    from mwpbench.report.blocks import points, span
-
-    return f"{points(delta)} ({span(interval)})" if interval else points(delta)

@@ -82,6 +82,11 @@ def span(interval: tuple[float, float] | None) -> str:
     return " to ".join(f"{100 * end:+.1f}" for end in interval) if interval else NOTHING
 
 
+def estimate(difference: float, interval: tuple[float, float] | None) -> str:
+    """A difference in points, followed by its interval if it has one."""
+    return f"{points(difference)} ({span(interval)})" if interval else points(difference)
+
+
 def listed(words: Iterable[str]) -> str:
     """Words as a list in a sentence: `a, b and c`."""
     *others, last = words

@@ -10,17 +10,18 @@ from mwpbench.report.blocks import (
     Picture,
     Table,
     Text,
+    estimate,
     headed,
     listed,
     points,
     span,
 )
 from mwpbench.report.columns import p_value
+from mwpbench.report.plotting import shared_legend
 from mwpbench.results.contrasts import Contrast, Contrasts
 from mwpbench.results.effects import SHARED_SEARCH, Effect, MeanEffect
 
 if TYPE_CHECKING:
-    from matplotlib.artist import Artist
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
@@ -110,7 +111,7 @@ def _subject(row: Effect | MeanEffect) -> str:
 
 def with_interval(row: Effect | MeanEffect) -> str:
     """An effect as `+0.3 (-0.6 to +1.2)`."""
-    return points(row.delta) + (f" ({span(row.comparison.ci)})" if row.comparison else "")
+    return estimate(row.delta, row.comparison.ci if row.comparison else None)
 
 
 def forest_plot(name: str, title: str, contrasts: list[Contrast]) -> list[Picture]:
@@ -131,13 +132,8 @@ def _draw(contrasts: list[Contrast], title: str, figure: "Figure") -> None:
         _panel(axes, rows, names_conditions=len(conditions) > 1)
         axes.set_title(contrast.title, loc="left", fontsize="medium", pad=2)
     charts[-1].set_xlabel("Difference in accuracy (points). Each panel has its own scale.")
-    handles = {label: handle for axes in charts for handle, label in _legend_entries(axes)}
-    figure.legend(handles.values(), handles, loc="outside lower center", ncols=len(handles))
+    shared_legend(figure)
     figure.suptitle(f"{title}, {conditions.pop()}" if len(conditions) == 1 else title)
-
-
-def _legend_entries(axes: "Axes") -> list[tuple["Artist", str]]:
-    return list(zip(*axes.get_legend_handles_labels(), strict=True))
 
 
 def _panel(axes: "Axes", rows: list[Effect | MeanEffect], *, names_conditions: bool) -> None:
