@@ -315,6 +315,10 @@ class Board:
         """How many problems its fullest cell is scored on."""
         return len(self.listed(self.most_folds))
 
+    def folds_within(self, fold: int | None) -> list[int]:
+        """The folds that a comparison covers: the one that is named, or else all."""
+        return list(range(self.info.folds)) if fold is None else [fold]
+
     def listed(self, folds: Iterable[int]) -> list[tuple[str, str | None]]:
         """The id and group of each problem in these folds."""
         return [problem for fold in folds for problem in self.problems[fold].problems]

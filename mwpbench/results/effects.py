@@ -42,7 +42,7 @@ class Effect:
 
     @property
     def folds(self) -> list[int]:
-        return list(range(self.board.info.folds)) if self.fold is None else [self.fold]
+        return self.board.folds_within(self.fold)
 
     @cached_property
     def systems(self) -> PairedSystems:

@@ -61,7 +61,7 @@ def _families(
         )
     families: dict[Board, _Family] = defaultdict(dict)
     for board, cell in sorted(named, key=lambda entry: table_order(entry[1])):
-        if not board.info.evaluation and cell.seeds_with(_folds(board, scope)):
+        if not board.info.evaluation and cell.seeds_with(board.folds_within(scope.fold)):
             families[board][getattr(cell.info, over)] = cell
     if not families:
         lack = "all its folds: pass --fold" if scope.fold is None else f"the fold {scope.fold}"
@@ -74,13 +74,9 @@ def _with_all(cell: CellRuns, over: Axis) -> str:
     return f"{solver} {cell.variant}".strip()
 
 
-def _folds(board: Board, scope: Scope) -> list[int]:
-    return list(range(board.info.folds)) if scope.fold is None else [scope.fold]
-
-
 def _have_the_same_problems(board: Board, other: Board, scope: Scope) -> bool:
     own, theirs = ((b.info.contents or b.info.dataset, b.info.split) for b in (board, other))
-    folds = _folds(board, scope)
+    folds = board.folds_within(scope.fold)
     return own == theirs and board.listed(folds) == other.listed(folds)
 
 

@@ -154,7 +154,6 @@ def _caveats_of_replies(board: Board, cell: CellRuns) -> Iterator[str]:
     if len(models := {made_with.served_model for made_with in made} - {None}) > 1:
         yield f"its runs were answered by {len(models)} different models"
     readers = (run.reader or 0 for other in board.cells.values() for run in other.results)
-    # A record of the first reader's names none.
-    own = [run.reader or 1 for run in cell.results if run.reader or cell.is_prompted]
+    own = [run.reader_version for run in cell.results if run.reader or cell.is_prompted]
     if own and min(own) < max(readers):
         yield f"read by version {min(own)} of the reader, until `mwpbench rescore`"

@@ -196,6 +196,11 @@ class RunResult(Document, frozen=True, kw_only=True):
     def made_with(self) -> Provenance:
         return msgspec.convert(self.provenance, Provenance)
 
+    @property
+    def reader_version(self) -> int:
+        """The version that read its responses. A record of the first version's names none."""
+        return self.reader or 1
+
 
 class ProblemFacts(Document, frozen=True, kw_only=True):
     """`problems.json`: what reports slice the scored problems by.

@@ -21,7 +21,6 @@ from mwpbench.tasks.evaluate import tested_problems
 from mwpbench.tasks.predicting import judged, unreadable
 from mwpbench.tasks.trained import load_solver, open_corpus
 
-_FIRST_READER = 1  # that of a record which names none
 _AGAIN = "Repeat its sweep with --force, which uses the stored replies."
 # Such a cell of a file was read with its whole column, and not by the reader of responses.
 _BARE_NUMBER = re.compile(r"[-+0-9.,'’\s]+%?")
@@ -29,7 +28,7 @@ _BARE_NUMBER = re.compile(r"[-+0-9.,'’\s]+%?")
 
 def is_outdated(folder: RunFolder) -> bool:
     """Whether a finished run has responses that an earlier reader has read."""
-    if (folder.read_result().reader or _FIRST_READER) >= READER_VERSION:
+    if folder.read_result().reader_version >= READER_VERSION:
         return False
     return any(outcome.response is not None for outcome in folder.read_predictions())
 
@@ -44,7 +43,7 @@ def rescore_run(folder: RunFolder, corpus: Corpus | None) -> RunResult:
     """
     with holding(folder.lock):
         before = folder.read_result()
-        kept = RunFolder(folder.path / f"reader-{before.reader or _FIRST_READER}")
+        kept = RunFolder(folder.path / f"reader-{before.reader_version}")
         # If a first attempt was interrupted, only the kept predictions are still the old ones.
         old = (kept if kept.done else folder).read_predictions()
         _check_can_rescore(before.run, corpus)
