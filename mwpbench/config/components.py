@@ -1,13 +1,13 @@
 """Presets, backbones and methods, as their Hydra configs describe them."""
 
-import json
 import re
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields
-from functools import cache
+from dataclasses import asdict, dataclass, field
+from functools import cache, partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
+from mwpbench.config.composing import composed, plain, read_config
 from mwpbench.config.discovery import (
     HARNESS_FOLDER,
     canonical_name,
@@ -15,12 +15,9 @@ from mwpbench.config.discovery import (
     config_folders,
     plugin_folders,
 )
-from mwpbench.config.yaml_file import read_yaml
 from mwpbench.errors import MwpbenchError, unknown
 from mwpbench.run_settings import CELL_AXES, REQUEST
 from mwpbench.solver import SUPERVISIONS
-
-T = TypeVar("T")
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,39}")
 _NOTE_PLACES = ("table", "search")
@@ -168,7 +165,7 @@ def _common_components(folders: tuple[Path, ...]) -> tuple[Component, ...]:
     for number, path in enumerate(filter(Path.exists, paths)):
         group = path.stem if number < 2 else f"{path.stem}-{number}"
         names = {"name": path.stem, "title": path.stem, "group": group}
-        components.append(_typed(Component, _plain(path) | names, path))
+        components.append(read_config(Component, path, partial(_laid_over, {}, path, names)))
     return tuple(components)
 
 
@@ -188,16 +185,13 @@ def default_components() -> DefaultComponents:
 def _default_components(folders: tuple[Path, ...]) -> DefaultComponents:
     named = DefaultComponents()
     for path in filter(Path.exists, (folder / "default_components.yaml" for folder in folders)):
-        named = _typed(DefaultComponents, asdict(named) | _plain(path), path)
+        named = read_config(DefaultComponents, path, partial(_laid_over, asdict(named), path, {}))
     return named
 
 
-def _plain(path: Path) -> dict[str, Any]:
-    """Read a config that has no `defaults` to compose."""
-    content = read_yaml(path, "config")
-    if not isinstance(content, dict):
-        raise MwpbenchError(f"{path}: it should map keys to values")
-    return content
+def _laid_over(under: dict[str, Any], path: Path, over: dict[str, Any]) -> dict[str, Any]:
+    """A plain config's content, between the keys that it may replace and those that replace it."""
+    return under | plain(path) | over
 
 
 def flatten(nested: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -214,62 +208,17 @@ def flatten(nested: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 @cache
 def _load(path: Path, group: str, folders: tuple[Path, ...], edits: tuple[int, ...]) -> Component:
     """Load a config. The times of `edits` serve only to keep the cache fresh."""
-    content = {
-        "title": path.stem,
-        **_compose(path, group, folders),
-        "name": path.stem,
-        "group": group,
-    }
-    component = _typed(Component, content, path)
+
+    def content() -> dict[str, Any]:
+        names = {"name": path.stem, "group": group}
+        return {"title": path.stem} | composed(path, group, folders) | names
+
+    component = read_config(Component, path, content)
     try:
         _check(component, group)
     except MwpbenchError as error:
         raise MwpbenchError(f"{path}: {error}") from None
     return component
-
-
-def _compose(path: Path, group: str, folders: tuple[Path, ...]) -> dict[str, Any]:
-    """Compose one file with its `defaults`. Cells merge the results, as composing is slow."""
-    import yaml
-    from hydra import compose, initialize_config_dir
-    from hydra.core.global_hydra import GlobalHydra
-    from hydra.errors import HydraException
-    from hydra.initialize import get_gh_backup, restore_gh_from_backup
-    from omegaconf import OmegaConf
-    from omegaconf.errors import OmegaConfBaseException
-
-    search_path = json.dumps([f"file://{folder}" for folder in folders[1:]], ensure_ascii=False)
-    callers_hydra = get_gh_backup()  # the calling program may be a Hydra application itself
-    GlobalHydra.instance().clear()
-    try:
-        with initialize_config_dir(str(folders[0]), version_base="1.3"):
-            config = compose("base", [f"hydra.searchpath={search_path}", f"+{group}='{path.stem}'"])
-        content: Any = OmegaConf.to_container(config, resolve=True)
-    except (HydraException, OmegaConfBaseException, ValueError, yaml.YAMLError) as error:
-        raise MwpbenchError(f"{path}: {error}") from None
-    finally:
-        restore_gh_from_backup(callers_hydra)
-    return content.get(group, {})
-
-
-def _typed(schema: type[T], content: Any, path: Path) -> T:
-    """Have OmegaConf check a config's keys and types against a dataclass, and fill it."""
-    from omegaconf import OmegaConf
-    from omegaconf.errors import ConfigKeyError, OmegaConfBaseException
-
-    config, key = OmegaConf.structured(schema), ""
-    OmegaConf.set_readonly(config, False)
-    try:
-        for key, value in content.items():  # one at a time, as some errors do not name their key
-            config.merge_with({key: value})
-        filled: Any = OmegaConf.to_object(config)
-    except ConfigKeyError as error:
-        keys = [entry.name for entry in fields(error.object_type)]  # type: ignore[arg-type]
-        raise MwpbenchError(f"{path}: {unknown('key', str(error.key), keys)}") from None
-    except (OmegaConfBaseException, TypeError) as error:
-        where, cause = getattr(error, "full_key", "") or key, str(error).splitlines()[0]
-        raise MwpbenchError(f"{path}: '{where}': {cause}") from None
-    return filled
 
 
 def _check(component: Component, group: str) -> None:

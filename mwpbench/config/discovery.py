@@ -17,7 +17,11 @@ _added_to_path: list[str] = []
 
 
 def config_folders() -> tuple[Path, ...]:
-    return (HARNESS_FOLDER, *installed_folders("mwpbench.configs"), *plugin_folders())
+    return (*installed_config_folders(), *plugin_folders())
+
+
+def installed_config_folders() -> tuple[Path, ...]:
+    return (HARNESS_FOLDER, *installed_folders("mwpbench.configs"))
 
 
 def config_files(group: str) -> dict[str, Path]:
