@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from mwpbench.report.blocks import NOTHING, Text, percent, shown_difference, span
 from mwpbench.report.cost import ProcessorColumn
 from mwpbench.report.marks import cell_page, compares_one_seed, of_folds, stars
+from mwpbench.report.novelty import NOVEL, Novelty
 from mwpbench.report.published import PublishedColumn, departures_text
 from mwpbench.results.boards import Board, CellRuns
 from mwpbench.results.published import Published, published
@@ -36,6 +37,10 @@ class Row:
     @property
     def cell(self) -> CellRuns:
         return self.standing.cell
+
+    @property
+    def novelty(self) -> Novelty:
+        return Novelty(self.board, self.metric)
 
     @cached_property
     def published(self) -> Published | None:
@@ -288,6 +293,12 @@ COLUMNS = [
         fields={"departures": Field("object", lambda row: departures_text(row.cell))}
     ),
     Column(fields={"processor": Field("object", _processor)}),  # that `seconds_per_run` is for
+    Column(
+        heading=NOVEL,
+        place=45,
+        text=lambda row: row.novelty.entry(row.cell),
+        fields={"novel": Field("float64", lambda row: row.novelty.score(row.cell))},
+    ),
 ]
 
 

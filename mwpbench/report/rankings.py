@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from mwpbench.report.blocks import NOTHING, Block, Heading, Table, Text, percent
 from mwpbench.report.cost import ProcessorColumn
 from mwpbench.report.marks import ONE_SEED_FOOTNOTE, cell_page, has_one_seed
+from mwpbench.report.novelty import NOVEL, Novelty
 from mwpbench.report.published import PublishedColumn
 from mwpbench.report.tables import (
     NEAREST_NEIGHBOUR,
@@ -39,6 +40,10 @@ class _Entry:
     def cell(self) -> CellRuns:
         return self.standing.cell
 
+    @property
+    def novelty(self) -> Novelty:
+        return Novelty(self.board, self.board.info.metric)
+
 
 def rankings(boards: list[Board]) -> list[Block]:
     """A heading and a table for each test set that has a cell with all its folds."""
@@ -63,7 +68,7 @@ def _ranking(boards: list[Board], processors: ProcessorColumn) -> list[Block]:
     published = PublishedColumn(info.metric)
     rows = [
         _names(entry, entries)
-        | _scores(entry.standing)
+        | _scores(entry)
         | _conditions(entry)
         | _test(entry, entries, len(candidates))
         | {"Published": published.entry(entry.cell), "Minutes": processors.minutes(entry.cell)}
@@ -74,6 +79,7 @@ def _ranking(boards: list[Board], processors: ProcessorColumn) -> list[Block]:
     known = [floor for floor in floors if floor is not None]
     if len(known) == 1:  # else they were trained on different files
         floor_row = {"Solver": NEAREST_NEIGHBOUR, "Score": percent(known[0])}
+        floor_row[NOVEL] = entries[0].novelty.nearest_neighbour_entry
         rows.append(dict.fromkeys(rows[0], NOTHING) | floor_row)
         if known[0] > entries[0].standing.value:
             notes.insert(0, "No solver here beats recalling the most similar training problem.")
@@ -149,11 +155,13 @@ def _changes(entry: _Entry) -> str:
     return "; ".join(filter(None, words))
 
 
-def _scores(standing: Standing) -> dict[str, str]:
+def _scores(entry: _Entry) -> dict[str, str]:
+    standing = entry.standing
     interval = " to ".join(map(percent, standing.ci))
     return {
         "Score": percent(standing.value),
         "95% CI": f"{interval} †" if has_one_seed(standing) else interval,
+        NOVEL: entry.novelty.entry(entry.cell),
         "Seeds": str(len(standing.cell.seeds)),
     }
 
@@ -174,7 +182,7 @@ def _test(entry: _Entry, entries: list[_Entry], candidates: int) -> dict[str, st
 
 
 def _notes(entries: list[_Entry]) -> list[str]:
-    notes = []
+    notes = list(dict.fromkeys(note for entry in entries for note in entry.novelty.notes))
     if any(has_one_seed(entry.standing) for entry in entries):
         notes.append(f"† {ONE_SEED_FOOTNOTE}")
     for entry in entries:

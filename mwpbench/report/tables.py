@@ -16,6 +16,7 @@ from mwpbench.report.marks import (
     marked_score,
     of_folds,
 )
+from mwpbench.report.novelty import NOVEL, Novelty
 from mwpbench.report.published import PublishedColumn
 from mwpbench.report.series import in_order
 from mwpbench.results.boards import Board, CellRuns
@@ -88,10 +89,12 @@ def ranked_table(board: Board, metric: str, table: list[Standing], *, timed: boo
     if any(row.comparison and row.comparison.test == PAIRED_T for row in table):
         renamed = {P_HOLM: "p (uncorrected)"}
         rows = [{renamed.get(name, name): text for name, text in row.items()} for row in rows]
-    notes = _notes(table)
+    novelty = Novelty(board, metric)
+    notes = novelty.notes + _notes(table)
     if (score := nearest_neighbour_score(board, metric)) is not None:
         name = NEAREST_NEIGHBOUR + of_folds(len(board.most_folds), board.info.folds)
-        rows.append(dict.fromkeys(rows[0], NOTHING) | {"Solver": name, "Score": percent(score)})
+        entries = {"Solver": name, "Score": percent(score), NOVEL: novelty.nearest_neighbour_entry}
+        rows.append(dict.fromkeys(rows[0], NOTHING) | entries)
         notes.append(ABOUT_NEAREST_NEIGHBOUR)
     notes += published.notes
     if timed:

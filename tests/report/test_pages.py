@@ -48,6 +48,20 @@ def test_the_matrix_the_slices_and_the_nearest_neighbour_baseline(sweep, tmp_pat
     assert r"\</script\>\<b\>5% \& \$x\_1\$" in page
 
 
+@pytest.mark.parametrize(("seen", "is_shown"), [(60, False), (80, True), (100, False)])
+def test_where_most_problems_are_seen_the_novel_score_is_beside_the_headline(
+    tmp_path, monkeypatch, seen, is_shown
+):
+    monkeypatch.setitem(made_up.FACTS, "seen", [row < seen for row in range(120)])
+    monkeypatch.setitem(made_up.FACTS, "floor_answer_accuracy", [row < 90 for row in range(120)])
+    novel = record(tmp_path, dataset="svamp")[:, seen:].mean()
+    assert write_report(tmp_path).leaderboard["novel"].tolist() == [pytest.approx(novel)]
+    for page, caption in ("svamp.md", "trained on equations"), ("README.md", "tested on SVAMP"):
+        rows = table_under((tmp_path / "report" / page).read_text(), caption).values()
+        expected = [f"{100 * novel:.1f}", "25.0"] if is_shown else [None, None]
+        assert [row.get("Novel") for row in rows] == expected
+
+
 def test_a_setting_that_all_cells_changed_does_not_cost_the_matrix(tmp_path):
     record(tmp_path, backbone=["gts", "seq2seq"], method=["ori", "leap"], **{"train.epochs": 3})
     page = (write_report(tmp_path).folder / "toy.md").read_text()
