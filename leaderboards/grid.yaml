@@ -27,6 +27,14 @@
   backbone: graph2tree
   method: [ori, enum]
   model.pretrained: google-bert/bert-base-chinese@8f23c25b06e129b6c986331a13d8d025a92cf0ea
+- dataset: math23k
+  preset: medium
+  backbone: graph2tree
+  method: enum
+  seed: [0, 1, 2]
+  model.pretrained: google-bert/bert-base-chinese@8f23c25b06e129b6c986331a13d8d025a92cf0ea
+  model.number_features: true
+  train.bf16: true
 - {dataset: mawps-1921, preset: paper}
 - {dataset: math23k, preset: medium, seed: [0, 1, 2]}
 - {dataset: math23k, preset: medium, train.bf16: true}

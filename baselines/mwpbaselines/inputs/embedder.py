@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from torch import Tensor, nn
 
 from mwpbaselines.inputs.batch import Batch
+from mwpbaselines.inputs.numbers import NumberFeatures
 from mwpbaselines.inputs.vocabulary import PAD
 from mwpbaselines.settings.neural import ModelSettings
 from mwpbench import Question, RunContext
@@ -19,10 +20,12 @@ class WordEmbedder(nn.Embedding):
     def __init__(self, words: int, settings: ModelSettings) -> None:
         super().__init__(words, settings.embedding, padding_idx=PAD)
         self.weight.data.mul_(settings.embedding_std)
+        self.numbers = NumberFeatures(settings) if settings.number_features else None
 
     def prepare(self, questions: Sequence[Question], context: RunContext) -> None:
         """Get ready to train on these questions. A table needs nothing."""
 
     def embed(self, batch: Batch) -> Tensor:
         """Return a vector for each token of the batch, [B, n, e]."""
-        return self(batch.tokens)
+        vectors = self(batch.tokens)
+        return self.numbers(vectors, batch) if self.numbers else vectors

@@ -35,7 +35,9 @@ class PretrainedEmbedder(nn.Module):
 
     def __init__(self, words: int, settings: ModelSettings, width: int) -> None:
         super().__init__()
-        self.weight = WordEmbedder(words, settings).weight
+        table = WordEmbedder(words, settings)
+        self.weight = table.weight
+        self.numbers = table.numbers
         self.dropout = Dropout(_DROPOUT)
         self.project = nn.Linear(width, settings.embedding)
 
@@ -53,6 +55,8 @@ class PretrainedEmbedder(nn.Module):
         numbers = batch.number_positions, batch.number_mask.long()
         is_number = torch.zeros_like(batch.tokens).scatter_add(1, *numbers)
         rows = nn.functional.embedding(batch.tokens, self.weight, PAD) * is_number[..., None]
+        if self.numbers:
+            rows = self.numbers(rows, batch)
         real = batch.put(np.flatnonzero(batch.real))
         return rows.flatten(0, 1).index_add(0, real, vectors).view_as(rows)
 

@@ -19,6 +19,11 @@ class ModelSettings(Settings, prefix="model"):
     typed_numbers: bool = setting(
         False, "Read plain numbers, percentages and fractions as different tokens."
     )
+    number_features: bool = setting(
+        False,
+        "Also read each number's size, rank and wholeness, and whether it divides another.",
+        neutral=False,
+    )
     fp16: bool = setting(
         False, "Run the encoder's recurrent layers in half precision, for a GPU.", neutral=False
     )
