@@ -106,6 +106,20 @@ def test_solve(race, both):
     compare(race, both, lambda checkout: checkout(*words), 1 / 2)
 
 
+def test_score(race, both, tmp_path):
+    """4,000 responses in prose, with three steps each."""
+    problems = islice(cycle(mwpbench.load_problems("toy", "all")), 4000)
+    with (tmp_path / "data.jsonl").open("w") as data, (tmp_path / "said.jsonl").open("w") as said:
+        for day, problem in enumerate(problems):
+            text = f"On day {day}: {problem.question.text}"
+            steps = (f"Step {step}: we have {day} + {step} = {day + step}." for step in (1, 2, 3))
+            response = " ".join([text, *steps, f"So there are {problem.answer:g} of them."])
+            print(json.dumps({"id": day, "text": text, "answer": problem.answer}), file=data)
+            print(json.dumps({"id": day, "response": response}), file=said)
+    words = "score", tmp_path / "said.jsonl", "--dataset", tmp_path / "data.jsonl"
+    compare(race, both, lambda checkout: checkout(*words), 1 / 2)
+
+
 def test_a_users_dataset_the_second_time(race, both, tmp_path):
     problems = islice(cycle(mwpbench.load_problems("toy", "all")), 20_000)
     with (tmp_path / "own.jsonl").open("w") as lines:

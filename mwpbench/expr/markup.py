@@ -32,11 +32,15 @@ _REWRITES = [
     (r"\\[dt]?frac\s*(?:\{\s*([^{}]+?)\s*\}|([0-9]))\s*(?:\{\s*([^{}]+?)\s*\}|([0-9]))", None),
     (r"(?<=[a-zA-Z米])(?:\^[23]|[²³])|(?<=[0-9 ]m)[23]\b|(?<=[0-9 ][a-z]m)[23]\b|\^(?=°)", ""),
 ]
+# Whatever is rewritten has one of these. Most texts have none, and are spared all the patterns.
+_COULD_BE_MARKUP = re.compile(r"[\\^~{⁰¹²³⁴⁵⁶⁷⁸⁹⁻]|<<|- |\*\*|sqrt|m[23]")
 
 
 def plain_notation(text: str) -> str:
     r"""Spell `\frac{3}{4}` as `(3/4)`, `2³` as `2^3`, and so on. Units lose their powers."""
     text = re.sub(r"\\([a-z]+)", lambda found: _SYMBOLS.get(found[1], found[0]), normalise(text))
+    if not _COULD_BE_MARKUP.search(text):
+        return text
     for pattern, replacement in _REWRITES:
         text = re.sub(pattern, _fraction if replacement is None else replacement, text)
     return re.sub("[⁰¹²³⁴⁵⁶⁷⁸⁹⁻]+", lambda found: f"^{found[0].translate(_SUPERSCRIPTS)}", text)

@@ -24,8 +24,11 @@ _TERM = (
 _ENGLISH_SCALE = "|".join(word for word in words.SCALES if word.isascii() and word != "k")
 _CHINESE = rf"{words.WHOLE_IN_CHINESE}(?:{words.DECIMALS_IN_CHINESE})?"
 
+# No number starts at a space or within a word. Saying so first spares most places all the rest.
+_COULD_START = r"(?![ ]|(?<=[a-z])[a-z])"
+
 _QUANTITY = re.compile(
-    rf"""
+    rf"""{_COULD_START}
     # A dash is a sign only where it cannot be a hyphen, a range, a bullet or a subtraction.
     (?P<sign>(?<![0-9a-z)%.月日年-])(?<![0-9)%]\ )[$€£¥]?-|(?<![0-9]\ )\b(?:minus|negative)\ |负)?
     [$€£¥₹]?(?P<percent_first>百分之)?
@@ -187,6 +190,8 @@ def _chinese(spelling: str) -> float:
 
 def _term(spelling: str) -> float:
     """The value of a decimal, perhaps with a power, a power of ten, a square root or π."""
+    if spelling.isdecimal():
+        return float(spelling)
     spelling = re.sub(r"[ ,()]", "", spelling)
     if scientific := re.fullmatch(r"(.+)[×xX*]10\^(-?[0-9]+)", spelling):
         return float("e".join(scientific.groups()))

@@ -108,16 +108,16 @@ def check_not_gold(
     answerable = sum(problem.answer is not None for problem in problems)
     columns = dict.fromkeys(name for row in rows for name in row.fields)
     for suspect in scored:
-        verdicts = _verdicts(rows, problems, suspect, dataset)
-        least = _AGREEMENT_OF_A_COPY if suspect in gold_names else _AGREEMENT_UNDER_ANOTHER_NAME
-        if sum(verdicts) < least * max(1, answerable):
+        names = [name for name in columns if name not in (suspect, *_NEVER_PREDICTIONS, *others)]
+        names = [name for name in names if _could_be_predictions(name, rows, problems)]
+        if not names:
             continue
-        candidates = {
-            name: _verdicts(rows, problems, name, dataset)
-            for name in columns
-            if name not in (suspect, *_NEVER_PREDICTIONS, *others)
-            and _could_be_predictions(name, rows, problems)
-        }
+        least = _AGREEMENT_OF_A_COPY if suspect in gold_names else _AGREEMENT_UNDER_ANOTHER_NAME
+        needed = least * max(1, answerable)
+        verdicts = _verdicts(rows, problems, suspect, dataset, needed)
+        if sum(verdicts) < needed:
+            continue
+        candidates = {name: _verdicts(rows, problems, name, dataset) for name in names}
         # A column that is as right as can be would give no other score.
         rivals = [n for n, its in candidates.items() if its != verdicts and sum(its) < answerable]
         if rivals:
@@ -156,21 +156,32 @@ def _correct_option(problem: Problem) -> str:
 
 
 def _verdicts(
-    rows: Sequence[Row], problems: Sequence[Problem], name: str, dataset: Dataset
+    rows: Sequence[Row],
+    problems: Sequence[Problem],
+    name: str,
+    dataset: Dataset,
+    needed: float = 0,
 ) -> list[bool]:
-    """Which problems would be right if this column alone were scored."""
+    """Which problems would be right if this column alone were scored.
+
+    The list ends early once it is clear that fewer than `needed` would be.
+    """
     role = _role(name, rows)
     try:
         alone = [row.with_field(role, row.get(name)) for row in rows]
         predictions = read_predictions(alone, [role], dataset.language)
     except MwpbenchError:  # such as a list of samples
         return []
-    pairs = zip(problems, predictions, strict=True)
-    outcomes = (
-        judge(problem, given, percent=dataset.percent, language=dataset.language)
-        for problem, (given, _) in pairs
-    )
-    return [bool(o.option_correct if role == "option" else o.correct) for o in outcomes]
+    verdicts: list[bool] = []
+    could_be_right = len(problems)
+    for problem, (given, _) in zip(problems, predictions, strict=True):
+        outcome = judge(problem, given, percent=dataset.percent, language=dataset.language)
+        verdicts.append(bool(outcome.option_correct if role == "option" else outcome.correct))
+        if not verdicts[-1]:
+            could_be_right -= 1
+        if could_be_right < needed:
+            break
+    return verdicts
 
 
 def _role(name: str, rows: Sequence[Row]) -> str:

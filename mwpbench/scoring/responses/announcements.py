@@ -32,7 +32,11 @@ _LEAD_INS = [
     (?=[^\n=]*[0-9][^\n=]*
       (?:\n+(?![*\ ]*(?:total|sum|so)\b)[^\n:=0-9]{1,30}:[^\n=]{1,30}){0,9}\s*\Z)""",
 ]
-_ANNOUNCEMENT = re.compile("|".join([*_ENCLOSURES, *_LEAD_INS]), re.IGNORECASE | re.VERBOSE)
+# None starts within a word or at its end. Saying so first spares most places all the rest.
+_COULD_START = r"(?!(?<=[a-z])[a-z ])"
+_ANNOUNCEMENT = re.compile(
+    f"{_COULD_START}(?:{'|'.join([*_ENCLOSURES, *_LEAD_INS])})", re.IGNORECASE | re.VERBOSE
+)
 
 
 @dataclass(frozen=True, slots=True)
