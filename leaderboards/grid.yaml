@@ -43,6 +43,8 @@
 - dataset: [mawps, math23k]
   backbone: [seq2seq, gts, graph2tree, hms, tsn-md, multi-ed]
   method: [ori, leap-ek]
+- {dataset: math23k, backbone: graph2tree, method: enum}
+- {dataset: math23k-cv, preset: medium, backbone: graph2tree, method: enum}
 - {dataset: mathqa, backbone: seq2seq}
 - dataset: mathqa
   backbone: seq2seq
@@ -52,6 +54,7 @@
   method.max_operators: 15
 - {dataset: mawps-1921, method: all, seed: [0, 1, 2]}
 - {dataset: mawps-1921, method: leap, method.alpha: [0, 0.4, 0.6]}
+- {dataset: mawps-1921, method: leap, method.prior_words: base, method.directed: true, seed: [0, 1, 2]}
 - {dataset: mawps-1921, method: leap, method.semantics: false}
 - {dataset: mawps-1921, method: leap, method.reasoning: false, seed: [0, 1, 2]}
 - {dataset: mawps-1921, method: wsfl, method.dbs: false}
@@ -61,11 +64,3 @@
   method: reinforce
   method.pretrain: annotations
   method.pretrain_share: [1, 0.5]
-# The winners of `mwpbench tune` in space.yaml.
-- &tuned {dataset: svamp, tuning_trials: 3, train.learning_rate: 0.00383, method: [reinforce, mapo]}
-- {<<: *tuned, method: lbf, method.fix_rounds: 10}
-- <<: *tuned
-  method: wsfl
-  train.learning_rate: 0.00639
-  model.dropout: 0.2
-  method.policy_dropout: 0.3
