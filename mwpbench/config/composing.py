@@ -5,6 +5,7 @@ kept, and neither is imported until a config changes. A plug-in's folder is alwa
 """
 
 import json
+import os
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
@@ -46,8 +47,11 @@ def read_config(schema: type[T], path: Path, content: Callable[[], dict[str, Any
 
 def _state_of_installed_configs() -> bytes | None:
     """All that the installed configs are read from; None if one may read the environment too."""
-    paths = [path for at in installed_config_folders() for path in sorted(at.rglob("*.yaml"))]
-    texts = b"".join(bytes(path) + path.read_bytes() for path in paths)
+    texts = b""
+    for installed in installed_config_folders():
+        for folder, _, _ in sorted(os.walk(installed, followlinks=True)):
+            for path in sorted(Path(folder).glob("*.yaml")):
+                texts += bytes(path) + path.read_bytes()
     if b"${" in texts:
         return None
     return texts + state_of_code("mwpbench").encode()

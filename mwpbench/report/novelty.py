@@ -20,13 +20,13 @@ class Novelty:
     metric: str
 
     @property
-    def _is_novel(self) -> list[bool]:
+    def is_novel(self) -> list[bool]:
         return [not seen for seen in self.board.fact("seen", self.board.most_folds)]
 
     @property
     def is_shown(self) -> bool:
         """Whether tables have the column: they do if under half of the problems are novel."""
-        is_novel = self._is_novel
+        is_novel = self.is_novel
         return _FEWEST_SHOWN <= sum(is_novel) < len(is_novel) / 2
 
     def score(self, cell: CellRuns) -> float | None:
@@ -49,9 +49,9 @@ class Novelty:
             return []
         return [
             f"Most of these problems are a training problem with other numbers. {NOVEL} is the "
-            f"score on the {sum(self._is_novel):,} that are not."
+            f"score on the {sum(self.is_novel):,} that are not."
         ]
 
     def _mean(self, outcomes: Sequence[float]) -> float | None:
-        is_novel = self._is_novel
+        is_novel = self.is_novel
         return float(np.mean(outcomes, where=is_novel)) if any(is_novel) else None

@@ -40,10 +40,6 @@ class _Entry:
     def cell(self) -> CellRuns:
         return self.standing.cell
 
-    @property
-    def novelty(self) -> Novelty:
-        return Novelty(self.board, self.board.info.metric)
-
 
 def rankings(boards: list[Board]) -> list[Block]:
     """A heading and a table for each test set that has a cell with all its folds."""
@@ -66,20 +62,21 @@ def _ranking(boards: list[Board], processors: ProcessorColumn) -> list[Block]:
         return []
     entries = _best_of_each_method(candidates)
     published = PublishedColumn(info.metric)
+    novelty = _shared_novelty([entry.board for entry in entries])
     rows = [
         _names(entry, entries)
-        | _scores(entry)
+        | _scores(entry, novelty)
         | _conditions(entry)
         | _test(entry, entries, len(candidates))
         | {"Published": published.entry(entry.cell), "Minutes": processors.minutes(entry.cell)}
         for entry in entries
     ]
-    notes = _notes(entries)
+    notes = (novelty.notes if novelty else []) + _notes(entries)
     floors = {nearest_neighbour_score(board, info.metric) for board in boards}
     known = [floor for floor in floors if floor is not None]
     if len(known) == 1:  # else they were trained on different files
         floor_row = {"Solver": NEAREST_NEIGHBOUR, "Score": percent(known[0])}
-        floor_row[NOVEL] = entries[0].novelty.nearest_neighbour_entry
+        floor_row[NOVEL] = novelty.nearest_neighbour_entry if novelty else NOTHING
         rows.append(dict.fromkeys(rows[0], NOTHING) | floor_row)
         if known[0] > entries[0].standing.value:
             notes.insert(0, "No solver here beats recalling the most similar training problem.")
@@ -155,13 +152,19 @@ def _changes(entry: _Entry) -> str:
     return "; ".join(filter(None, words))
 
 
-def _scores(entry: _Entry) -> dict[str, str]:
+def _shared_novelty(boards: list[Board]) -> Novelty | None:
+    """The novel problems, unless the boards' training files differ in which those are."""
+    first, *others = (Novelty(board, board.info.metric) for board in boards)
+    return first if all(other.is_novel == first.is_novel for other in others) else None
+
+
+def _scores(entry: _Entry, novelty: Novelty | None) -> dict[str, str]:
     standing = entry.standing
     interval = " to ".join(map(percent, standing.ci))
     return {
         "Score": percent(standing.value),
         "95% CI": f"{interval} †" if has_one_seed(standing) else interval,
-        NOVEL: entry.novelty.entry(entry.cell),
+        NOVEL: novelty.entry(entry.cell) if novelty else NOTHING,
         "Seeds": str(len(standing.cell.seeds)),
     }
 
@@ -182,7 +185,7 @@ def _test(entry: _Entry, entries: list[_Entry], candidates: int) -> dict[str, st
 
 
 def _notes(entries: list[_Entry]) -> list[str]:
-    notes = list(dict.fromkeys(note for entry in entries for note in entry.novelty.notes))
+    notes = []
     if any(has_one_seed(entry.standing) for entry in entries):
         notes.append(f"† {ONE_SEED_FOOTNOTE}")
     for entry in entries:

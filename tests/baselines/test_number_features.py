@@ -26,6 +26,14 @@ def test_the_features_of_some_numbers():
     assert divisor == [0, 1, 1, 1, 0, 0]
 
 
+@pytest.mark.parametrize(
+    ("small", "large", "divides"),
+    [(3.0, 7e9, 0), (0.0003, 7e5, 0), (0.07, 7e6, 1), (1.1, 1.1e8, 1)],
+)
+def test_divisibility_does_not_depend_on_the_scale(small, large, divides):
+    assert number_features((small, large))[:, 3:].tolist() == [[0, divides], [divides, 0]]
+
+
 def test_1_2_and_100_have_sizes_of_their_own():
     sizes = number_features((0.9, 1.0, 1.5, 2.0, 3.0, 99.0, 100.0, 101.0))[:, 0]
     assert (np.diff(sizes) > 0).all()

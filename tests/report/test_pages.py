@@ -62,6 +62,15 @@ def test_where_most_problems_are_seen_the_novel_score_is_beside_the_headline(
         assert [row.get("Novel") for row in rows] == expected
 
 
+def test_a_ranking_has_no_novel_score_if_its_rows_saw_other_templates(tmp_path, monkeypatch):
+    for preset, seen in ("small", range(80)), ("medium", range(40, 120)):
+        monkeypatch.setitem(made_up.FACTS, "seen", [row in seen for row in range(120)])
+        record(tmp_path, dataset="svamp", preset=preset)
+    write_report(tmp_path)
+    assert "Novel" not in (tmp_path / "report" / "README.md").read_text()
+    assert "Novel is the score on the 40" in (tmp_path / "report" / "svamp.md").read_text()
+
+
 def test_a_setting_that_all_cells_changed_does_not_cost_the_matrix(tmp_path):
     record(tmp_path, backbone=["gts", "seq2seq"], method=["ori", "leap"], **{"train.epochs": 3})
     page = (write_report(tmp_path).folder / "toy.md").read_text()

@@ -37,8 +37,11 @@ def test_a_kept_config_equals_the_composed_one(group):
         assert repr(kept) == repr(plain)  # which tells 1 from 1.0, and has the keys' order
 
 
-def test_an_edit_to_a_config_that_it_extends_is_seen(installed):
+@pytest.mark.parametrize("is_linked", [False, True])
+def test_an_edit_to_a_config_that_it_extends_is_seen(installed, tmp_path, is_linked):
     folder, read = installed
+    if is_linked:
+        (folder / "preset").symlink_to((folder / "preset").rename(tmp_path / "elsewhere"))
     assert read().title == "First"
     (folder / "preset/parent.yaml").write_text("title: Other\n")
     assert read().title == "Other"

@@ -1,5 +1,6 @@
 """What a model may know of a text's numbers, which its vocabulary reads as placeholders."""
 
+import math
 from bisect import bisect_right
 from functools import lru_cache
 
@@ -37,8 +38,8 @@ def _divides(divisor: float, number: float) -> bool:
     """Whether the quotient is whole, but for the rounding of floats."""
     if not divisor:
         return False
-    left_over = (number / divisor) % 1
-    return min(left_over, 1 - left_over) < 1e-9
+    quotient = number / divisor
+    return math.isfinite(quotient) and math.isclose(quotient, round(quotient), rel_tol=1e-13)
 
 
 class NumberFeatures(nn.Module):

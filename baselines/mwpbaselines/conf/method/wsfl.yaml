@@ -46,6 +46,13 @@ cases:
     method.policy_embedding_std: 0.3
     method.policy_dropout: 0.3
     method.policy_learning_rate: 3.0e-3
+  - preset: [small]  # the winner of `tune` on MAWPS-1921: see docs/results.md
+    dataset: [mawps-1921, mawps, asdiv-a, svamp, own-few]
+    method.beta: 0.5
+    method.respell: true
+    method.policy_dropout: 0.3
+    model.dropout: 0.1
+    train.learning_rate: 3.13e-3
 stages:
   search:
     target: mwpbaselines.methods.wsfl:search
