@@ -1,5 +1,5 @@
 # What `mwpbench tune` searches for the four published answer-only methods. See docs/results.md.
-# Each gets the same two settings of training, and three of its own.
+# Each gets the same two settings of training, and three or four of its own.
 train.learning_rate: {low: 1.0e-3, high: 8.0e-3, log: true}
 model.dropout: [0.1, 0.2, 0.35]
 # WSFL
