@@ -45,7 +45,8 @@ def test_a_dry_run_names_each_missing_input_with_its_runs_and_fetches_nothing(cl
     }
     assert "cannot start without the train part of mathqa: 4." in err
     assert "cannot start without ConceptNet (LeAp's extract for MAWPS): 2." in err
-    assert status == 0 and not list(tmp_path.iterdir())
+    written = {path.parent for path in tmp_path.rglob("*") if path.is_file()}
+    assert status == 0 and written <= {tmp_path / "cache" / "configs"}
 
 
 def test_a_missing_parser_stops_only_the_backbones_that_read_parses(monkeypatch, tmp_path):

@@ -118,4 +118,4 @@ class Reinforce(Online):
     def restore(self, state: dict[str, Any]) -> None:
         super().restore(state)
         self._baseline = state["baseline"]
-        self._tally = np.array(state["tally"])
+        self._tally = np.array(state.get("tally", np.zeros(3)))  # format 1 kept none
