@@ -39,8 +39,10 @@ def read_config(schema: type[T], path: Path, content: Callable[[], dict[str, Any
         if stamp == zlib.crc32(state + packed):
             return msgspec.msgpack.decode(packed, type=schema)
     config = _typed(schema, content(), path)
-    with suppress(MwpbenchError, OSError, OverflowError):  # a cache may be read-only
+    with suppress(MwpbenchError, OSError, OverflowError, msgspec.MsgspecError):  # it stays unkept
         packed = msgspec.msgpack.encode(config)
+        # Made as it will be next time. Which strings are one object shows in a figure's key.
+        config = msgspec.msgpack.decode(packed, type=schema)
         write_bytes(entry, msgspec.msgpack.encode((zlib.crc32(state + packed), packed)))
     return config
 
