@@ -58,7 +58,6 @@
 - {dataset: mawps-1921, method: leap, method.semantics: false}
 - {dataset: mawps-1921, method: leap, method.reasoning: false, seed: [0, 1, 2]}
 - {dataset: mawps-1921, method: wsfl, method.dbs: false}
-- {dataset: mawps-1921, method: wsfl, method.beta: 2}
 - dataset: mathqa
   backbone: seq2seq
   method: reinforce
