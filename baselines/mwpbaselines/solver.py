@@ -14,6 +14,7 @@ from mwpbaselines.backbones.assembly import assemble, named_backbone
 from mwpbaselines.devices import choose_device, device_name
 from mwpbaselines.inputs import Examples, ProblemTable, Vocabulary
 from mwpbaselines.inputs.pretrained import PretrainedEmbedder
+from mwpbaselines.kernels.products import uses_bf16
 from mwpbaselines.methods.teacher import train_teacher
 from mwpbaselines.packing import unpack
 from mwpbaselines.runtime import reproducible, set_up
@@ -42,6 +43,8 @@ class NeuralSolver:
 
     def fit(self, train: Examples, validation: Examples) -> None:
         context = self._context
+        if uses_bf16(TrainSettings.of(context.settings).bf16, self._device):
+            context.provenance["precision"] = "bfloat16"
         with set_up(context):
             problems = self.build(train)
             context.log({"problems": len(train), "trained_on": len(self.method.usable)})

@@ -38,7 +38,8 @@ def facts_of_settings(
     cell: Cell, settings: Mapping[str, Any], changes: Mapping[str, Any]
 ) -> dict[str, Any]:
     """A record's `not_in_id`, `departures` and `restored`."""
-    facts: dict[str, Any] = {"not_in_id": [k for k, own in cell.schema.items() if not own.in_id]}
+    uncounted = [key for key, own in cell.schema.items() if not own.counts_in_id(settings.get(key))]
+    facts: dict[str, Any] = {"not_in_id": uncounted}
     if not cell.as_published:
         return facts
     departures = {}

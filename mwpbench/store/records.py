@@ -142,6 +142,7 @@ class Provenance(Model, frozen=True, kw_only=True):
     cpu: str
     device: str  # `cpu`, or a GPU's name
     threads: int
+    precision: str | None = None  # of its training's large products, if it is below float32
     parser: str | None = None
     knowledge_base: str | None = None
     knowledge_coverage: str | None = None  # how much of the vocabulary that base has
@@ -155,7 +156,10 @@ class Provenance(Model, frozen=True, kw_only=True):
     @property
     def processor(self) -> str:
         """What it ran on. Only times on the same one can be compared."""
-        return f"{self.cpu} (threads: {self.threads})" if self.device == "cpu" else self.device
+        if self.device != "cpu":
+            return self.device
+        precision = f", {self.precision}" if self.precision else ""
+        return f"{self.cpu} (threads: {self.threads}{precision})"
 
 
 class SampleCounts(Model, frozen=True, kw_only=True):

@@ -157,7 +157,7 @@ class RunSpec:
             | {
                 key: resolved.get(key, value)
                 for key, value in self.settings.items()
-                if schema[key].in_id and value != schema[key].neutral
+                if schema[key].counts_in_id(value) and value != schema[key].neutral
             }
         )
 

@@ -6,12 +6,10 @@ from samples import TWENTY
 from torch.testing import assert_close
 
 from mwpbaselines.kernels import products
-from mwpbaselines.kernels.products import bf16_products
+from mwpbaselines.kernels.products import bf16_products, uses_bf16
 from mwpbaselines.testing import _NeuralContract
 from mwpbench import MwpbenchError
 from mwpbench.tasks.plan import plan
-
-CPU = torch.device("cpu")
 
 
 @pytest.fixture(autouse=True)
@@ -34,7 +32,7 @@ def test_factors_and_results_are_rounded_both_ways_but_a_bias_is_not(batch):
     def reference(a, b):
         return rounded(rounded(a) @ rounded(b))
 
-    with bf16_products(CPU):
+    with bf16_products():
         plain, biased = left.requires_grad_() @ right, add(bias, left, right)
         plain.backward(grad)
     assert torch.equal(plain, reference(left, right)) and not torch.equal(plain, left @ right)
@@ -51,7 +49,7 @@ def test_other_products_are_untouched_and_so_are_all_after_an_error():
         return square[:6, :6] @ square[:6], thin @ square.repeat(9, 1), double @ double, scaled
 
     expected, product = others(), square @ square
-    with pytest.raises(KeyError), bf16_products(CPU):
+    with pytest.raises(KeyError), bf16_products():
         assert_close(others(), expected, rtol=0, atol=0)
         raise KeyError
     assert torch.equal(square @ square, product)
@@ -69,21 +67,59 @@ def test_every_backbones_loss_and_gradient_stay_close(build, backbone):
         return loss, torch.cat([*map(torch.ravel, torch.autograd.grad(loss, model.parameters()))])
 
     exact_loss, exact = outcome()
-    with bf16_products(CPU):
+    with bf16_products():
         loss, gradient = outcome()
     assert_close(loss, exact_loss, rtol=0.01, atol=0)
     # Most of the difference is from ReLUs near zero, which rounding switches on or off.
     assert 1e-5 < (gradient - exact).norm() / exact.norm() < 0.15
 
 
-def test_the_setting_changes_a_run_and_its_id(make_solver, tmp_path):
-    def weights(on):
-        make_solver("gts", "ori", {"train.epochs": 1, "train.bf16": on}).fit(TWENTY, [])
-        return (tmp_path / "weights.safetensors").read_bytes()
+@pytest.mark.parametrize("batch", [(), (2,)])
+@pytest.mark.parametrize("transposed", [False, True])
+@pytest.mark.parametrize("sides", [(16, 32, 48), (17, 32, 16), (16, 131, 32), (33, 19, 130)])
+def test_padding_changes_no_product(batch, transposed, sides):
+    rows, inner, columns = sides
+    left = torch.randint(-300, 300, (*batch, rows, inner)).float()
+    right = torch.randint(-300, 300, (*batch, inner, columns)).float()
+    if transposed:
+        left, right = (factor.mT.contiguous().mT for factor in (left, right))
+    torch.full((2, 160, 160), torch.nan).bfloat16()  # what the padding may be allocated over
+    with bf16_products():
+        product = left @ right
+    assert torch.equal(product, rounded(rounded(left) @ rounded(right)))
+    assert product.is_contiguous()
 
-    assert weights(False) != weights(True)
-    (default,), (off, on) = plan(None, {}), plan(None, {"train.bf16": [False, True]})
-    assert default.id == off.id != on.id
+
+def test_sizes_are_padded_to_few_and_by_little():
+    padded = {size: products._padded(size) for size in range(64, 16_385)}
+    assert len(set(padded.values())) == 33
+    assert all(size <= to < 1.25 * size for size, to in padded.items())
+
+
+@pytest.mark.parametrize("has_it", [False, True])
+def test_by_default_the_machine_chooses_and_the_record_says_how(
+    make_solver, tmp_path, monkeypatch, has_it
+):
+    monkeypatch.setattr(products, "cpu_has_bf16", lambda: has_it)
+
+    def trained(overrides):
+        solver = make_solver("gts", "ori", {"train.epochs": 1} | overrides)
+        solver.fit(TWENTY, [])
+        weights = (tmp_path / "weights.safetensors").read_bytes()
+        return weights, solver._context.provenance.get("precision")
+
+    default, plain = trained({}), trained({"train.bf16": False})
+    assert plain[1] is None and default[1] == ("bfloat16" if has_it else None)
+    assert (default[0] != plain[0]) == has_it
+    assert default == trained({"train.bf16": has_it})
+
+
+def test_only_a_choice_of_the_users_is_in_a_runs_id():
+    (default,) = plan(None, {})
+    off, on = plan(None, {"train.bf16": [False, True]})
+    assert len({default.id, off.id, on.id}) == 3
+    assert "train.bf16" not in default.hashed_settings and "train.bf16" in default.info().not_in_id
+    assert "train.bf16" not in off.info().not_in_id and off.variant == "train.bf16=false"
 
 
 def test_it_resumes_exactly(tmp_path):
@@ -93,7 +129,8 @@ def test_it_resumes_exactly(tmp_path):
 
 
 @pytest.mark.parametrize(("device", "has_it"), [("cpu", False), ("cuda", True)])
-def test_it_is_refused_where_it_cannot_act(monkeypatch, device, has_it):
+def test_where_it_cannot_act_it_is_off_or_else_refused(monkeypatch, device, has_it):
     monkeypatch.setattr(products, "cpu_has_bf16", lambda: has_it)
-    with pytest.raises(MwpbenchError, match=r"train\.bf16"), bf16_products(torch.device(device)):
-        pass
+    assert not uses_bf16(None, torch.device(device))
+    with pytest.raises(MwpbenchError, match=r"train\.bf16"):
+        uses_bf16(True, torch.device(device))

@@ -2,12 +2,15 @@
 
 Weights, activations and gradients stay float32. `torch.autocast` would lower those too, and the
 compiled loops take float32 alone.
+
+oneDNN compiles a kernel for each shape of product, and keeps up to a thousand of them. Every batch
+has another number of tokens, so the factors are padded with zeros to a few shapes that recur.
 """
 
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 
 import torch
 from torch import Tensor
@@ -15,18 +18,26 @@ from torch import Tensor
 from mwpbaselines.devices import cpu_has_bf16
 from mwpbench import MwpbenchError
 
-# Below these, rounding the factors and compiling a kernel for their shape cost more than they save.
-_LEAST_SIDE = 32
-_LEAST_MULTIPLICATIONS = 20_000_000
+# Below these, rounding the factors and calling oneDNN cost more than they save.
+_LEAST_SIDE = 24
+_LEAST_MULTIPLICATIONS = 3_000_000
+_LEAST_STEP = 16  # between two padded sizes
+_LEADING_BITS = 3  # that a padded size may have, which leaves four sizes to each doubling
 
 
-@contextmanager
-def bf16_products(device: torch.device) -> Iterator[None]:
-    """Round the factors and results of this process's large products, forward and backward."""
-    if device.type != "cpu" or not cpu_has_bf16():
+def uses_bf16(wanted: bool | None, device: torch.device) -> bool:
+    """Resolve `train.bf16`, which by default leaves the choice to the machine."""
+    is_possible = device.type == "cpu" and cpu_has_bf16()
+    if wanted and not is_possible:
         raise MwpbenchError(
             "train.bf16 needs device=cpu and a processor with AVX-512's bfloat16 instructions"
         )
+    return is_possible if wanted is None else wanted
+
+
+@contextmanager
+def bf16_products() -> Iterator[None]:
+    """Round the factors and results of this process's large products, forward and backward."""
     library = torch.library.Library("aten", "IMPL")
     try:
         with warnings.catch_warnings(action="ignore"):  # that torch's kernels are replaced
@@ -40,18 +51,43 @@ def bf16_products(device: torch.device) -> Iterator[None]:
 def _product(multiply: Callable[..., Tensor], *operands: Tensor, **scales: float) -> Tensor:
     """Stand in for `multiply`, whose own kernel is still reached by giving it an `out`."""
     *added, left, right = operands
-    if scales or not _pays(left, right):
+    rows, inner = left.shape[-2:]
+    columns = right.shape[-1]
+    pays = (
+        left.numel() * columns >= _LEAST_MULTIPLICATIONS
+        and rows * inner * columns >= _LEAST_MULTIPLICATIONS // 2  # in each of a batch's products
+        and min(rows, inner, columns) >= _LEAST_SIDE
+        and left.dtype == torch.float32
+    )
+    if scales or not pays:
         return multiply(*operands, **scales, out=left.new_empty(0))
-    left, right = left.bfloat16(), right.bfloat16()
+    left = _rounded(left)
     plain = torch.mm if left.dim() == 2 else torch.bmm
-    result = plain(left, right, out=left.new_empty(0)).float()
+    padded = plain(left, _rounded(right), out=left.new_empty(0))
+    result = padded[..., :rows, :columns].float()
     return result.add_(*added) if added else result
 
 
-def _pays(left: Tensor, right: Tensor) -> bool:
-    columns = right.shape[-1]
-    return (
-        left.numel() * columns >= _LEAST_MULTIPLICATIONS
-        and min(*left.shape[-2:], columns) >= _LEAST_SIDE
-        and left.dtype == torch.float32
-    )
+def _rounded(factor: Tensor) -> Tensor:
+    """Copy a matrix, or a batch of them, into bfloat16, and pad it with zeros."""
+    *batch, rows, columns = factor.shape
+    padded_rows = _padded(rows)
+    padded_columns = _padded(columns)
+    if (rows, columns) == (padded_rows, padded_columns):
+        return factor.bfloat16()
+    if factor.stride(-1) > 1 and factor.stride(-2) == 1:  # a copy that transposes is slow
+        return _rounded(factor.mT).mT
+    copy = factor.new_empty(*batch, padded_rows, padded_columns, dtype=torch.bfloat16)
+    copy[..., :rows, :columns] = factor
+    if rows < padded_rows:
+        copy[..., rows:, :].zero_()
+    if columns < padded_columns:
+        copy[..., columns:].zero_()
+    return copy
+
+
+@cache
+def _padded(size: int) -> int:
+    """Round a size up to one of 32, 48, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320, …"""
+    step = max(_LEAST_STEP, 2 ** (size.bit_length() - _LEADING_BITS))
+    return -(-size // step) * step

@@ -72,7 +72,7 @@ class GruScan(Function):
             torch.mul(inner, reset, out=d_gated)
             torch.mul(inner - d_gated, gated, out=d_reset)
             torch.mul(total, kept, out=d_update)
-            carried.baddbmm_(recurrent, weight)
+            carried = torch.baddbmm(carried, recurrent, weight)
         d_weight = torch.bmm(d_recurrent.transpose(1, 2), _previous(states, ctx.sizes))
         d_bias = d_recurrent.sum(1, keepdim=True)
         d_recurrent[..., 2 * width :] = d_candidate  # the inputs' gradient differs only here
@@ -91,7 +91,7 @@ class LstmScan(Function):
         states, cells, factors = [], [], []
         for step in inputs.split(sizes, 1):
             size = step.shape[1]
-            gates = (step + bias).baddbmm_(state[:, :size], transposed)
+            gates = torch.baddbmm(step + bias, state[:, :size], transposed)
             write, forget, candidate, read = gates.chunk(4, -1)
             candidate.mul_(2)
             gates.sigmoid_()

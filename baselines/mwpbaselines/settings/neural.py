@@ -70,8 +70,10 @@ class TrainSettings(Settings, prefix="train"):
     halve_every: int = setting(20, "Epochs between halvings, under `step`.", min=1)
     weight_decay: float = setting(1e-5, "The optimiser's weight decay.", min=0)
     clip_norm: float = setting(0.0, "The limit on the gradient's norm; 0 for none.", min=0)
-    bf16: bool = setting(
-        False, "Do large products in bfloat16, on a CPU with AVX-512 BF16.", neutral=False
+    bf16: bool | None = setting(
+        None,
+        "Do large products in bfloat16. With null, a CPU that has AVX-512 BF16 does.",
+        null_is_automatic=True,
     )
 
 

@@ -16,7 +16,7 @@ from torch.optim import Optimizer
 from mwpbaselines.backbones import Backbone
 from mwpbaselines.devices import restart_cudnn_dropout
 from mwpbaselines.inputs import Array, Examples, ProblemTable
-from mwpbaselines.kernels.products import bf16_products
+from mwpbaselines.kernels.products import bf16_products, uses_bf16
 from mwpbaselines.packing import pack, unpack
 from mwpbaselines.settings.neural import TrainSettings
 from mwpbaselines.training.method import Method
@@ -107,7 +107,7 @@ def train_batch(
     """Take an optimiser step on each of the method's losses for a batch, and return them."""
     restart_cudnn_dropout(model.device)
     taken = []
-    with bf16_products(model.device) if settings.bf16 else nullcontext():
+    with bf16_products() if uses_bf16(settings.bf16, model.device) else nullcontext():
         for loss in method.losses(model, problems, ids, progress):
             take_step(model, optimizer, loss, settings.clip_norm)
             taken.append(loss.detach())

@@ -55,7 +55,7 @@ class FusedGru(Function):
             start, earlier = start - size, grad.new_empty(2, size, h)
             _step_backwards(buffers, carried.numpy(), earlier.numpy(), start)
             if start:
-                carried = earlier.baddbmm_(d_recurrent.narrow(1, start, size), weight)
+                carried = torch.baddbmm(earlier, d_recurrent.narrow(1, start, size), weight)
         return (
             None,
             torch.bmm(d_inputs, input_weight.roll(h, 1)),
