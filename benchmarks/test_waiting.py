@@ -26,6 +26,7 @@ class Checkout:
             "MWPBENCH_CACHE": str(folder / "cache"),
             "MWPBENCH_CLUSTER": "local",
             "OMP_NUM_THREADS": "1",
+            "PYTHONDONTWRITEBYTECODE": "",  # an installed package has its bytecode
         }
         folder.mkdir()
 

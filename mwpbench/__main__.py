@@ -1,5 +1,5 @@
 import sys
 
-from mwpbench.cli import main
+from mwpbench.cli import run
 
-sys.exit(main())
+sys.exit(run())

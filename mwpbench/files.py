@@ -40,9 +40,19 @@ def remove_leftovers(folder: Path) -> None:
         path.unlink(missing_ok=True)
 
 
+def encoded(text: str) -> bytes:
+    """Text as it is written to a file. It may quote a file's name that is not Unicode."""
+    return text.encode(errors="backslashreplace")
+
+
 def write_text(target: Path, text: str, *, durable: bool = False) -> None:
-    content = text.encode(errors="backslashreplace")  # a file's name may not be Unicode
-    write_bytes(target, content, durable=durable)
+    write_bytes(target, encoded(text), durable=durable)
+
+
+def write_if_changed(target: Path, content: bytes) -> None:
+    """Write a file unless it has this content. Replacing one takes far longer than reading it."""
+    if not target.exists() or target.read_bytes() != content:
+        write_bytes(target, content)
 
 
 def write_bytes(target: Path, content: bytes, *, durable: bool = False) -> None:

@@ -7,6 +7,8 @@ an H200. The arithmetic there is a guess for a V100.
 """
 
 from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeAlias
 
 Workload: TypeAlias = Mapping[str, Any]
@@ -24,6 +26,7 @@ _METHODS = {"leap": 1.9, "leap-ek": 0.75, "mapo": 0.9, "lbf": 0.6}
 _A_DRAW = 0.09  # what REINFORCE adds for each of a problem's draws
 _START_SECONDS = 4  # to load torch and the data, and to predict
 _GPU_SPEED_UP, _GPU_SECONDS_A_STEP = 60, 0.05  # of the arithmetic; and to launch a step's kernels
+_BF16_SPEED_UP = 2.5  # of the arithmetic, as timed on an AMD EPYC
 _SECONDS_A_WORD = 1e-3  # of a pretrained encoder
 
 
@@ -39,6 +42,8 @@ def training(run: Workload, gpu: bool) -> tuple[float, float]:
     arithmetic, overhead = 0.62e-3 * size * length, 0.016 * (run["symbols"] / 3.7) ** 0.5
     if gpu:
         arithmetic, overhead = arithmetic / _GPU_SPEED_UP, _GPU_SECONDS_A_STEP
+    elif run["train.bf16"] is not False and _cpu_lists_bf16():
+        arithmetic /= _BF16_SPEED_UP
     each = arithmetic + overhead / run["train.batch_size"]
     words = min(4000, run["problems"])
     graph = 2 * words**2 * (run["method"] == "leap") * min(1, run["problems"] / 20_000)
@@ -83,3 +88,10 @@ def enumeration(run: Workload, gpu: bool) -> tuple[float, float]:
 def _difficulty(run: Workload) -> float:
     """How much longer a search takes than on one-step problems. Budgets cap it for long ones."""
     return min(6, (run["symbols"] / 3.7) ** 3)
+
+
+@cache
+def _cpu_lists_bf16() -> bool:
+    """Whether Linux says that the processor has bfloat16. Asking torch would take a second."""
+    listing = Path("/proc/cpuinfo")
+    return listing.exists() and "avx512_bf16" in listing.read_text()

@@ -9,8 +9,15 @@ from collections.abc import Sequence
 from mwpbench.cli.output import show
 from mwpbench.cli.parser import parse_arguments
 from mwpbench.errors import MwpbenchError, describe
+from mwpbench.garbage import rare_collections
 
 _BAD_INPUT, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
+
+
+def run() -> int:
+    """Run `main` as a process of its own, which is what the command does."""
+    with rare_collections():
+        return main()
 
 
 def main(argv: Sequence[str] | None = None) -> int:

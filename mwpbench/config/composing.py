@@ -29,9 +29,9 @@ def read_config(schema: type[T], path: Path, content: Callable[[], dict[str, Any
 
     The content of an installed config must follow from the installed configs alone.
     """
-    state = _state_of_installed_configs()
     is_installed = any(map(path.is_relative_to, installed_config_folders()))
-    if state is None or not is_installed:
+    state = _state_of_installed_configs() if is_installed else None
+    if state is None:
         return _typed(schema, content(), path)
     entry = cache_folder() / "configs" / f"{path.stem}-{digest(str(path))}.msgpack"
     with suppress(OSError, msgspec.MsgspecError):

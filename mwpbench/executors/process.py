@@ -1,6 +1,5 @@
 """Doing one task in a process of its own."""
 
-import gc
 import logging
 import os
 import sys
@@ -8,11 +7,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from mwpbench.garbage import rare_collections
 from mwpbench.store.workspace import Stopped
 from mwpbench.tasks.task import Task, execute
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
-_GC_THRESHOLD = 20_000  # at the default, collecting takes a good part of importing torch
 
 
 def limit_threads(threads: int) -> None:
@@ -24,7 +23,6 @@ def limit_threads(threads: int) -> None:
 def run_logged(task: Task, out: Path, device: str | None, must_stop: Callable[[], bool]) -> None:
     """Execute a task, and send all that this process prints from now on to the task's log."""
     limit_threads(task.threads)
-    gc.set_threshold(_GC_THRESHOLD)
     folder = task.folder(out)
     folder.path.mkdir(parents=True, exist_ok=True)
     with folder.log.open("a") as log:
@@ -32,6 +30,5 @@ def run_logged(task: Task, out: Path, device: str | None, must_stop: Callable[[]
         os.dup2(log.fileno(), sys.stderr.fileno())
     logging.basicConfig(format="%(asctime)s %(message)s")
     logging.getLogger("mwpbench").setLevel(logging.INFO)
-    with suppress(Stopped):
+    with rare_collections(), suppress(Stopped):
         execute(task, out, device=device, must_stop=must_stop)
-    gc.freeze()  # or Python would sift through all of torch's objects before it exits

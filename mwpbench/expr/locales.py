@@ -15,11 +15,12 @@ from mwpbench.languages import ENGLISH, FULLY_SUPPORTED, locale_of
 # Full-width digits are left to `normalise`, which needs them to tell what a ， means.
 _FOREIGN_DIGIT = re.compile(r"(?![0-9０-９])\d")
 _SIGNS = str.maketrans({"٫": ".", "٬": ",", "٪": "%", "萬": "万", "億": "亿"})
-_BRACED_MARK = re.compile(r"(?<=[0-9])\{([.,])\}(?=[0-9])")  # LaTeX's way to keep it close
-_SWISS_THOUSANDS = re.compile(r"(?<=[0-9])['’](?=[0-9]{3}(?![0-9]))")
+# These look behind only after their first character, by which a search skips ahead.
+_BRACED_MARK = re.compile(r"\{(?<=[0-9]\{)([.,])\}(?=[0-9])")  # LaTeX's way to keep it close
+_SWISS_THOUSANDS = re.compile(r"['’](?<=[0-9].)(?=[0-9]{3}(?![0-9]))")
 
 # A number of JSON has a decimal point in every language.
-_WITH_MARKS = re.compile(r'(?<![0-9])(?<![0-9][.,])(?<!":)(?<!": )[0-9]+(?:[.,][0-9]+)+')
+_WITH_MARKS = re.compile(r'[0-9](?<![0-9].)(?<![0-9][.,].)(?<!":.)(?<!": .)[0-9]*(?:[.,][0-9]+)+')
 _COMMA_STYLE = re.compile(r"(?:[0-9]+|[1-9][0-9]{0,2}(?:\.[0-9]{3})+)(?:,[0-9]+)?")
 _POINT_STYLE = re.compile(r"(?:[0-9]+|[1-9][0-9]{0,2}(?:,[0-9]{3})+)(?:\.[0-9]+)?")
 _ENGLISH_ENDING = re.compile(r"\b(?:the )?(?:final )?answer is\b", re.IGNORECASE)

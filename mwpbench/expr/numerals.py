@@ -48,6 +48,8 @@ class Numeral:
 
 def normalise(text: str) -> str:
     """Rewrite full-width digits, typographic signs and ½ in the forms that the patterns know."""
+    if text.isascii():
+        return text
     text = _WIDE_THOUSANDS.sub(",", text)
     return re.sub(r"(?<=[0-9])．(?=[0-9])", ".", text.translate(_PLAIN_FORMS))
 

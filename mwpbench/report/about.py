@@ -134,7 +134,8 @@ def cell_blocks(board: Board, cell: CellRuns) -> list[Block]:
 
 def _value(cell: CellRuns, key: str) -> str:
     """A setting's value in a cell, or its value in each fold if that was tuned by fold."""
-    by_fold = {result.run.fold: as_typed(result.settings.get(key)) for result in cell.results}
-    if cell.tuning_trials and len(set(by_fold.values())) > 1:
-        return "; ".join(f"fold {fold}: {value}" for fold, value in by_fold.items())
+    if cell.tuning_trials:
+        by_fold = {result.run.fold: as_typed(result.settings.get(key)) for result in cell.results}
+        if len(set(by_fold.values())) > 1:
+            return "; ".join(f"fold {fold}: {value}" for fold, value in by_fold.items())
     return as_typed(cell.settings[key])

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from mwpbench.errors import MwpbenchError
-from mwpbench.files import write_bytes, write_text
+from mwpbench.files import encoded, write_if_changed
 from mwpbench.report.plotting import SOFTWARE
 
 Files: TypeAlias = dict[str, str | bytes]
@@ -24,10 +24,7 @@ def write_files(folder: Path, files: Mapping[str, str | bytes]) -> None:
                 "move it, or write the report elsewhere"
             )
     for name, content in files.items():
-        if isinstance(content, bytes):
-            write_bytes(folder / name, content)
-        else:
-            write_text(folder / name, content)
+        write_if_changed(folder / name, content if isinstance(content, bytes) else encoded(content))
 
 
 def remove_other_pages(folder: Path, names: Collection[str]) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -19,7 +20,7 @@ class Novelty:
     board: Board
     metric: str
 
-    @property
+    @cached_property
     def is_novel(self) -> list[bool]:
         return [not seen for seen in self.board.fact("seen", self.board.most_folds)]
 

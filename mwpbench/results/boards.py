@@ -106,7 +106,7 @@ class CellRuns:
     def prompted_model(self) -> str | None:
         return self.info.changes.get(MODEL)
 
-    @property
+    @cached_property
     def tuning_trials(self) -> int:
         return max((result.settings.get(TUNED, 0) for result in self.results), default=0)
 

@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from mwpbench.files import write_text
+from mwpbench.files import encoded, write_if_changed
 from mwpbench.results.record import FoldProblems, Record, of_config, of_result
 from mwpbench.store import migrations
 from mwpbench.store.documents import FORMAT, Document, checked, read_document, read_json
@@ -54,11 +54,10 @@ def problems_document(data_key: str, fold: int, scored: FoldProblems) -> tuple[s
 def write_records(folder: Path, documents: Documents) -> None:
     """Write into `folder/records/`. A finished run's record is never replaced by a planned one."""
     for name, document in documents:
-        path, text = folder / RECORDS / name, _as_line(document)
-        unchanged = path.exists() and path.read_bytes() == text.encode(errors="backslashreplace")
+        path = folder / RECORDS / name
         is_plan = isinstance(document, RunConfig)
-        if not unchanged and not (is_plan and is_finished_record(path)):
-            write_text(path, text)
+        if not (is_plan and is_finished_record(path)):
+            write_if_changed(path, encoded(_as_line(document)))
 
 
 def reference_text(documents: Documents) -> str:

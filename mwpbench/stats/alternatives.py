@@ -4,8 +4,8 @@ import math
 from typing import Any
 
 import numpy as np
+import scipy  # which loads `special` only once it is used
 from numpy.typing import NDArray
-from scipy import special
 
 from mwpbench.stats.paired import ALPHA, Comparison, t_test
 from mwpbench.stats.variance import Groups, Outcomes, Uncertainty
@@ -59,7 +59,7 @@ def multi_bootstrap(first: Outcomes, second: Outcomes, groups: Groups | None = N
         float(first.mean() - second.mean()),
         (low, high),
         min(1.0, 2 * (tail + 1) / (_RESAMPLES + 1)),
-        float(special.ndtri([0.975, 0.8]).sum() * deltas.std()),
+        float(scipy.special.ndtri([0.975, 0.8]).sum() * deltas.std()),
     )
 
 

@@ -8,8 +8,8 @@ from statistics import fmean
 from typing import Any
 
 import numpy as np
+import scipy  # which loads `special` only once it is used
 from numpy.typing import NDArray
-from scipy import special
 
 from mwpbench.stats.variance import (
     CrossedVariances,
@@ -136,7 +136,7 @@ def _mean_freedom(parts: Sequence[Uncertainty]) -> float:
     if not errors or len(set(freedoms)) == 1:
         return min(freedoms)
     quantile = sum(part.quantile(0.975) for part in parts) / errors
-    return float(np.clip(special.stdtridf(0.975, quantile), min(freedoms), max(freedoms)))
+    return float(np.clip(scipy.special.stdtridf(0.975, quantile), min(freedoms), max(freedoms)))
 
 
 def seeds_to_detect(

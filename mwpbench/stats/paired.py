@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
-from scipy import special
+import scipy  # which loads `special` only once it is used
 
 from mwpbench.stats.signs import SignNoise
 from mwpbench.stats.variance import (
@@ -18,7 +19,7 @@ from mwpbench.stats.variance import (
 ALPHA = 0.05
 CROSSED_T, MCNEMAR = "crossed-t", "mcnemar"
 _ROUNDING = 1e-14
-_DETECTABLE_OVER_MARGIN = float(special.ndtri([0.975, 0.8]).sum() / special.ndtri(0.975))
+_DETECTABLE_OVER_MARGIN = 1 + NormalDist().inv_cdf(0.8) / NormalDist().inv_cdf(0.975)
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ def t_test(test: str, delta: float, uncertainty: Uncertainty) -> Comparison:
         delta = 0.0
     else:
         t = abs(delta) / max(uncertainty.standard_error, 1e-300)
-        p = 2 * float(special.stdtr(uncertainty.degrees_of_freedom, -t))
+        p = 2 * float(scipy.special.stdtr(uncertainty.degrees_of_freedom, -t))
     detectable = min(1.0, uncertainty.detectable)
     return Comparison(test, delta, uncertainty.interval(delta, -1.0, 1.0), p, detectable)
 

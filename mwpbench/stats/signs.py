@@ -3,8 +3,8 @@
 from typing import Any
 
 import numpy as np
+import scipy  # which loads `special` only once it is used
 from numpy.typing import NDArray
-from scipy import special
 
 
 class SignNoise:
@@ -41,7 +41,9 @@ def _with_terms(chances: NDArray[Any], size: int, count: int) -> NDArray[Any]:
     """The chances of each total, once `count` more terms each add `size` or nothing."""
     heads = np.arange(count + 1)
     ways = (
-        special.gammaln(count + 1) - special.gammaln(heads + 1) - special.gammaln(heads[::-1] + 1)
+        scipy.special.gammaln(count + 1)
+        - scipy.special.gammaln(heads + 1)
+        - scipy.special.gammaln(heads[::-1] + 1)
     )
     binomial = np.exp(ways - count * np.log(2))
     result = np.zeros(len(chances) + size * count)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
+import scipy  # which loads `special` only once it is used
 from numpy.typing import NDArray
-from scipy import special
 
 # [seeds, problems], true where that seed solved that problem.
 Outcomes: TypeAlias = NDArray[np.bool_]
@@ -36,7 +36,9 @@ class Uncertainty:
 
     def quantile(self, probability: float) -> float:
         """The quantile of the estimate's error, by Student's t."""
-        return float(special.stdtrit(self.degrees_of_freedom, probability)) * self.standard_error
+        return (
+            float(scipy.special.stdtrit(self.degrees_of_freedom, probability)) * self.standard_error
+        )
 
     def interval(self, estimate: float, low: float, high: float) -> tuple[float, float]:
         """The 95% interval around an estimate, clipped to `low` and `high`."""
@@ -137,7 +139,7 @@ def widened_if_equal(
     if differences.any():
         return found
     reach = wilson_interval(0, len(differences) if groups is None else groups.max() + 1)[1]
-    error = reach / float(special.ndtri(0.975))
+    error = reach / float(scipy.special.ndtri(0.975))
     least = Uncertainty(error, math.inf, of_problems=error**2)
     return max(found, least, key=lambda uncertainty: uncertainty.quantile(0.975))
 
@@ -174,7 +176,7 @@ def accuracy_interval(outcomes: Outcomes, groups: Groups | None = None) -> tuple
 
 
 def wilson_interval(share: float, count: float) -> tuple[float, float]:
-    pull = float(special.ndtri(0.975)) ** 2 / count
+    pull = float(scipy.special.ndtri(0.975)) ** 2 / count
     centre = (share + pull / 2) / (1 + pull)
     margin = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
     return (centre - margin if share else 0.0), (centre + margin if share < 1 else 1.0)

@@ -142,7 +142,7 @@ class Provenance(Model, frozen=True, kw_only=True):
     cpu: str
     device: str  # `cpu`, or a GPU's name
     threads: int
-    precision: str | None = None  # of its training's large products, if it is below float32
+    precision: str | None = None  # of a language model, or of training's products if not float32
     parser: str | None = None
     knowledge_base: str | None = None
     knowledge_coverage: str | None = None  # how much of the vocabulary that base has

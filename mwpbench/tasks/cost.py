@@ -24,7 +24,7 @@ _PROBE = """
 import timeit, numpy
 x, w = numpy.ones((64, 128), "f"), numpy.ones((128, 384), "f")
 step = lambda: numpy.tanh((x @ w)[:, :128] * 1e-3 + x).sum(0)
-print(min(timeit.repeat(step, number=2, repeat=2000)) / 2)
+print(min(timeit.repeat(step, number=2, repeat=500)) / 2)
 """
 _PROBE_ON_REFERENCE = 8.1e-5  # seconds, on the core that the built-in cost models describe
 

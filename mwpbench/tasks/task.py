@@ -17,6 +17,8 @@ from mwpbench.store.workspace import stop_if
 from mwpbench.tasks.planned_code import use_planned_code
 from mwpbench.tasks.spec import RunSpec
 
+_SLOW_LIBRARIES = ("pyarrow", "scipy.sparse")  # that the harness itself imports in a task
+
 
 @dataclass(frozen=True)
 class Task(ABC):
@@ -56,7 +58,8 @@ class Task(ABC):
     @property
     def preload(self) -> list[str]:
         """The libraries that it will import, which are slow to load."""
-        return [name for layer in self.spec.cell.layers for name in layer.preload]
+        of_solver = (name for layer in self.spec.cell.layers for name in layer.preload)
+        return [*_SLOW_LIBRARIES, *of_solver]
 
     @property
     def memory_gb(self) -> float:

@@ -161,7 +161,13 @@ class Prose:
         return doubtful
 
     def _result(self, sentence: str, found: list[Quantity]) -> Quantity:
-        """Pick a sentence's result: each preference narrows `found`, unless it would leave none."""
+        """Pick a sentence's result. One that is part of `4,5` has no value."""
+        result = found[0] if len(found) == 1 else self._likeliest(sentence, found)
+        is_part = _within(result, (match.span() for match in _STRAY_COMMA.finditer(sentence)))
+        return replace(result, number=None) if is_part else result
+
+    def _likeliest(self, sentence: str, found: list[Quantity]) -> Quantity:
+        """Choose among several: each preference narrows `found`, unless it would leave none."""
 
         def spans(pattern: re.Pattern[str]) -> list[tuple[int, int]]:
             return [match.span() for match in pattern.finditer(sentence)]
@@ -197,9 +203,9 @@ class Prose:
         ]
         for preference in preferences:
             found = _narrowed(found, preference)
-        result = max(reversed(found), key=lambda q: self._results.get(q.number, -1))
-        is_part = _within(result, spans(_STRAY_COMMA))
-        return replace(result, number=None) if is_part else result
+        if len(found) == 1:
+            return found[0]
+        return max(reversed(found), key=lambda q: self._results.get(q.number, -1))
 
 
 def sentences(passage: str) -> list[str]:

@@ -8,7 +8,7 @@ baseline: ori
 supervision: equations
 solver: mwpbaselines.solver:NeuralSolver
 cost: mwpbaselines.cost:training
-preload: [torch, torch._dynamo, pyarrow]
+preload: [torch, torch._dynamo]
 target: mwpbaselines.methods.leap_ek:LeapEk
 published_as: leap-paper
 declares: [mwpbaselines.settings.supervised:LeapEkSettings]

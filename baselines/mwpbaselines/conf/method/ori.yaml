@@ -4,6 +4,6 @@ order: 10
 supervision: equations
 solver: mwpbaselines.solver:NeuralSolver
 cost: mwpbaselines.cost:training
-preload: [torch, torch._dynamo, pyarrow]
+preload: [torch, torch._dynamo]
 target: mwpbaselines.methods.ori:Ori
 declares: [mwpbaselines.settings.supervised:OriSettings]

@@ -2,7 +2,7 @@
 supervision: answers
 solver: mwpbaselines.solver:NeuralSolver
 cost: mwpbaselines.cost:training
-preload: [torch, torch._dynamo, pyarrow, numba]
+preload: [torch, torch._dynamo, numba]
 settings:
   decode:
     grammar: true
