@@ -1,9 +1,12 @@
-"""The `race` fixture, and a summary of its figures."""
+"""The fixtures that time work beside a baseline or a release, and a summary of their figures."""
 
+import subprocess
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import pytest
+from checkouts import RELEASE, ROOT, Checkout
 from measuring import Race
 
 from mwpbench.store.provenance import provenance
@@ -15,6 +18,23 @@ _figures: dict[str, dict[str, Any]] = {}
 def race(benchmark: Any, request: pytest.FixtureRequest) -> Iterator[Race]:
     yield Race(benchmark)
     _figures[request.node.name.removeprefix("test_")] = benchmark.extra_info
+
+
+@pytest.fixture(scope="session")
+def release(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    """A folder with the release's code."""
+    folder = tmp_path_factory.mktemp("release")
+    archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True)
+    if archive.returncode:
+        pytest.skip("needs the repository's history")
+    subprocess.run(["tar", "-x"], input=archive.stdout, cwd=folder, check=True)
+    return folder
+
+
+@pytest.fixture
+def both(release: Path, tmp_path: Path) -> tuple[Checkout, Checkout]:
+    """Today's code, and the release's."""
+    return Checkout(ROOT, tmp_path / "now"), Checkout(release, tmp_path / "then")
 
 
 @pytest.hookimpl(trylast=True)

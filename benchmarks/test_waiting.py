@@ -1,56 +1,12 @@
 """Where users wait: whole commands, in turns with the same commands of the release 0.1.0."""
 
 import json
-import os
 import shutil
-import subprocess
-import sys
 from itertools import cycle, islice
-from pathlib import Path
 
 import pytest
 
 import mwpbench
-
-ROOT = Path(__file__).parents[1]
-RELEASE = "ebd58db"
-
-
-class Checkout:
-    """Runs the commands of one version of the code, with a cache and a folder of its own."""
-
-    def __init__(self, code, folder):
-        self.folder = folder
-        self._variables = {
-            "PYTHONPATH": f"{code}{os.pathsep}{code / 'baselines'}",
-            "MWPBENCH_CACHE": str(folder / "cache"),
-            "MWPBENCH_CLUSTER": "local",
-            "OMP_NUM_THREADS": "1",
-            "PYTHONDONTWRITEBYTECODE": "",  # an installed package has its bytecode
-        }
-        folder.mkdir()
-
-    def __call__(self, *words):
-        """It counts as one piece of work."""
-        command = [sys.executable, "-m", "mwpbench", *map(str, words)]
-        variables = os.environ | self._variables
-        subprocess.run(command, cwd=self.folder, env=variables, check=True, capture_output=True)
-        return 1
-
-
-@pytest.fixture(scope="module")
-def release(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("release")
-    archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True)
-    if archive.returncode:
-        pytest.skip("needs the repository's history")
-    subprocess.run(["tar", "-x"], input=archive.stdout, cwd=folder, check=True)
-    return folder
-
-
-@pytest.fixture
-def both(release, tmp_path):
-    return Checkout(ROOT, tmp_path / "now"), Checkout(release, tmp_path / "then")
 
 
 def compare(race, both, work, most, rounds=3):

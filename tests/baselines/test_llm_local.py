@@ -1,5 +1,6 @@
 """A local model writes what `generate` writes, whatever its kind and whatever its batch shares."""
 
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,7 @@ import tiny_models
 import torch
 import transformers as hf
 
-from mwpbaselines.llm import decoding, local
+from mwpbaselines.llm import decoding, local, sharing
 from mwpbaselines.llm.replies import Request
 from mwpbaselines.testing import pretend_gpu
 from mwpbench import MwpbenchError
@@ -19,6 +20,10 @@ KINDS = {
     "llama": ATTENTION,
     "gpt2": {"n_head": 2, "n_positions": 2048},
     "gemma3_text": ATTENTION | {"num_key_value_heads": 1, "head_dim": 8, "sliding_window": 40},
+    "mistral": ATTENTION | {"num_key_value_heads": 1, "sliding_window": 40},
+    "qwen3": ATTENTION | {"num_attention_heads": 4, "num_key_value_heads": 2, "head_dim": 8},
+    "gemma2": ATTENTION | {"num_key_value_heads": 1, "head_dim": 8, "sliding_window": 40},
+    "gpt_neox": ATTENTION,
     "mamba": {},
     "rwkv": {},
 }
@@ -63,8 +68,18 @@ def test_replies_equal_those_of_generate(trial, kind):
         assert reply == source._tokenizer.decode(ids[ids != 2])
 
 
-def test_the_shots_are_computed_once(trial):
-    made = trial(shots=4, max_tokens=1, batch_size=2)
+def test_shots_are_not_shared_where_that_would_change_the_logits(trial, monkeypatch):
+    replies = trial(shots=2, batch_size=3).answers()
+    attend = sharing._attend
+    monkeypatch.setattr(sharing, "_attend", lambda *given: 2 * attend(*given))
+    again = trial(shots=2, batch_size=3)
+    shutil.rmtree(again.context.folder / "replies")
+    assert again.answers() == replies and again.context.provenance["prompt_tokens"]
+
+
+@pytest.mark.parametrize("kind", ["llama", "gpt2", "gemma3_text", "mistral", "qwen3", "gpt_neox"])
+def test_the_shots_are_computed_once(trial, kind):
+    made = trial(kind, shots=4, max_tokens=1, batch_size=2)
     source = made.solver._source
     computed = []
     embedding = source._model.get_input_embeddings()

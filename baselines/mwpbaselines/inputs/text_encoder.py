@@ -65,6 +65,8 @@ class TextEncoder(nn.Module):
         ids, owners = np.full(real.shape, self._tokenizer.pad_token_id), np.full(real.shape, -1)
         ids[real], owners[real] = (np.concatenate(column) for column in zip(*windows, strict=True))
         low = self._fp16 if device.type == "cuda" else cpu_has_bf16()
+        if low and self._layers and device.type == "cpu":
+            self._round_weights()
         with torch.autocast(device.type, enabled=low):
             output = self.model(
                 input_ids=on_device(ids, device),
@@ -82,6 +84,12 @@ class TextEncoder(nn.Module):
             0, on_device(words, device), pieces
         )
         return sums / on_device(np.bincount(words)[:, None], device)
+
+    def _round_weights(self) -> None:
+        """Keep frozen matrices in bfloat16, or autocast would copy them for every batch."""
+        for layer in self.model.modules():
+            if isinstance(layer, nn.Linear):
+                layer.bfloat16()
 
     def split(self, text: Words, first_word: int = 0) -> list[_Window]:
         """Cut a text's pieces into windows, with its words numbered from `first_word`."""

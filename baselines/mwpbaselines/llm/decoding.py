@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
 from typing import Any, Protocol
 
 import torch
@@ -10,7 +9,7 @@ import transformers
 from torch import Tensor
 from transformers.cache_utils import DynamicCache, DynamicLayer, DynamicSlidingWindowLayer
 
-_WORTH_SHARING = 16  # tokens
+from mwpbaselines.llm.sharing import SharedStart
 
 
 class Writing(Protocol):
@@ -58,47 +57,6 @@ def write_alone(model: Any, writing: Writing) -> None:
     )
 
 
-class SharedStart:
-    """The keys and values of the tokens that most prompts start with, such as a run's shots."""
-
-    @torch.no_grad()
-    def __init__(self, model: Any, prompts: Sequence[list[int]]) -> None:
-        self._config = model.config
-        # What the middle half of the sorted prompts share. A few may have other shots.
-        ordered = sorted(prompts)
-        quarter = len(ordered) // 4
-        self._tokens = _common_start([ordered[quarter], ordered[-1 - quarter]])
-        if len(self._tokens) < _WORTH_SHARING or len(prompts) == 1:
-            self._tokens = []
-            return
-        tokens = torch.tensor([self._tokens], device=model.device)
-        whole = DynamicCache()  # without a config it forgets nothing, even under a sliding window
-        model(input_ids=tokens, cache=whole, use_cache=True, logits_to_keep=1)
-        self._layers = whole.layers
-
-    def cache_for(self, prompts: Sequence[list[int]], padding: Tensor) -> tuple[Any, int]:
-        """The cache of a batch after its first columns, and how many those are.
-
-        Each row gets the shared states, moved right by its `padding` [rows]. So the batch goes on
-        exactly as if it had computed those columns itself.
-        """
-        columns = len(_common_start([self._tokens, *(prompt[:-1] for prompt in prompts)]))
-        if not columns:
-            return None, 0
-        sources = (torch.arange(columns, device=padding.device) - padding[:, None]).clamp(min=0)
-        cache = DynamicCache(config=self._config)
-        for number, layer in enumerate(self._layers):
-            keys = layer.keys[0][:, sources].transpose(0, 1)  # [rows, heads, columns, width]
-            values = layer.values[0][:, sources].transpose(0, 1)
-            cache.update(keys, values, number)
-        return cache, columns
-
-
-def _common_start(prompts: Sequence[list[int]]) -> list[int]:
-    columns = zip(*prompts, strict=False)
-    return [column[0] for column in takewhile(lambda column: len(set(column)) == 1, columns)]
-
-
 @torch.no_grad()
 def write_together(model: Any, batch: Sequence[Writing], start: SharedStart) -> Iterator[int]:
     """Write a batch of replies, and yield each one's place as it ends.
@@ -106,23 +64,16 @@ def write_together(model: Any, batch: Sequence[Writing], start: SharedStart) -> 
     This is not left to `generate`, which keeps a finished reply in its batch until the longest
     ends, and whose samples depend on the rest of the batch.
     """
-    prompts = [writing.prompt for writing in batch]
+    shared = start.length_in([writing.prompt for writing in batch])
+    prompts = [writing.prompt[shared:] for writing in batch]
     width = max(map(len, prompts))
-    padded = torch.tensor([[0] * (width - len(p)) + p for p in prompts], device=model.device)
-    padding = padded.new_tensor([width - len(prompt) for prompt in prompts])
+    tokens = torch.tensor([[0] * (width - len(p)) + p for p in prompts], device=model.device)
+    padding = tokens.new_tensor([width - len(prompt) for prompt in prompts])
     mask = (torch.arange(width, device=model.device) >= padding[:, None]).long()
-    cache, known = start.cache_for(prompts, padding)
-    tokens = padded[:, known:]
+    cache = None
     live = list(range(len(batch)))
     while live:
-        output = model(
-            input_ids=tokens,
-            attention_mask=mask,
-            position_ids=(mask.cumsum(1) - 1).clamp(min=0)[:, -tokens.shape[1] :],
-            cache=cache,
-            use_cache=True,
-            logits_to_keep=1,
-        )
+        output = start.step(shared, tokens, mask, cache)
         cache = output.cache
         for place, logits in zip(live, output.logits[:, -1].float(), strict=True):
             batch[place].extend(logits)

@@ -11,8 +11,9 @@ from torch import Tensor
 
 from mwpbaselines.devices import choose_device, cpu_has_bf16, device_name
 from mwpbaselines.hub import open_config, open_model, open_tokenizer
-from mwpbaselines.llm.decoding import SharedStart, can_batch, write_alone, write_together
+from mwpbaselines.llm.decoding import can_batch, write_alone, write_together
 from mwpbaselines.llm.replies import Reply, Request
+from mwpbaselines.llm.sharing import SharedStart
 from mwpbaselines.runtime import set_up
 from mwpbaselines.settings.llm import LlmSettings
 from mwpbench import MwpbenchError, RunContext
