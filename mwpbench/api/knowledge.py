@@ -13,6 +13,7 @@ from mwpbench.report.files import Files, write_files
 from mwpbench.report.markdown import markdown_files
 from mwpbench.report.terminal import plain_blocks
 from mwpbench.results.collect import collect_runs
+from mwpbench.results.finding import finished_run
 from mwpbench.store.folders import RunFolder, run_folders
 from mwpbench.store.records import RunInfo
 
@@ -66,6 +67,8 @@ def analyse_knowledge(
 
 def _finished_run(path: Path) -> RunFolder:
     """Find the run at `path`, or the one run of the sweep there that learned a graph."""
+    if not path.exists() and "+" in str(path):  # a cell, as results:gts+leap
+        return finished_run(path)
     folder = RunFolder(path)
     if folder.done:
         return folder

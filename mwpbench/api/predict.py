@@ -17,7 +17,9 @@ from mwpbench.tabular.rows import Row
 
 MAX_TOP = 100
 _ROWS_AT_ONCE = 4096
-_LEAST_CANDIDATES = 10  # of each model, so that a short list is the start of a longer one
+# Of each model, so that a short list is the start of a longer one. More than the usual width of the
+# beam would take a second search.
+_LEAST_CANDIDATES = 5
 
 
 def predict(

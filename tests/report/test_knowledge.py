@@ -75,7 +75,8 @@ def test_the_command(cli, runs):
 
 
 def test_runs_with_less_to_show(cli, runs, tmp_path):
-    assert "learned no graph" in analyse_knowledge(runs["leap-ek"]).text
+    by_name = analyse_knowledge(f"{runs['leap-ek'].parents[1]}:gts+leap-ek")
+    assert "learned no graph" in by_name.text and by_name.folder.parent == runs["leap-ek"]
     ablated = analyse_knowledge(runs["no-reasoning"])
     assert not ablated.summary["operator_pairs"] and "word–operator" not in ablated.text
     assert not (ablated.folder / "word-operators.csv").exists()

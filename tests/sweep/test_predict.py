@@ -94,7 +94,7 @@ def test_a_cells_seeds_vote(sweep):
 
 
 def test_a_short_list_of_candidates_is_the_start_of_a_longer_one(sweep):
-    short, long = (predict(f"{sweep}:gts+ori", [FIGS, PENS], top=top) for top in (2, 10))
+    short, long = (predict(f"{sweep}:gts+ori", [FIGS, PENS], top=top) for top in (2, 5))
     assert [row["candidates"] for row in short] == [row["candidates"][:2] for row in long]
 
 
