@@ -10,7 +10,10 @@ import mwpbench
 from mwpbaselines.devices import cpu_has_bf16
 
 BACKBONES = ["seq2seq", "gts", "graph2tree", "hms", "tsn-md", "multi-ed"]
-CELLS = [{"backbone": BACKBONES, "method": "ori"}, {"backbone": "gts", "method": "leap"}]
+CELLS = [
+    {"backbone": BACKBONES, "method": "ori", "parser": "none"},
+    {"backbone": "gts", "method": "leap"},
+]
 TRAINED_ON, SCORED = 2000, 6000
 
 
@@ -28,7 +31,7 @@ def dataset(tmp_path):
 @pytest.mark.skipif(not cpu_has_bf16(), reason="the processor has no bfloat16")
 def test_accuracy_with_bf16(race, dataset, tmp_path):
     for cells in CELLS:
-        paired = {"dataset": dataset, "parser": "none", "seed": 0, "train.bf16": [False, True]}
+        paired = {"dataset": dataset, "seed": 0, "train.bf16": [False, True]}
         swept = mwpbench.run_sweep(None, cells | paired, out=tmp_path / "sweep", jobs=1, quiet=True)
         assert not swept.status.failures
     runs = mwpbench.read_runs(tmp_path / "sweep")
