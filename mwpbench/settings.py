@@ -36,8 +36,8 @@ class Setting:
         neutral: Its value from before it was added. Ids leave it out at that value, so that
             finished runs are not done again.
         in_id: False if it cannot change a result, as the number of threads cannot.
-        null_is_automatic: Whether null leaves the choice to the machine. Null is then no more part
-            of a run's id than its device is.
+        not_in_id_at: Values at which it only says how a machine is to do the work. A run with
+            any of them is the same run, as it is on any device.
         ranked_apart: Whether a run that changes it gets a leaderboard of its own.
         required: Whether the user must give it. `all` leaves its config out otherwise.
         opt_in: Whether a cell has it only if one of its configs gives it a value.
@@ -58,7 +58,7 @@ class Setting:
     like: str | None = None
     neutral: Any = ...
     in_id: bool = True
-    null_is_automatic: bool = False
+    not_in_id_at: Sequence[Any] = ()
     ranked_apart: bool = False
     required: bool = False
     opt_in: bool = False
@@ -73,7 +73,7 @@ class Setting:
 
     def counts_in_id(self, value: Any) -> bool:
         """Whether this value is part of what a run is, rather than of how a machine does it."""
-        return self.in_id and not (self.null_is_automatic and value is None)
+        return self.in_id and value not in self.not_in_id_at
 
     def checked(self, key: str, value: Any) -> Any:
         """Convert a value to this setting's type, or refuse it. `key` is for the message."""

@@ -1,5 +1,6 @@
 """The analyses of one run: the function behind `mwpbench knowledge`."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -67,7 +68,7 @@ def analyse_knowledge(
 
 def _finished_run(path: Path) -> RunFolder:
     """Find the run at `path`, or the one run of the sweep there that learned a graph."""
-    if not path.exists() and "+" in str(path):  # a cell, as results:gts+leap
+    if not path.exists() and re.search(r":[\w-]+\+", str(path)):  # a cell, as results:gts+leap
         return finished_run(path)
     folder = RunFolder(path)
     if folder.done:

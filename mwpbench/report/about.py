@@ -133,9 +133,12 @@ def cell_blocks(board: Board, cell: CellRuns) -> list[Block]:
 
 
 def _value(cell: CellRuns, key: str) -> str:
-    """A setting's value in a cell, or its value in each fold if that was tuned by fold."""
+    """A setting's value in a cell. Its runs may differ in one that is tuned, or is not in ids."""
     if cell.tuning_trials:
         by_fold = {result.run.fold: as_typed(result.settings.get(key)) for result in cell.results}
         if len(set(by_fold.values())) > 1:
             return "; ".join(f"fold {fold}: {value}" for fold, value in by_fold.items())
+    if any(key in record.run.not_in_id for record in cell.records.values()):
+        values = (result.settings[key] for result in cell.results if key in result.settings)
+        return " or ".join(dict.fromkeys(map(as_typed, [cell.settings[key], *values])))
     return as_typed(cell.settings[key])

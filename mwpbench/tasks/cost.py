@@ -5,13 +5,14 @@ import subprocess
 import sys
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
 from mwpbench.config.discovery import import_target
 from mwpbench.data.splits import ALL
 from mwpbench.run_settings import SAMPLES, TRAIN_SHARE
+from mwpbench.store.records import RunResult
 from mwpbench.tasks.evaluate import Evaluate, uses_all
 from mwpbench.tasks.spec import RunSpec
 from mwpbench.tasks.stage import Stage
@@ -56,7 +57,8 @@ class Estimator:
                 result = run.folder(out).read_result()
                 gpu = result.made_with.device != "cpu"
                 stages = sum(stage.folder(out).seconds() for stage in run.stage_tasks)
-                times = max(0.1, result.seconds.total - stages), _modelled(run, gpu=gpu)[0]
+                modelled = _modelled(_as_it_ran(run, result), gpu=gpu)[0]
+                times = max(0.1, result.seconds.total - stages), modelled
                 self._times[gpu, run.spec.cell_key].append(times)
                 self._times[gpu, None].append(times)
 
@@ -73,6 +75,12 @@ class Estimator:
         else:
             scale = 1 if gpu else _slowness_of_this_machine()
         return Estimate(modelled[0] * scale, modelled[1], gpu, measured=bool(times))
+
+
+def _as_it_ran(run: Train, result: RunResult) -> Train:
+    """A finished run with the settings that it had, where its id allows others too."""
+    ran_with = {key: result.settings[key] for key in result.run.not_in_id if key in result.settings}
+    return replace(run, spec=replace(run.spec, settings={**run.spec.settings, **ran_with}))
 
 
 def requests(task: Task) -> int:

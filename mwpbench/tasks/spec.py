@@ -198,7 +198,9 @@ class RunSpec:
         changes = {
             key: value
             for key, value in sorted(shown.items())
-            if schema[key].in_id and key not in left_out and value != schema[key].default
+            if key not in left_out
+            and schema[key].counts_in_id(value)
+            and value != schema[key].default
         }
         return changes | {"tuned": "by-fold"} if self.tuned_by_fold else changes
 

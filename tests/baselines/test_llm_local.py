@@ -16,6 +16,13 @@ from mwpbench import MwpbenchError
 from mwpbench.testing import Trial
 
 ATTENTION = {"intermediate_size": 16, "num_attention_heads": 2}
+LONG_ROPE = {
+    "rope_parameters": {
+        "rope_type": "longrope",
+        "short_factor": [1.0] * 4,
+        "long_factor": [4.0] * 4,
+    }
+}
 KINDS = {
     "llama": ATTENTION,
     "gpt2": {"n_head": 2, "n_positions": 2048},
@@ -24,6 +31,10 @@ KINDS = {
     "qwen3": ATTENTION | {"num_attention_heads": 4, "num_key_value_heads": 2, "head_dim": 8},
     "gemma2": ATTENTION | {"num_key_value_heads": 1, "head_dim": 8, "sliding_window": 40},
     "gpt_neox": ATTENTION,
+    # Its layers are not told of their window, which is longer than the shots but not the prompts.
+    "phimoe": ATTENTION | {"num_key_value_heads": 1, "num_local_experts": 2, "sliding_window": 200},
+    # Its positions turn at another rate once a text is longer than that.
+    "phi3": ATTENTION | {"pad_token_id": 0, "original_max_position_embeddings": 200} | LONG_ROPE,
     "mamba": {},
     "rwkv": {},
 }

@@ -1,5 +1,7 @@
 """`train.bf16`. The processor need not have bfloat16: torch can do without, slowly."""
 
+import re
+
 import pytest
 import torch
 from samples import TWENTY
@@ -8,7 +10,7 @@ from torch.testing import assert_close
 from mwpbaselines.kernels import products
 from mwpbaselines.kernels.products import bf16_products, uses_bf16
 from mwpbaselines.testing import _NeuralContract
-from mwpbench import MwpbenchError
+from mwpbench import MwpbenchError, run_sweep
 from mwpbench.tasks.plan import plan
 
 
@@ -114,12 +116,31 @@ def test_by_default_the_machine_chooses_and_the_record_says_how(
     assert default == trained({"train.bf16": has_it})
 
 
-def test_only_a_choice_of_the_users_is_in_a_runs_id():
+def test_only_a_demand_for_it_makes_another_run():
     (default,) = plan(None, {})
     off, on = plan(None, {"train.bf16": [False, True]})
-    assert len({default.id, off.id, on.id}) == 3
-    assert "train.bf16" not in default.hashed_settings and "train.bf16" in default.info().not_in_id
-    assert "train.bf16" not in off.info().not_in_id and off.variant == "train.bf16=false"
+    assert default.id == off.id != on.id
+    assert [run.variant for run in (default, off, on)] == ["", "", "train.bf16=true"]
+    assert ["train.bf16" in run.info().not_in_id for run in (default, off, on)] == [
+        True,
+        True,
+        False,
+    ]
+
+
+def test_factors_that_do_not_fit_are_still_refused():
+    with bf16_products():
+        for right in torch.ones(130, 32), torch.ones(129, 32).double():
+            with pytest.raises(RuntimeError):
+                torch.ones(32, 129) @ right
+
+
+def test_a_cells_page_says_if_its_runs_differ_in_it(tmp_path):
+    for seed, wanted in enumerate([False, None]):
+        settings = {"preset": "smoke", "train.epochs": 0, "seed": seed, "train.bf16": wanted}
+        run_sweep(None, settings, out=tmp_path, quiet=True)
+    (page,) = tmp_path.glob("report/cells/*.md")
+    assert re.search(r"train\.bf16 +\| false or null", page.read_text())
 
 
 def test_it_resumes_exactly(tmp_path):

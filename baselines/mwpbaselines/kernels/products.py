@@ -57,9 +57,10 @@ def _product(multiply: Callable[..., Tensor], *operands: Tensor, **scales: float
         left.numel() * columns >= _LEAST_MULTIPLICATIONS
         and rows * inner * columns >= _LEAST_MULTIPLICATIONS // 2  # in each of a batch's products
         and min(rows, inner, columns) >= _LEAST_SIDE
-        and left.dtype == torch.float32
+        and left.dtype == right.dtype == torch.float32
     )
-    if scales or not pays:
+    # Padding would hide a mismatch, so torch's own kernel is left to refuse one.
+    if scales or not pays or inner != right.shape[-2]:
         return multiply(*operands, **scales, out=left.new_empty(0))
     left = _rounded(left)
     plain = torch.mm if left.dim() == 2 else torch.bmm

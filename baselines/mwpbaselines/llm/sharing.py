@@ -11,7 +11,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from transformers import AttentionInterface, AttentionMaskInterface
+from transformers import AttentionInterface, AttentionMaskInterface, DynamicCache
 
 _ATTENTION = "mwpbench_shared_start"
 _WORTH_SHARING = 16  # tokens
@@ -25,6 +25,7 @@ class _Recording:
     """Collects each layer's keys and values, [1, heads, tokens, width]."""
 
     layers: list[tuple[Tensor, Tensor]] = field(default_factory=list)
+    has_plain_masks: bool = True  # which only hide keys, and add nothing to their scores
 
 
 @dataclass
@@ -32,6 +33,7 @@ class _Pass:
     """What the layers need to know in one pass of a batch."""
 
     layers: list[tuple[Tensor, Tensor]]  # the shared keys and values of those still to come
+    windows: list[int | None]  # how far back each of those sees, if it has a limit
     is_real: Tensor  # [rows, tokens] for the shared tokens and then the rows' own
     positions: Tensor  # the same
 
@@ -53,7 +55,10 @@ class SharedStart:
         recording = _Recording()
         output = model(input_ids=tokens, use_cache=False, logits_to_keep=1, shared_start=recording)
         self._layers = recording.layers
-        if self._layers and self._reproduces(output.logits, tokens):
+        cache = DynamicCache(config=model.config)
+        self._windows = [getattr(layer, "sliding_window", None) for layer in cache.layers]
+        is_recorded = recording.has_plain_masks and len(self._layers) == len(self._windows)
+        if is_recorded and self._reproduces(output.logits, tokens):
             self._tokens = common
 
     def length_in(self, prompts: Sequence[list[int]]) -> int:
@@ -70,7 +75,7 @@ class SharedStart:
         options = {}
         if shared:
             layers = [(keys[:, :, :shared], values[:, :, :shared]) for keys, values in self._layers]
-            options["shared_start"] = _Pass(layers, is_real.bool(), positions)
+            options["shared_start"] = _Pass(layers, list(self._windows), is_real.bool(), positions)
         return self._model(
             input_ids=tokens,
             attention_mask=mask,
@@ -98,14 +103,24 @@ def _common_start(prompts: Sequence[list[int]]) -> list[int]:
 
 def _use_our_attention(model: Any) -> bool:
     """Put `_attention` in the place of torch's, if that is what the model uses."""
-    has_chunks = getattr(model.config.get_text_config(), "attention_chunk_size", None)
     is_plain = model.config._attn_implementation in ("sdpa", _ATTENTION)
-    if has_chunks or not is_plain or not model.is_backend_compatible():
+    if not is_plain or not model.is_backend_compatible() or _changes_with_length(model):
         return False
     AttentionInterface.register(_ATTENTION, _attention)
     AttentionMaskInterface.register(_ATTENTION, AttentionMaskInterface()["sdpa"])
     model.set_attn_implementation(_ATTENTION)
     return True
+
+
+def _changes_with_length(model: Any) -> bool:
+    """Whether a model attends otherwise in a long text, which no trial on its start would show."""
+    config = model.config.get_text_config()
+    if any(
+        getattr(config, key, None) for key in ("attention_chunk_size", "attn_temperature_tuning")
+    ):
+        return True
+    rotations = str(getattr(config, "rope_parameters", ""))  # one, or one for each kind of layer
+    return "longrope" in rotations or "dynamic" in rotations
 
 
 def _attention(
@@ -121,12 +136,13 @@ def _attention(
     usual = AttentionInterface()["sdpa"]
     if isinstance(shared_start, _Recording):
         shared_start.layers.append((keys.contiguous(), values.contiguous()))
+        shared_start.has_plain_masks &= attention_mask is None or attention_mask.dtype == torch.bool
     if not isinstance(shared_start, _Pass):
         return usual(module, queries, keys, values, attention_mask, **options)
 
     shared_keys, shared_values = shared_start.layers.pop(0)
     count = queries.shape[2]
-    window = options.get("sliding_window")
+    window = shared_start.windows.pop(0)
     hidden = ~_visible(shared_start, shared_keys.shape[2], keys.shape[2], count, window)
     scaled = queries * (options.get("scaling") or queries.shape[3] ** -0.5)
     rows = max(1, _QUERIES_AT_ONCE // count)

@@ -73,7 +73,7 @@ class TrainSettings(Settings, prefix="train"):
     bf16: bool | None = setting(
         None,
         "Do large products in bfloat16. With null, a CPU that has AVX-512 BF16 does.",
-        null_is_automatic=True,
+        not_in_id_at=(None, False),
     )
 
 
