@@ -19,6 +19,11 @@ MATH23K = {"dataset": "math23k", "preset": "paper"}
 SAMPLE = "valid"
 
 
+def in_float32(overrides, split="train"):
+    """The ceiling is that of float32, and figures should not depend on what else a CPU has."""
+    return Training(overrides | {"train.bf16": False}, split)
+
+
 def share_of_ceiling(race, training, steps=1):
     """Return the speed in % of the ceiling (all products at the peak), and GFLOP per problem."""
     flop = training.flop_a_problem(training.batches(0)[0][:32])
@@ -45,18 +50,18 @@ def memory_at_worst(training):
 
 @pytest.mark.parametrize("backbone", config_files("backbone"))
 def test_paper_size(race, backbone):
-    share, _ = share_of_ceiling(race, Training({**MATH23K, "backbone": backbone}, SAMPLE))
+    share, _ = share_of_ceiling(race, in_float32({**MATH23K, "backbone": backbone}, SAMPLE))
     race.note("% of the ceiling", share, least=55 if backbone == "gts" else 45)
 
 
 def test_small_size(race):
-    training = Training({"dataset": "math23k"})
+    training = in_float32({"dataset": "math23k"})
     race.note("% of the ceiling", share_of_ceiling(race, training, steps=10)[0], least=55)
 
 
 def test_medium_beside_paper(race):
     """Each trains on the same number of problems a round, so runs differ by their epochs too."""
-    medium, paper = (Training(MATH23K | {"preset": name}) for name in ("medium", "paper"))
+    medium, paper = (in_float32(MATH23K | {"preset": name}) for name in ("medium", "paper"))
     result = race(lambda: medium.steps(2), lambda: paper.steps(4), rounds=5)
     race.note("problems/s", result.rate)
     race.note("times faster a run", result.ratio * paper.epochs / medium.epochs, least=8)
@@ -66,20 +71,21 @@ def test_medium_beside_paper(race):
 @pytest.mark.parametrize(("preset", "steps"), [("paper", 1), ("medium", 3), ("small", 10)])
 def test_bf16(race, preset, steps):
     low, plain = (Training(MATH23K | {"preset": preset, "train.bf16": on}) for on in (True, False))
+    low.steps(10 * steps)  # it compiles a kernel for each of its shapes
     result = race(lambda: low.steps(steps), lambda: plain.steps(steps), rounds=12)
     race.note("times float32's speed", result.ratio)
 
 
 @pytest.mark.quick
 def test_paper_size_on_toy(race):
-    share, gflop = share_of_ceiling(race, Training({"preset": "paper"}))
+    share, gflop = share_of_ceiling(race, in_float32({"preset": "paper"}))
     assert gflop < 1.4  # a needless product would otherwise lower the ceiling along with the speed
     assert race.note("% of the ceiling", share) > 35
 
 
 @pytest.mark.quick
 def test_beside_the_reference(race):
-    training = Training({"model.hidden": 128, "train.batch_size": 64})
+    training = in_float32({"model.hidden": 128, "train.batch_size": 64})
     few, model = training.problems[:16], training.model
     case = SimpleNamespace(
         model=model,
@@ -99,7 +105,7 @@ def test_beside_the_reference(race):
 
 
 def test_ten_times_the_batch(race):
-    usual, large = (Training({"dataset": "math23k", "train.batch_size": n}) for n in (64, 640))
+    usual, large = (in_float32({"dataset": "math23k", "train.batch_size": n}) for n in (64, 640))
     usual.steps()  # it compiles
     for size, training in (64, usual), (640, large):
         race.note(f"MiB added at batch {size}", memory_at_worst(training))
@@ -108,7 +114,7 @@ def test_ten_times_the_batch(race):
 
 
 def test_leap(race):
-    leap, ori = (Training({**MATH23K, "method": method}) for method in ("leap", "ori"))
+    leap, ori = (in_float32({**MATH23K, "method": method}) for method in ("leap", "ori"))
     for name, training in ("ORI", ori), ("LeAp", leap):
         race.note(f"MiB added by {name}", memory_at_worst(training))
     result = race(leap.steps, ori.steps, warm=False)
@@ -117,7 +123,7 @@ def test_leap(race):
 
 
 def test_leap_at_small(race):
-    leap, ori = (Training({"dataset": "math23k", "method": method}) for method in ("leap", "ori"))
+    leap, ori = (in_float32({"dataset": "math23k", "method": method}) for method in ("leap", "ori"))
     result = race(lambda: leap.steps(8), lambda: ori.steps(8), rounds=7)
     race.note("times ORI's time", 1 / result.ratio, most=2)
     counts = []
@@ -130,7 +136,7 @@ def test_leap_at_small(race):
 
 @pytest.mark.parametrize("method", ["reinforce", "mapo", "lbf"])
 def test_learning_from_answers(race, method):
-    training, ori = (Training({**MATH23K, "method": name}, SAMPLE) for name in (method, "ori"))
+    training, ori = (in_float32({**MATH23K, "method": name}, SAMPLE) for name in (method, "ori"))
     training.method.epoch = 40  # past the warm-up's rules
     race.note("of ORI's speed", race(training.steps, ori.steps, rounds=2).ratio)
     outside = share_outside_torch(lambda: training.steps(2))
@@ -139,7 +145,7 @@ def test_learning_from_answers(race, method):
 
 def test_calls_on_the_cuda_path(race, monkeypatch):
     """The meta device takes that path. It has no values, so waiting for one would raise."""
-    training = Training(MATH23K)
+    training = in_float32(MATH23K)
     race(training.steps, matmul, rounds=1, warm=False)
     with Counter() as updating:
         training.optimizer.step()

@@ -7,12 +7,13 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from references.leap import probabilities
-from samples import KNOWLEDGE, TINY, worked_examples
+from samples import KNOWLEDGE, TINY, WORKED, worked_examples
 from torch.testing import assert_close
 
 from mwpbaselines.knowledge import precision
 from mwpbaselines.knowledge.pairs import Pairs
 from mwpbaselines.knowledge.prior import bernoulli_kl
+from mwpbaselines.runtime import set_up
 from mwpbench import KnowledgeBase, MwpbenchError
 
 EXAMPLES = worked_examples(parsed=False)
@@ -176,8 +177,26 @@ def test_the_counting_baselines():
 def test_link_prediction_finds_held_out_pairs_of_cliques():
     base = Pairs(np.array([(i, j) for i in range(40) for j in range(i) if i // 10 == j // 10]))
     known = base.sample(0.5, seed=0)
-    scores = precision.link_prediction(40, known, embedding=16, hidden=64, steps=1000)
+    scores = precision.link_prediction(torch.randn(40, 16), known, hidden=64, steps=1000)
     assert precision.precision(scores, base, known) > 3 * precision.chance(40, base, known)
+
+
+def test_link_prediction_starts_from_the_same_word2vec_as_leap(make_solver, monkeypatch):
+    settings = {"model.word2vec": True, "train.epochs": 1, "method.alpha": 0.5}
+    untrained = make_solver("gts", "leap", settings)
+    with set_up(untrained._context):
+        untrained.build(WORKED)
+    first = {tuple(row) for row in untrained.model.embedding.weight.tolist()}
+    starts = []
+    predict_links = precision.link_prediction
+
+    def watched(start, *others, **sizes):
+        starts.extend(map(tuple, start.tolist()))
+        return predict_links(start, *others, **sizes)
+
+    monkeypatch.setattr(precision, "link_prediction", watched)
+    make_solver("gts", "leap", settings).fit(WORKED, [])
+    assert starts and set(starts) <= first
 
 
 @given(st.integers(2, 12), st.randoms(use_true_random=False), st.sampled_from([0, 0.2, 0.6, 1]))

@@ -6,7 +6,7 @@ Words are numbered 0 to W - 1 here, and a ranking is a [W, W] table of scores.
 import numpy as np
 import torch
 from scipy import sparse
-from torch import nn
+from torch import Tensor, nn
 
 from mwpbaselines.inputs import Array
 from mwpbaselines.knowledge.learned import PairNetwork
@@ -75,9 +75,13 @@ def tf_idf(counts: sparse.csr_array) -> Array:
 
 
 @torch.enable_grad()
-def link_prediction(words: int, known: Pairs, *, embedding: int, hidden: int, steps: int) -> Array:
-    """Score pairs by a fresh PairNetwork, trained only to tell known pairs from random ones."""
-    vectors = nn.Parameter(torch.randn(words, embedding))
+def link_prediction(start: Tensor, known: Pairs, *, hidden: int, steps: int) -> Array:
+    """Score pairs by a fresh PairNetwork, trained only to tell known pairs from random ones.
+
+    Its word vectors [W, e] are trained too, from `start`.
+    """
+    words, embedding = start.shape
+    vectors = nn.Parameter(start.clone())
     network = PairNetwork(embedding, embedding, hidden)
     optimizer = torch.optim.Adam([vectors, *network.parameters()], fused=True)
     positives = known.edges

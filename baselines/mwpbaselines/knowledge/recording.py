@@ -41,6 +41,11 @@ class Recorder:
     prior: Prior
     summary: dict[str, Any] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        self._word2vec: Tensor | None = None  # the vectors that training starts from, if not random
+        if ModelSettings.of(self.context.settings).word2vec:
+            self._word2vec = self.model.embedding.weight.detach().cpu().clone()
+
     @cached_property
     def known(self) -> Pairs:
         return self.prior.known.undirected
@@ -147,9 +152,8 @@ class Recorder:
             sizes = ModelSettings.of(self.context.settings)
             training = TrainSettings.of(self.context.settings)
             rankings["LP"] = precision.link_prediction(
-                words,
+                self._first_vectors(ids[covered]),
                 self.prior.known.renumbered(places),
-                embedding=sizes.embedding,
                 hidden=sizes.hidden,
                 steps=training.epochs * -(-len(texts) // training.batch_size),
             )
@@ -165,6 +169,12 @@ class Recorder:
             | {"Chance": precision.chance(words, *sets)}
             for key, (measure, sets) in kinds.items()
         }
+
+    def _first_vectors(self, ids: Array) -> Tensor:
+        """The word vectors that link prediction starts from. They know as much as LeAp's did."""
+        if self._word2vec is None:
+            return torch.randn(len(ids), self.model.embedding.weight.shape[1])
+        return self._word2vec[ids]
 
     def _traces(
         self, batch: Batch, decoded: Decoded, edges: Tensor | None
