@@ -14,7 +14,7 @@ ENCODER = "google-bert/bert-base-chinese"
 # Each version runs this, and prints the seconds that it takes to encode 500 of Math23K's texts.
 TIME_FEATURES = """
 import sys, time
-import mwpbench
+import mwpbench, torch
 from mwpbaselines.hub import pin
 from mwpbaselines.inputs import features, text_encoder
 from mwpbaselines.runtime import keep_freed_memory
@@ -26,9 +26,9 @@ pinned = pin("model.pretrained", sys.argv[1], encoder=True)
 pinned.fetch()
 questions = [problem.question for problem in mwpbench.load_problems("math23k", "valid")[:500]]
 frozen = features.FrozenFeatures(pinned.value)
-frozen.of(questions[:1], "cpu")  # which loads the encoder
+frozen.of(questions[:1], torch.device("cpu"))  # which loads the encoder
 started = time.perf_counter()
-frozen.of(questions, "cpu")
+frozen.of(questions, torch.device("cpu"))
 print(time.perf_counter() - started)
 """
 

@@ -30,7 +30,7 @@
 - dataset: math23k
   preset: medium
   backbone: graph2tree
-  method: enum
+  method: [ori, enum]
   seed: [0, 1, 2]
   model.pretrained: google-bert/bert-base-chinese@8f23c25b06e129b6c986331a13d8d025a92cf0ea
   model.number_features: true
@@ -58,8 +58,4 @@
 - {dataset: mawps-1921, method: leap, method.semantics: false}
 - {dataset: mawps-1921, method: leap, method.reasoning: false, seed: [0, 1, 2]}
 - {dataset: mawps-1921, method: wsfl, method.dbs: false}
-- dataset: mathqa
-  backbone: seq2seq
-  method: reinforce
-  method.pretrain: annotations
-  method.pretrain_share: [1, 0.5]
+- {dataset: mawps-1921, method: wsfl, method.beta: 2}

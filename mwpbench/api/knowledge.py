@@ -68,7 +68,9 @@ def analyse_knowledge(
 
 def _finished_run(path: Path) -> RunFolder:
     """Find the run at `path`, or the one run of the sweep there that learned a graph."""
-    if not path.exists() and re.search(r":[\w-]+\+", str(path)):  # a cell, as results:gts+leap
+    if not path.exists() and re.search(
+        r":[\w-]+\+", str(path)
+    ):  # a cell, as results:backbone+method
         return finished_run(path)
     folder = RunFolder(path)
     if folder.done:

@@ -285,7 +285,7 @@ def _add_result_commands(commands: _Commands) -> None:
     knowledge = commands.add(
         "knowledge", "Show and export a run's learned graph of words.", results.knowledge
     )
-    knowledge.add_argument("run", metavar="RUN", help="a run's folder, or a cell: results:gts+leap")
+    knowledge.add_argument("run", metavar="RUN", help="a run's folder, or a cell of a sweep")
     knowledge.flag("--out", "where to write (default: knowledge/ in RUN)", metavar="DIR")
     knowledge.flag(
         "--neighbours", "export N edges a word (default: 20)", type=int, metavar="N", default=20

@@ -7,14 +7,15 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from references.leap import probabilities
-from samples import KNOWLEDGE, TINY, WORKED, worked_examples
+from samples import KNOWLEDGE, TINY, worked_examples
 from torch.testing import assert_close
 
 from mwpbaselines.knowledge import precision
 from mwpbaselines.knowledge.pairs import Pairs
 from mwpbaselines.knowledge.prior import bernoulli_kl
 from mwpbaselines.runtime import set_up
-from mwpbench import KnowledgeBase, MwpbenchError
+from mwpbench import KnowledgeBase, MwpbenchError, WorkedExample
+from mwpbench.data.toy import generate
 
 EXAMPLES = worked_examples(parsed=False)
 
@@ -183,9 +184,10 @@ def test_link_prediction_finds_held_out_pairs_of_cliques():
 
 def test_link_prediction_starts_from_the_same_word2vec_as_leap(make_solver, monkeypatch):
     settings = {"model.word2vec": True, "train.epochs": 1, "method.alpha": 0.5}
+    examples = [WorkedExample(p.question, p.answer, p.equation) for p in generate("train")[:200]]
     untrained = make_solver("gts", "leap", settings)
     with set_up(untrained._context):
-        untrained.build(WORKED)
+        untrained.build(examples)
     first = {tuple(row) for row in untrained.model.embedding.weight.tolist()}
     starts = []
     predict_links = precision.link_prediction
@@ -195,7 +197,7 @@ def test_link_prediction_starts_from_the_same_word2vec_as_leap(make_solver, monk
         return predict_links(start, *others, **sizes)
 
     monkeypatch.setattr(precision, "link_prediction", watched)
-    make_solver("gts", "leap", settings).fit(WORKED, [])
+    make_solver("gts", "leap", settings).fit(examples, [])
     assert starts and set(starts) <= first
 
 

@@ -95,6 +95,7 @@ class FrozenFeatures:
         self._pinned, self._known = pinned, dict[Words, Array]()
         self._starts: dict[str, int] = {}
         self._stored: Array | None = None
+        self._encoder: TextEncoder | None = None
         self.too_long: set[Words] = set()
 
     def __deepcopy__(self, memo: Any) -> Self:
@@ -121,8 +122,8 @@ class FrozenFeatures:
         """Return the vectors of all the questions' words, [words, width], in half precision."""
         texts = [*map(words_of, questions)]
         missing = {text for text in texts if not self._find(text)}
-        for batch in _batches(self._encoder, missing) if missing else ():
-            vectors = _encoded(self._encoder.to(device), batch)
+        for batch in _batches(self._encoder_on(device), missing) if missing else ():
+            vectors = _encoded(self._encoder_on(device), batch)
             ends = np.cumsum([*map(len, batch)])
             self._known |= zip(batch, np.split(vectors, ends[:-1]), strict=True)
         return np.concatenate([self._known[text] for text in texts])
@@ -133,11 +134,12 @@ class FrozenFeatures:
             self._known[text] = self._stored[start : start + len(text)]
         return text in self._known
 
-    @cached_property
-    def _encoder(self) -> TextEncoder:
-        encoder = TextEncoder(self._pinned, frozen=True).eval()
-        encoder.too_long = self.too_long
-        return encoder
+    def _encoder_on(self, device: torch.device) -> TextEncoder:
+        """The encoder, loaded anew for another kind of device, as a CPU may have rounded it."""
+        if self._encoder is None or self._encoder.model.device.type != device.type:
+            self._encoder = TextEncoder(self._pinned, frozen=True).to(device).eval()
+            self._encoder.too_long = self.too_long
+        return self._encoder
 
 
 def _batches(encoder: TextEncoder, texts: set[Words]) -> Iterator[list[Words]]:
