@@ -149,12 +149,12 @@ def test_stored_features_survive_interruptions_and_damage_is_noticed(
     with pytest.raises(Stopped):
         store_features(questions, context)
     store_features(questions, context)
-    expected = FrozenFeatures(pinned(encoder)).of(questions, "cpu")
+    expected = FrozenFeatures(pinned(encoder)).of(questions, torch.device("cpu"))
 
     def read():
         features = FrozenFeatures(pinned(encoder))
         features.open(tmp_path)
-        np.testing.assert_allclose(features.of(questions, "cpu"), expected, atol=4e-3)
+        np.testing.assert_allclose(features.of(questions, torch.device("cpu")), expected, atol=4e-3)
         return "_encoder" in vars(features)
 
     assert not read(), "it ran the encoder though the features were stored"
