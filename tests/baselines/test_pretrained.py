@@ -155,7 +155,7 @@ def test_stored_features_survive_interruptions_and_damage_is_noticed(
         features = FrozenFeatures(pinned(encoder))
         features.open(tmp_path)
         np.testing.assert_allclose(features.of(questions, torch.device("cpu")), expected, atol=4e-3)
-        return "_encoder" in vars(features)
+        return features._encoder is not None
 
     assert not read(), "it ran the encoder though the features were stored"
     np.load(tmp_path / "features.npy", "r+")[7] = 9
