@@ -1,19 +1,18 @@
 """Writing a report: the function behind `mwpbench report`."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-
-import pandas as pd
+from typing import TYPE_CHECKING
 
 from mwpbench.api.extensions import load_extensions
 from mwpbench.errors import MwpbenchError
-from mwpbench.frames import escape_formula
 from mwpbench.report.blocks import headed
 from mwpbench.report.chapters import Chapter
 from mwpbench.report.files import Files, remove_other_pages, write_files
-from mwpbench.report.frame import leaderboard_frame
 from mwpbench.report.html import html_page
 from mwpbench.report.latex import latex_document
+from mwpbench.report.long_table import LongTable
 from mwpbench.report.markdown import markdown_files
 from mwpbench.report.pages import HOW_TO_READ, evaluations, pages
 from mwpbench.report.terminal import plain_leaderboards
@@ -24,14 +23,22 @@ from mwpbench.stats.choice import AUTO, check_test
 from mwpbench.store.folders import compact_files, is_finished_record
 from mwpbench.store.removal import take_out_record
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Report:
-    """A written report. `leaderboard` is its CSV file, and `text` what the terminal shows."""
+    """A written report. `text` is what the terminal shows."""
 
     folder: Path
-    leaderboard: pd.DataFrame = field(repr=False)
     text: str = field(repr=False)
+    _table: LongTable = field(repr=False)
+
+    @cached_property
+    def leaderboard(self) -> "pd.DataFrame":
+        """The report's CSV file, with a row for each cell and metric."""
+        return self._table.as_frame()
 
 
 def write_report(
@@ -57,13 +64,13 @@ def write_report(
     folder = _default_folder(Path(sweep)) if out is None else Path(out)
     extensions = load_extensions()
     chapters = [Chapter.of(board, test, extensions.sections, variants=variants) for board in boards]
-    frame = leaderboard_frame(chapters)
+    table = LongTable(chapters)
     unprobed = (chapter for chapter in chapters if not chapter.board.probe)
     printed = headed(((c.board.title, c.headline + c.details) for c in unprobed), 2)
     printed += headed(evaluations(chapters).items(), 2)
     written = pages(chapters, extensions)
     files: Files = {
-        "leaderboard.csv": _for_spreadsheets(frame).to_csv(index=False, lineterminator="\n"),
+        "leaderboard.csv": table.as_csv(),
         "leaderboard.tex": latex_document([HOW_TO_READ, *printed]),
         "index.html": html_page(written),
     }
@@ -73,7 +80,7 @@ def write_report(
     if not more and folder.resolve() == Path(sweep, "report").resolve():
         _drop_what_is_gone(Path(sweep), folder, boards, files)
     write_records(folder, documents(boards))
-    return Report(folder=folder, leaderboard=frame, text=plain_leaderboards(chapters))
+    return Report(folder=folder, text=plain_leaderboards(chapters), _table=table)
 
 
 def update_report(sweep: Path) -> None:
@@ -100,11 +107,6 @@ def _drop_what_is_gone(sweep: Path, folder: Path, boards: list[Board], files: Fi
         if not record or (not record.done and is_finished_record(path)):
             take_out_record(path, sweep)
     remove_other_pages(folder, files)
-
-
-def _for_spreadsheets(frame: pd.DataFrame) -> pd.DataFrame:
-    texts = [name for name in frame.columns if frame[name].dtype == object]
-    return frame.assign(**{name: frame[name].map(escape_formula) for name in texts})
 
 
 def _default_folder(source: Path) -> Path:

@@ -1,14 +1,12 @@
 """A table for a paper: the function behind `mwpbench table`."""
 
-import csv
-import io
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import chain, count
 from pathlib import Path
 
 from mwpbench.errors import MwpbenchError, unknown
-from mwpbench.frames import escape_formula
+from mwpbench.frames import csv_text
 from mwpbench.report.blocks import Table, Text
 from mwpbench.report.effects import effect_tables
 from mwpbench.report.evaluations import robustness_tables, transfer_tables
@@ -126,10 +124,8 @@ def _markdown(table: Table) -> str:
 
 
 def _csv(table: Table) -> str:
-    text, columns = io.StringIO(), table.columns
-    rows = [columns, *([row[name] for name in columns] for row in table.rows)]
-    csv.writer(text, lineterminator="\n").writerows(map(escape_formula, row) for row in rows)
-    return text.getvalue().rstrip("\n")
+    rows = [[row[name] for name in table.columns] for row in table.rows]
+    return csv_text([table.columns, *rows]).rstrip("\n")
 
 
 def _is_meant(cell: CellRuns, name: str) -> bool:

@@ -13,7 +13,7 @@ from typing import Any
 import jinja2
 
 from mwpbench.data.catalog import DATASETS
-from mwpbench.report.blocks import Block, Heading, Picture, Table
+from mwpbench.report.blocks import Block, Heading, Picture, Table, Text
 from mwpbench.report.files import MARK
 from mwpbench.report.pages import Page
 from mwpbench.results.boards import Board, CellRuns
@@ -34,6 +34,8 @@ def html_page(pages: list[Page]) -> str:
     environment.filters["base64"] = lambda content: base64.b64encode(content).decode()
     environment.filters["anchored"] = _anchored
     environment.filters["export_command"] = _export_command
+    environment.filters["styled_columns"] = _styled_columns
+    environment.tests["marked"] = lambda text: isinstance(text, Text)
     environment.tests["viewable"] = lambda board: bool(_viewed_cells(board))
     return environment.get_template("index.html").render(
         mark=MARK,
@@ -41,6 +43,14 @@ def html_page(pages: list[Page]) -> str:
         anchors=anchors,
         outcomes={board.stem: _outcomes(board) for page in shown for board in page.boards},
     )
+
+
+def _styled_columns(table: Table) -> list[tuple[str, str]]:
+    """Each column of a table, with the CSS class of its cells, if they have one."""
+    name = "Solver" if "Solver" in table.columns else table.columns[0]
+    classes = {name: "name"}
+    classes |= {column: "figure" for column in table.columns if table.is_numeric(column)}
+    return [(column, classes.get(column, "")) for column in table.columns]
 
 
 def _anchored(page: Page) -> Iterator[tuple[Block, str]]:

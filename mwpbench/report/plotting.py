@@ -22,6 +22,7 @@ _STYLE = {
     "font.size": 9,
     "legend.frameon": False,
     "pdf.fonttype": 42,  # journals refuse the default, Type 3
+    "text.hinting": "no_hinting",  # fitting letters to pixels takes a quarter of the drawing
     "text.parse_math": False,  # a $ in a problem is a dollar
 }
 

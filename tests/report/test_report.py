@@ -46,6 +46,14 @@ def test_the_figures_are_those_of_the_statistics(tmp_path):
         assert fact in page
 
 
+def test_the_csv_file_holds_the_leaderboard_that_python_gets(tmp_path):
+    record(tmp_path, 0.7)
+    record(tmp_path, 0.6, backbone="seq2seq", seed=0)
+    report = write_report(tmp_path)
+    written = (report.folder / "leaderboard.csv").read_text()
+    assert written == report.leaderboard.to_csv(index=False, lineterminator="\n")
+
+
 def test_rank_and_bold_follow_the_score_however_far_apart_the_seeds_are(tmp_path):
     record(tmp_path, 0.95)
     record(tmp_path, 0.6, backbone="seq2seq")
