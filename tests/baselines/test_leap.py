@@ -10,7 +10,7 @@ from references.leap import probabilities
 from samples import KNOWLEDGE, TINY, worked_examples
 from torch.testing import assert_close
 
-from mwpbaselines.knowledge import precision
+from mwpbaselines.knowledge import learned, precision
 from mwpbaselines.knowledge.pairs import Pairs
 from mwpbaselines.knowledge.prior import bernoulli_kl
 from mwpbaselines.runtime import set_up
@@ -242,3 +242,18 @@ def test_the_operators_prior_weighs_less_by_the_last_epoch(build):
     assert loss(0.9, 0.1) == loss(0, 0.1)
     middle, last = (loss(0, progress) - loss(0.9, progress) for progress in (0.5, 0.9))
     assert last == pytest.approx(2 * middle) and last > 0
+
+
+@pytest.mark.parametrize("activations", [1, 7 * 8 * 3, 10**6])
+def test_a_table_in_chunks_has_each_pairs_logit_and_gradient(monkeypatch, activations):
+    monkeypatch.setattr(learned, "_CHUNK_ACTIVATIONS", activations)
+    torch.manual_seed(0)
+    network = learned.PairNetwork(4, 4, 8)
+    words = torch.randn(7, 4, requires_grad=True)
+    every_pair = np.array(list(np.ndindex(7, 7)))
+    expected = network(words, every_pair).view(7, 7)
+    table = network.table(words, words)
+    assert_close(table, expected)
+    weights = torch.randn(7, 7)
+    gradients = [torch.autograd.grad(logits, words, weights) for logits in (table, expected)]
+    assert_close(*gradients)

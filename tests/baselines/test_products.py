@@ -94,8 +94,8 @@ def test_padding_changes_no_product(batch, transposed, sides):
 
 def test_sizes_are_padded_to_few_and_by_little():
     padded = {size: products._padded(size) for size in range(64, 16_385)}
-    assert len(set(padded.values())) == 33
-    assert all(size <= to < 1.25 * size for size, to in padded.items())
+    assert len(set(padded.values())) == 17
+    assert all(size <= to < 1.5 * size for size, to in padded.items())
 
 
 @pytest.mark.parametrize("has_it", [False, True])

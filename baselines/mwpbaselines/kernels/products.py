@@ -3,8 +3,8 @@
 Weights, activations and gradients stay float32. `torch.autocast` would lower those too, and the
 compiled loops take float32 alone.
 
-oneDNN compiles a kernel for each shape of product, and keeps up to a thousand of them. Every batch
-has another number of tokens, so the factors are padded with zeros to a few shapes that recur.
+oneDNN compiles a kernel for each shape of product, and keeps it, at half a MiB. Every batch has
+another number of tokens, so the factors are padded with zeros to a few shapes that recur.
 """
 
 import warnings
@@ -22,7 +22,7 @@ from mwpbench import MwpbenchError
 _LEAST_SIDE = 24
 _LEAST_MULTIPLICATIONS = 3_000_000
 _LEAST_STEP = 16  # between two padded sizes
-_LEADING_BITS = 3  # that a padded size may have, which leaves four sizes to each doubling
+_LEADING_BITS = 2  # that a padded size may have, which leaves two sizes to each doubling
 
 
 def uses_bf16(wanted: bool | None, device: torch.device) -> bool:
@@ -89,6 +89,6 @@ def _rounded(factor: Tensor) -> Tensor:
 
 @cache
 def _padded(size: int) -> int:
-    """Round a size up to one of 32, 48, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320, …"""
+    """Round a size up to one of 32, 48, 64, 96, 128, 192, 256, 384, …"""
     step = max(_LEAST_STEP, 2 ** (size.bit_length() - _LEADING_BITS))
     return -(-size // step) * step

@@ -34,14 +34,16 @@ class PairNetwork(nn.Module):
     def table(self, left: Tensor, right: Tensor) -> Tensor:
         """Return the logits of all pairs, [len(left), len(right)], working in chunks."""
         rows, columns = self._project(left, right)
-        chunks = rows.split(max(1, _CHUNK_ACTIVATIONS // max(1, columns.numel())))
-        logits = []
-        for chunk in chunks:
+        step = max(1, _CHUNK_ACTIVATIONS // max(1, columns.numel()))
+        # Small results that were kept apart would split up the large blocks that chunks free.
+        # The heap would then grow with every chunk, to several GiB.
+        logits = self.output.bias.new_empty(len(left), len(right))
+        for start in range(0, len(rows), step):
+            chunk = rows[start : start + step]
             places = torch.arange(len(chunk) * len(columns), device=chunk.device)
-            logits.append(
-                self._finish(chunk, columns, places // len(columns), places % len(columns))
-            )
-        return torch.cat(logits).view(len(left), len(right))
+            found = self._finish(chunk, columns, places // len(columns), places % len(columns))
+            logits[start : start + step] = found.view(len(chunk), len(columns))
+        return logits
 
     def _project(self, left: Tensor, right: Tensor) -> tuple[Tensor, Tensor]:
         left_weight, right_weight = self.first.weight.split(self.widths, 1)
