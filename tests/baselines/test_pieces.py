@@ -6,6 +6,7 @@ from samples import DROPOUTS
 from torch.testing import assert_close
 
 from mwpbaselines.backbones.heads import base
+from mwpbaselines.pretend_gpu import pretend_gpu
 from mwpbaselines.training import loop
 from mwpbench import WorkedExample
 from mwpbench.data.toy import generate
@@ -67,11 +68,12 @@ def test_after_running_out_of_memory_training_ends_with_the_same_weights(
         steps.clear()
         monkeypatch.setattr(loop, "take_step", step)
         history = []
-        solver = make_solver("gts", method, settings, history=history)
-        solver.fit(
-            [WorkedExample(p.question, p.answer, p.equation) for p in generate("train")[:40]], []
-        )
-        return solver.model.state_dict(), [line["epoch"] for line in history if "epoch" in line]
+        examples = [WorkedExample(p.question, p.answer, p.equation) for p in generate("train")[:40]]
+        with pretend_gpu():
+            solver = make_solver("gts", method, settings, history=history, device="cuda")
+            solver.fit(examples, [])
+            weights = {name: value.cpu() for name, value in solver.model.state_dict().items()}
+        return weights, [line["epoch"] for line in history if "epoch" in line]
 
     torch.set_default_dtype(torch.float64)  # Adam would magnify the rounding of tiny gradients
     try:

@@ -63,9 +63,9 @@ def train_epochs(
         model.train()
         rng = np.random.default_rng([context.seed, epoch])
         batches = draw_batches(method.usable, problems.lengths, settings, rng)
-        # A step that runs out of memory may have changed the method's state or even the weights,
-        # so the epoch is taken again from here.
-        before = packed()
+        # A step that fills a GPU's memory may have changed the method's state or even the weights,
+        # so the epoch is taken again from here. A CPU raises no such error, and is spared the copy.
+        before = packed() if model.device.type == "cuda" else b""
         out_of_memory = False
         try:
             for ids in batches[done:]:
@@ -77,7 +77,7 @@ def train_epochs(
                 losses = train_batch(model, optimizer, method, problems, ids, progress, settings)
                 total, steps, done = sum(losses, total), steps + len(losses), done + 1
         except torch.cuda.OutOfMemoryError:
-            if not model.use_less_memory():
+            if not before or not model.use_less_memory():
                 raise
             out_of_memory = True
         if out_of_memory:  # only past the handler does the traceback let go of the activations
