@@ -56,6 +56,20 @@ def test_finished_runs_leave_the_total_and_set_its_scale(priced, tmp_path, cli):
     assert elsewhere.runs[0]["done"] and not (tmp_path / "new").exists()
 
 
+def test_a_finished_run_sets_the_scale_by_the_settings_that_it_ran_with(priced, tmp_path):
+    """A setting outside the id, such as the precision, can differ between a run and its plan."""
+    (tmp_path / "method" / "priced.yaml").write_text(
+        "defaults: [scripted, _self_]\ncost: by_setting:price"
+    )
+    (tmp_path / "by_setting.py").write_text(
+        "def price(run, gpu): return 720 * run['checkpoint_minutes'], 0"
+    )
+    finish(tmp_path, 1800)  # half of its price, at the default of five minutes
+    planned = priced | {"device": "cpu", "checkpoint_minutes": 1}
+    runs = estimate_sweep(None, planned, out=tmp_path).runs
+    assert [run["estimated_seconds"] for run in runs if not run["done"]] == [360, 360]
+
+
 def test_a_gpu_figure_is_unmeasured_until_a_run_has_finished_on_one(priced, tmp_path):
     def estimate():
         found = estimate_sweep(None, priced, cluster="v100", out=tmp_path)
