@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -16,10 +17,16 @@ def frame(rows: Iterable[Mapping[str, Any]]) -> "pd.DataFrame":
 
 
 def csv_text(rows: Iterable[Iterable[Any]]) -> str:
-    """Write rows as CSV that is safe to open in a spreadsheet. None is an empty cell."""
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(escape_formula, row) for row in rows)
-    return text.getvalue()
+    """Write rows as CSV that is safe to open in a spreadsheet. None and NaN are empty cells."""
+    return "".join(map(_csv_line, rows))
+
+
+def _csv_line(row: Iterable[Any]) -> str:
+    cells = [None if isinstance(cell, float) and math.isnan(cell) else cell for cell in row]
+    line = io.StringIO()
+    # Only with its own line ending does the writer quote a carriage return as well as a line feed.
+    csv.writer(line).writerow(map(escape_formula, cells))
+    return line.getvalue().removesuffix("\r\n") + "\n"
 
 
 def escape_formula(cell: Any) -> Any:

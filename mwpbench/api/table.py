@@ -124,8 +124,9 @@ def _markdown(table: Table) -> str:
 
 
 def _csv(table: Table) -> str:
-    rows = [[row[name] for name in table.columns] for row in table.rows]
-    return csv_text([table.columns, *rows]).rstrip("\n")
+    columns = table.columns
+    rows = [[row[name] for name in columns] for row in table.rows]
+    return csv_text([columns, *rows]).rstrip("\n")
 
 
 def _is_meant(cell: CellRuns, name: str) -> bool:

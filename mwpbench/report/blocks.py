@@ -41,7 +41,7 @@ class Table:
     caption: str = ""
     notes: list[str] = field(default_factory=list)
 
-    @cached_property
+    @property
     def columns(self) -> list[str]:
         """The names of the columns that are not empty in every row."""
         return [name for name in self.rows[0] if any(row[name] != NOTHING for row in self.rows)]

@@ -47,10 +47,11 @@ def html_page(pages: list[Page]) -> str:
 
 def _styled_columns(table: Table) -> list[tuple[str, str]]:
     """Each column of a table, with the CSS class of its cells, if they have one."""
-    name = "Solver" if "Solver" in table.columns else table.columns[0]
+    columns = table.columns
+    name = "Solver" if "Solver" in columns else columns[0]
     classes = {name: "name"}
-    classes |= {column: "figure" for column in table.columns if table.is_numeric(column)}
-    return [(column, classes.get(column, "")) for column in table.columns]
+    classes |= {column: "figure" for column in columns if table.is_numeric(column)}
+    return [(column, classes.get(column, "")) for column in columns]
 
 
 def _anchored(page: Page) -> Iterator[tuple[Block, str]]:

@@ -70,6 +70,15 @@ def test_divergence_is_a_failure_not_a_score(make_solver):
         make_solver("seq2seq", "ori", {"train.learning_rate": 1e30}).fit(TOY, [])
 
 
+def test_a_state_that_cannot_be_saved_fails_before_the_first_checkpoint(make_solver, monkeypatch):
+    monkeypatch.setattr(Ori, "state", lambda self: {"seen": {1, 2}})
+    examples = [WorkedExample(p.question, p.answer, p.equation) for p in generate("train")[:8]]
+    history = []
+    with pytest.raises(RuntimeError, match="set"):
+        make_solver("gts", history=history).fit(examples, [])
+    assert not [line for line in history if "epoch" in line]
+
+
 def test_the_vocabulary():
     questions = [read_question("q", "Tom has 3 figs and 5% more Figs", RAW)] * 2
     vocabulary = Vocabulary.fit(questions, 3, indexed=False, typed=True)

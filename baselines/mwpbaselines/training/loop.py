@@ -66,6 +66,7 @@ def train_epochs(
         # A step that fills a GPU's memory may have changed the method's state or even the weights,
         # so the epoch is taken again from here. A CPU raises no such error, and is spared the copy.
         before = packed() if model.device.type == "cuda" else b""
+        pack(method.state())  # a state that cannot be saved fails now, not at the first checkpoint
         out_of_memory = False
         try:
             for ids in batches[done:]:
