@@ -3,7 +3,7 @@
 A section is a function from a Board, and a prefix for its pictures' names, to blocks.
 """
 
-from mwpbench.frames import escape_formula
+from mwpbench.frames import csv_text
 from mwpbench.report.blocks import NOTHING, Block, Heading, Picture, Table, Text, headed, percent
 from mwpbench.report.extensions import RunAnalysis
 from mwpbench.report.plotting import panels, shared_legend
@@ -27,7 +27,7 @@ __all__ = [
     "Text",
     "as_overrides",
     "baseline_of",
-    "escape_formula",
+    "csv_text",
     "headed",
     "measure",
     "panels",

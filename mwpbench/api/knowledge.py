@@ -1,6 +1,5 @@
 """The analyses of one run: the function behind `mwpbench knowledge`."""
 
-import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,7 @@ from mwpbench.report.files import Files, write_files
 from mwpbench.report.markdown import markdown_files
 from mwpbench.report.terminal import plain_blocks
 from mwpbench.results.collect import collect_runs
-from mwpbench.results.finding import finished_run
+from mwpbench.results.finding import finished_run, sweep_and_cell
 from mwpbench.store.folders import RunFolder, run_folders
 from mwpbench.store.records import RunInfo
 
@@ -68,9 +67,8 @@ def analyse_knowledge(
 
 def _finished_run(path: Path) -> RunFolder:
     """Find the run at `path`, or the one run of the sweep there that learned a graph."""
-    if not path.exists() and re.search(
-        r":[\w-]+\+", str(path)
-    ):  # a cell, as results:backbone+method
+    _, cell = sweep_and_cell(str(path))
+    if cell:
         return finished_run(path)
     folder = RunFolder(path)
     if folder.done:
@@ -78,8 +76,9 @@ def _finished_run(path: Path) -> RunFolder:
     if folder.config.exists():
         raise MwpbenchError(f"{path}: this run is not done")
     if not (path / "runs").is_dir():
-        cause = "it has no result.json" if path.exists() else "it does not exist"
-        raise MwpbenchError(f"{path} is not a run's folder, such as results/runs/ID: {cause}")
+        raise MwpbenchError(
+            f"{path} is not a run's folder, such as results/runs/ID: it has no result.json"
+        )
     runs = [run for run in run_folders(path) if run.done and _SECTION in run.read_result().analyses]
     if len(runs) != 1:
         listed = "".join(f"\n  {run.path}" for run in runs[:_RUNS_LISTED])

@@ -74,6 +74,12 @@ def test_the_command(cli, runs):
     assert " – ".join(top["words"]) in text and "ORI (right)" in text and "ORI (wrong)" in text
 
 
+def test_a_cell_alone_names_a_run_in_the_default_sweep(runs, tmp_path, monkeypatch):
+    shutil.copytree(runs["leap-ek"], tmp_path / "work/results/runs" / runs["leap-ek"].name)
+    monkeypatch.chdir(tmp_path / "work")
+    assert analyse_knowledge("gts+leap-ek").summary["run"] == runs["leap-ek"].name
+
+
 def test_runs_with_less_to_show(cli, runs, tmp_path):
     by_name = analyse_knowledge(f"{runs['leap-ek'].parents[1]}:gts+leap-ek")
     assert "learned no graph" in by_name.text and by_name.folder.parent == runs["leap-ek"]
@@ -85,7 +91,7 @@ def test_runs_with_less_to_show(cli, runs, tmp_path):
     for target, message in {
         runs["ori"]: "GTS + ORI, which has no knowledge base or graph",
         tmp_path: "a sweep with 2 finished runs that learned a graph",
-        tmp_path / "nowhere": "does not exist",
+        tmp_path / "nowhere": "is no file or folder",
     }.items():
         status, _, err = cli("knowledge", target)
         assert status == 2 and message in err
@@ -157,6 +163,12 @@ def test_chinese_and_dollars_are_drawn_as_they_are():
             return imread(io.BytesIO(render(lambda figure: heat_maps(trace, figure), "png")))
 
     assert not np.array_equal(drawn("苹果"), drawn("书页"))
+
+
+def test_a_carriage_return_in_an_exported_word_starts_no_row():
+    edges = np.ones((2, 2), dtype=np.float16)
+    graph = Graph(["a\r=1", "b"], [], edges, edges, set(), set())
+    assert '\n"a\r=1",b,1.0000,0,0\n' in graph_files(graph, neighbours=1)["word-pairs.csv"]
 
 
 def test_exported_words_stay_text():

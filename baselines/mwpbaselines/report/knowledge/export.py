@@ -1,13 +1,11 @@
 """A learned graph as CSV."""
 
-import csv
-import io
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from mwpbaselines.report.knowledge.stored import Graph
-from mwpbench.sections import escape_formula
+from mwpbench.sections import csv_text
 
 _PAIR_COLUMNS = ["source", "target", "probability", "in_base", "known"]
 _OPERATOR_NAMES = {"+": "add", "-": "subtract", "*": "multiply", "/": "divide", "^": "power"}
@@ -17,9 +15,9 @@ def graph_files(graph: Graph, neighbours: int) -> dict[str, str]:
     """Make CSV files of each word's most probable `neighbours`, and of its edges to operators."""
     files = {"word-pairs.csv": _csv(_PAIR_COLUMNS, _word_pairs(graph, neighbours))}
     if graph.operators:
-        names = [_OPERATOR_NAMES.get(sign, escape_formula(sign)) for sign in graph.operators]
+        names = [_OPERATOR_NAMES.get(sign, sign) for sign in graph.operators]
         by_word = zip(graph.words, graph.operator_edges.tolist(), strict=True)
-        rows = ([escape_formula(word), *(f"{p:.4f}" for p in edges)] for word, edges in by_word)
+        rows = ([word, *(f"{p:.4f}" for p in edges)] for word, edges in by_word)
         files["word-operators.csv"] = _csv(["word", *names], rows)
     return files
 
@@ -30,13 +28,9 @@ def _word_pairs(graph: Graph, neighbours: int) -> Iterator[list[object]]:
         for column in order[order != row][:neighbours].tolist():
             pair = word, graph.words[column]
             flags = int(pair in graph.base), int(pair in graph.known)
-            yield [*map(escape_formula, pair), f"{edges[column]:.4f}", *flags]
+            yield [*pair, f"{edges[column]:.4f}", *flags]
 
 
 def _csv(header: list[str], rows: Iterable[list[object]]) -> str:
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(header)
-    writer.writerows(rows)
-    written = text.getvalue()
+    written = csv_text([header, *rows])
     return written if written.isascii() else f"\ufeff{written}"  # or Excel garbles Chinese
