@@ -43,6 +43,9 @@
 - dataset: [mawps, math23k]
   backbone: [seq2seq, gts, graph2tree, hms, tsn-md, multi-ed]
   method: [ori, leap-ek]
+- dataset: mawps
+  backbone: [seq2seq, gts, graph2tree, hms, tsn-md, multi-ed]
+  method: [leap, wsfl]
 - {dataset: math23k, backbone: graph2tree, method: enum}
 - {dataset: math23k-cv, preset: medium, backbone: graph2tree, method: enum}
 - {dataset: mathqa, backbone: seq2seq}
