@@ -31,6 +31,6 @@ def _word_pairs(graph: Graph, neighbours: int) -> Iterator[list[object]]:
             yield [*pair, f"{edges[column]:.4f}", *flags]
 
 
-def _csv(header: list[str], rows: Iterable[list[object]]) -> str:
+def _csv(header: list[str], rows: Iterable[Iterable[object]]) -> str:
     written = csv_text([header, *rows])
     return written if written.isascii() else f"\ufeff{written}"  # or Excel garbles Chinese
