@@ -110,8 +110,10 @@ def claim_at_hand(claim: Claim, evidence: list[Evidence]) -> list[ClaimAtHand]:
 def _counted(claim: Claim, entries: list[Evidence]) -> list[Evidence]:
     """The backbones that the claim is made for, or if none of those has runs, the others."""
     dataset = entries[0].board.info.dataset
-    named = claim.where.get(dataset) or [name for names in claim.where.values() for name in names]
-    counted = [entry for entry in entries if entry.cells[0].info.backbone in named] or entries
+    # On a related dataset, a backbone counts if the claim is made for it on all its own.
+    lists = [claim.where[dataset]] if dataset in claim.where else claim.where.values()
+    named = [e for e in entries if all(e.cells[0].info.backbone in names for names in lists)]
+    counted = named or entries
     # What a search measures is the same under all the backbones that share it.
     is_of_search = not claim.is_about_scores and counted[0].cells[0].presentation.has_policy
     return counted[:1] if is_of_search else counted

@@ -193,6 +193,15 @@ def test_the_runs_at_hand_get_a_verdict_of_their_own(tmp_path, monkeypatch, gain
     assert "**Under the paper" not in page
 
 
+def test_a_further_backbone_on_a_related_dataset_keeps_the_published_difference(tmp_path):
+    """LeAp's paper has Multi-E/D on Math23K alone."""
+    backbones = ["seq2seq", "gts", "multi-ed"]
+    record(tmp_path, 0.5, dataset="mawps", backbone=backbones, method=["ori", "leap"], seed=0)
+    found = at_hand(tmp_path)
+    assert found.breadth == "2 backbones, 1 seed"
+    assert found.published == pytest.approx((80.3 - 79.7 + 83.4 - 82.6) / 200)
+
+
 def test_that_verdict_is_over_the_papers_backbones_and_one_seed_is_enough(tmp_path):
     backbones = ["seq2seq", "gts", "hms", "deduct"]
     record(tmp_path, 0.3, dataset="svamp", backbone=backbones, seed=0)

@@ -1,6 +1,6 @@
 title: WSFL (Wu and Nakayama, 2022)
 preset: wsfl-paper
-related: [math23k, mawps-1921, svamp]
+related: [math23k, mawps, mawps-1921, svamp]
 claims:
   - text: From answers alone, WSFL reaches about 80% of supervised accuracy.
     first: {method: wsfl}
