@@ -1,5 +1,6 @@
 """Effects over backbones and datasets, as tables and forest plots."""
 
+import textwrap
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -32,6 +33,8 @@ _INTRODUCTION = (
     "one alone. Cells with changed settings are left out. "
     "Nothing here is corrected for the number of rows."
 )
+_FOOTNOTE = f"† {SHARED_SEARCH}"
+_NOTE_WIDTH = 70  # the characters that fit below a panel
 _OF_METHODS = "Each method against its baseline"
 _OF_SUPERVISION = "Answers alone against gold equations"
 _OF_BACKBONES = "Each backbone against its baseline"
@@ -77,7 +80,7 @@ def _table(contrasts: list[Contrast], caption: str = "") -> Table:
     if any(not effect.comparison for effect in effects):
         notes.append("One seed of a single pair has no interval, and is left out of any mean.")
     if any(effect.leaves_out_a_search for effect in effects):
-        notes.append(f"† {SHARED_SEARCH}")
+        notes.append(_FOOTNOTE)
     if any(len(contrast.rows) > len(contrast.effects) for contrast in contrasts):
         notes.append("Of datasets with the same problems, a mean counts the one with most pairs.")
     return Table(rows, caption, notes)
@@ -89,19 +92,22 @@ def _entries(row: Effect | MeanEffect) -> dict[str, str]:
         "On": _subject(row),
         "Conditions": (row if isinstance(row, Effect) else row.effects[0]).conditions,
         "Effect": Text(points(row.delta), bold=isinstance(row, MeanEffect)),
-        "95% CI": span(comparison.ci if comparison else None),
+        "95% CI": span(comparison.ci if comparison else None) + _mark(row),
         "p": p_value(comparison.p if comparison else None),
         "Published": NOTHING,
         "Ours on its pairs": NOTHING,
     }
-    if isinstance(row, Effect) and row.leaves_out_a_search:
-        entries["95% CI"] += " †"
     if isinstance(row, Effect) and row.published:
         value, alike = row.published
         entries["Published"] = points(value)
         if len(alike.pairs) < len(row.pairs):
             entries["Ours on its pairs"] = f"{with_interval(alike)}; {alike.breadth}"
     return entries
+
+
+def _mark(row: Effect | MeanEffect) -> str:
+    """The dagger of an interval that leaves out a search's noise, or else nothing."""
+    return " †" if row.leaves_out_a_search else ""
 
 
 def _subject(row: Effect | MeanEffect) -> str:
@@ -132,7 +138,10 @@ def _draw(contrasts: list[Contrast], title: str, figure: "Figure") -> None:
     for axes, contrast, rows in zip(charts, contrasts, panels, strict=True):
         _panel(axes, rows, names_conditions=len(conditions) > 1)
         axes.set_title(contrast.title, loc="left", fontsize="medium", pad=2)
-    charts[-1].set_xlabel("Difference in accuracy (points). Each panel has its own scale.")
+    notes = ["Difference in accuracy (points). Each panel has its own scale."]
+    if any(row.leaves_out_a_search for rows in panels for row in rows):
+        notes.append(textwrap.fill(_FOOTNOTE, _NOTE_WIDTH))
+    charts[-1].set_xlabel("\n".join(notes))
     shared_legend(figure)
     figure.suptitle(f"{title}, {conditions.pop()}" if len(conditions) == 1 else title)
 
@@ -159,7 +168,8 @@ def _panel(axes: "Axes", rows: list[Effect | MeanEffect], *, names_conditions: b
     axes.set_yticks(places, labels, fontsize="small")
     axes.set_ylim(len(rows) - 0.3, -0.7)
     figures = axes.secondary_yaxis("right")
-    figures.set_yticks(places, [with_interval(row) for row in rows], fontsize="small")
+    estimates = [with_interval(row) + _mark(row) for row in rows]
+    figures.set_yticks(places, estimates, fontsize="small")
     for side in axes, figures:
         side.tick_params(axis="y", length=0)
     axes.tick_params(axis="x", labelsize="small")

@@ -134,6 +134,11 @@ class MeanEffect:
     def is_of_validation(self) -> bool:
         return self.effects[0].board.info.split == "valid"
 
+    @property
+    def leaves_out_a_search(self) -> bool:
+        """Whether SHARED_SEARCH is true of any of its effects."""
+        return any(effect.leaves_out_a_search for effect in self.effects)
+
     @cached_property
     def comparison(self) -> Comparison:
         parts = [effect.systems.uncertainty for effect in self.effects]

@@ -6,10 +6,14 @@ import re
 import numpy as np
 import pytest
 from made_up import change_result, record
+from matplotlib.figure import Figure
 from scipy import stats
 
 from mwpbench import MwpbenchError, compare, make_table, write_report
 from mwpbench.report.cost import frontier
+from mwpbench.report.effects import methods_plot
+from mwpbench.results.collect import collect
+from mwpbench.results.contrasts import Contrasts
 from mwpbench.stats.effects import PairedSystems, seeds_to_detect, uncertainty_of_mean
 from mwpbench.stats.paired import t_test
 
@@ -210,6 +214,24 @@ def test_one_seed_of_a_shared_search_is_said_to_be_left_out(tmp_path):
         compare(f"{tmp_path}:all+{m}", f"{tmp_path}:all+lbf")["note"] for m in ("wsfl", "mapo")
     ]
     assert ["left out" in note for note in notes] == [True, False]
+
+
+@pytest.mark.parametrize("seeds", [[0], [0, 1]])
+def test_a_shared_search_marks_the_mean_and_the_figure_too(tmp_path, seeds):
+    cells = {"backbone": BACKBONES, "method": ["wsfl", "lbf"]}
+    record(tmp_path, dataset="math23k", seed=seeds, **cells)
+    record(tmp_path, dataset="svamp", **cells)
+    is_marked = len(seeds) == 1
+    page = (write_report(tmp_path).folder / "effects.md").read_text()
+    rows = [line for line in page.splitlines() if line.startswith("| WSFL − LBF")]
+    assert ["†" in row for row in rows] == [is_marked, False, is_marked]  # the last is the mean
+
+    (picture,) = methods_plot(Contrasts.of(collect([tmp_path])))
+    picture.draw(figure := Figure())
+    (panel,) = figure.axes
+    estimates = [label.get_text() for label in panel.child_axes[0].get_yticklabels()]
+    assert ["†" in text for text in estimates] == [is_marked, False, is_marked]
+    assert ("† A search" in panel.get_xlabel()) == is_marked
 
 
 def test_a_test_set_has_one_ranking_and_times_keep_to_their_processor(tmp_path):
