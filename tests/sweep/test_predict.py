@@ -66,6 +66,7 @@ def test_a_run_gives_its_scored_answers_however_many_candidates_are_listed(sweep
 
 
 def test_a_wide_beam_lists_the_likeliest_trees_with_their_exact_probabilities(tmp_path):
+    torch.manual_seed(0)
     trial = Trial({"method": "reinforce", "method.constants": "none"}, tmp_path)
     solver = trial.solver
     trial.examples[0] = type(trial.examples[0])(read_question("q", FIGS, RAW), 5)
@@ -79,7 +80,8 @@ def test_a_wide_beam_lists_the_likeliest_trees_with_their_exact_probabilities(tm
         padded(trees), torch.zeros(len(trees), dtype=int).numpy(), model.symbols, "cpu"
     )
     exact = sorted(zip(model.score(memory, targets).sum(1).tolist(), trees, strict=True))[::-1][:6]
-    found = best_expressions(model.heads[0], memory, DecodeSettings(60, max_symbols=3), None, 6)
+    room_for_all = DecodeSettings(beam=(first + len(leaves)) ** 3, max_symbols=3)
+    found = best_expressions(model.heads[0], memory, room_for_all, None, 6)
     assert [tuple(filter(None, one.symbols[0].tolist())) for one in found] == [t for _, t in exact]
     assert [one.scores.item() for one in found] == pytest.approx([score for score, _ in exact])
 
