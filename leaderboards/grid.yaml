@@ -45,7 +45,7 @@
   method: [ori, leap-ek]
 - dataset: mawps
   backbone: [seq2seq, gts, graph2tree, hms, tsn-md, multi-ed]
-  method: [leap, wsfl, reinforce, mapo, lbf]
+  method: [leap, wsfl, reinforce, mapo, lbf, enum]
 - {dataset: math23k, backbone: graph2tree, method: enum}
 - {dataset: math23k-cv, preset: medium, backbone: graph2tree, method: enum}
 - {dataset: mathqa, backbone: seq2seq}
