@@ -46,7 +46,7 @@
 - dataset: mawps
   backbone: [seq2seq, gts, graph2tree, hms, tsn-md, multi-ed]
   method: [leap, wsfl, reinforce, mapo, lbf, enum]
-- {dataset: math23k, backbone: graph2tree, method: enum}
+- {dataset: math23k, backbone: [seq2seq, graph2tree], method: enum}
 - {dataset: math23k-cv, preset: medium, backbone: graph2tree, method: enum}
 - {dataset: mathqa, backbone: seq2seq}
 - dataset: mathqa

@@ -55,6 +55,12 @@ def test_the_pages_are_not_stale(fresh):
             assert words(LEADERBOARDS / name) == words(fresh / name), f"{name} {STALE}"
 
 
+def test_no_run_was_made_without_its_parser(boards):
+    results = [r for board in boards for cell in board.cells.values() for r in cell.results]
+    assert any(result.made_with.parser for result in results)
+    assert [result.run.id for result in results if "parser" in result.made_with.substitutes] == []
+
+
 def test_the_figures_are_not_stale(fresh):
     figures = sorted(fresh.glob("figures/*.png"))
     assert figures

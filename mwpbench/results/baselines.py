@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from mwpbench.results.boards import VERSIONS, CellRuns
 from mwpbench.results.labels import version_of
+from mwpbench.run_settings import PARSER
 
 
 def baseline_of(cell: CellRuns, table: list[CellRuns]) -> CellRuns | None:
@@ -57,6 +58,8 @@ def _is_fair(cell: CellRuns, other: CellRuns) -> bool:
         return False
     version = {VERSIONS["backbone"]: version_of(cell, "backbone")}
     own = cell.settings | cell.info.changes | version
+    if PARSER in cell.label:  # what `auto` came to
+        own[PARSER] = cell.label[PARSER]
     return all(own.get(key, value) == value for key, value in other.label.items())
 
 

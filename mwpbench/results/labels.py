@@ -44,6 +44,8 @@ def _label_cells(board: Board) -> None:
             _label_edited_config(sharing, axis)
     for twins in _groups(cells, lambda cell: cell.name):
         _label_twins(twins)
+    for sharing in _groups(cells, lambda cell: cell.info.backbone):
+        _label_missing_parser(sharing)
     for twins in _groups(cells, lambda cell: cell.title):
         _number(twins)
     board.cells = dict(sorted(board.cells.items(), key=lambda entry: entry[1].name))
@@ -139,6 +141,15 @@ def _label_twins(cells: list[CellRuns]) -> None:
                     cell.label[key] = facts[cell][key]
     for twins in _groups(cells, lambda cell: cell.name):
         _number(twins)
+
+
+def _label_missing_parser(cells: list[CellRuns]) -> None:
+    """Name the cells of a backbone that ran without a parser, if others of it had one."""
+    parsers = {cell: _side_inputs(cell).get(PARSER) for cell in cells}
+    if "spacy" in parsers.values():
+        for cell in cells:
+            if parsers[cell] == "none":
+                cell.label[PARSER] = "none"
 
 
 def _side_inputs(cell: CellRuns) -> dict[str, Any]:
