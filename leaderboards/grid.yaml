@@ -42,11 +42,10 @@
 - {dataset: math23k, method: [ori, leap, leap-ek, wsfl, mapo, lbf, enum], seed: [1, 2]}
 - dataset: [mawps, math23k]
   backbone: [seq2seq, gts, graph2tree, hms, tsn-md, multi-ed]
-  method: [ori, leap-ek]
+  method: [ori, leap-ek, enum]
 - dataset: mawps
   backbone: [seq2seq, gts, graph2tree, hms, tsn-md, multi-ed]
-  method: [leap, wsfl, reinforce, mapo, lbf, enum]
-- {dataset: math23k, backbone: [seq2seq, graph2tree], method: enum}
+  method: [leap, wsfl, reinforce, mapo, lbf]
 - {dataset: math23k-cv, preset: medium, backbone: graph2tree, method: enum}
 - {dataset: mathqa, backbone: seq2seq}
 - dataset: mathqa
