@@ -47,7 +47,7 @@
   backbone: [seq2seq, gts, graph2tree, hms, tsn-md, multi-ed]
   method: [leap, wsfl, reinforce, mapo, lbf]
 - {dataset: math23k-cv, preset: medium, backbone: graph2tree, method: enum}
-- {dataset: mathqa, backbone: seq2seq}
+- {dataset: mathqa, backbone: [seq2seq, gts, graph2tree], method: [ori, leap-ek]}
 - dataset: mathqa
   backbone: seq2seq
   method: wsfl
