@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from mwpbench._version import __version__
 from mwpbench.errors import MwpbenchError
 from mwpbench.files import digest
 from mwpbench.results import compact
@@ -80,7 +81,8 @@ def boards_of(records: Iterable[Record]) -> list[Board]:
     for record in _current(list(_share_problem_lists(records))):
         copies[record.run.id].append(record)
     results = {run_id: _distinct_results(same) for run_id, same in copies.items()}
-    for key, record in _with_board_keys([first for first, *_ in results.values()]):
+    counted = sorted((first for first, *_ in results.values()), key=_rank_of_facts)
+    for key, record in _with_board_keys(counted):
         run = record.run
         board = boards.setdefault(key, Board())
         cell = board.cells.setdefault(run.cell_key, CellRuns())
@@ -99,6 +101,15 @@ def boards_of(records: Iterable[Record]) -> list[Board]:
     label_all(ordered)
     name_files(ordered)
     return ordered
+
+
+def _rank_of_facts(record: Record) -> tuple[bool, bool]:
+    """A sort key that puts first the runs whose facts, such as `seen`, a fold should take.
+
+    Another version may have had another rule for a fact, and an external run may lack some.
+    """
+    is_current = record.result is not None and record.result.made_with.mwpbench == __version__
+    return record.run.kind == "external", not is_current
 
 
 def _current(records: list[Record]) -> Iterator[Record]:

@@ -105,10 +105,10 @@ class Effect:
     @property
     def dataset(self) -> str:
         """Its dataset's title, and whatever tells its board from others of these conditions."""
-        words = [self.board.info.titles.dataset, self.board.mark]
+        title = self.board.info.titles.dataset
         if self.board.trained_on:
-            words.append("another training file")
-        return ", ".join(filter(None, words))
+            title += " with another training file"
+        return ", ".join(filter(None, [title, self.board.mark]))
 
     @property
     def breadth(self) -> str:
