@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import subprocess
 from collections import defaultdict
 from itertools import combinations
 from pathlib import Path
@@ -53,6 +54,15 @@ def test_the_pages_are_not_stale(fresh):
     for name in names(fresh):
         if not name.endswith(".png"):
             assert words(LEADERBOARDS / name) == words(fresh / name), f"{name} {STALE}"
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex, with booktabs")
+def test_no_latex_table_runs_off_its_page(tmp_path):
+    shutil.copy(LEADERBOARDS / "leaderboard.tex", tmp_path)
+    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "leaderboard.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
+    assert done.returncode == 0, done.stdout[-2000:]
+    assert not re.findall(r"Overfull .* in alignment.*", done.stdout)
 
 
 def test_no_run_was_made_without_its_parser(boards):

@@ -1,6 +1,7 @@
 """The tables as one LaTeX document, from which each can be copied as it is."""
 
 import re
+import textwrap
 
 from mwpbench.report.blocks import Block, Heading, Table, Text
 from mwpbench.report.files import MARK
@@ -21,7 +22,11 @@ _SPELLINGS = {
     **{"Δ": r"$\Delta$", "α": r"$\alpha$", "†": r"$\dagger$", "≠": r"$\neq$", "≤": r"$\leq$"},
     **{"‡": r"$\ddagger$", "−": "$-$", "“": "``", "→": r"$\to$"},
 }
-_WRAP_PAST, _ONE_COLUMN = 32, 50  # characters
+# Widths in characters: a column of a paper, both of its columns, and a page of our document.
+_ONE_COLUMN, _TWO_COLUMNS, _PAGE = 50, 95, 165
+_GAP = 2  # between two columns of a table
+_NARROWEST = 6  # the fewest characters that an entry is wrapped to
+_BRACKETED = re.compile(r"[(\[][^()\[\]]{1,14}[)\]]")  # such as an interval
 _MINUS = re.compile(r"(?<![^\s(\[])-(?=\d)")
 
 
@@ -50,41 +55,77 @@ def _block(block: Block) -> str:
 
 def latex_float(table: Table, label: str) -> str:
     """A table to paste into a paper, as `tab:<label>`. It needs only booktabs."""
-    columns = table.columns
-    sides = "".join("r" if table.is_numeric(column) else "l" for column in columns)
-    width = sum(2 + max(len(name), *(len(row[name]) for row in table.rows)) for name in columns)
-    kind = "table*" if width > _ONE_COLUMN else "table"
+    header, *rows = _rows(table, _TWO_COLUMNS)
+    kind = "table*" if _width(table, _PAGE) > _ONE_COLUMN else "table"
     lines = [
         *("% Needs booktabs.", rf"\begin{{{kind}}}[t]", r"\centering", r"\small"),
         rf"\caption{{{_inline(' '.join([table.caption.rstrip('.') + '.', *table.notes]))}}}",
         rf"\label{{tab:{label}}}",
-        *(rf"\begin{{tabular}}{{{sides}}}", r"\toprule", _line(columns), r"\midrule"),
-        *(_line([row[column] for column in columns]) for row in table.rows),
+        *(rf"\begin{{tabular}}{{{_sides(table)}}}", r"\toprule", header, r"\midrule"),
+        *rows,
         *(r"\bottomrule", r"\end{tabular}", rf"\end{{{kind}}}"),
     ]
     return "\n".join(lines)
 
 
 def _table(table: Table) -> str:
-    def side(column: str) -> str:
-        wraps = max(len(row[column]) for row in table.rows) > _WRAP_PAST
-        return "p{48mm}" if wraps else "r" if table.is_numeric(column) else "l"
-
-    columns = table.columns
-    header = r"\toprule", _line(columns), r"\midrule"
+    header, *rows = _rows(table, _PAGE)
+    top = r"\toprule", header, r"\midrule"
     return "\n".join(
         [
-            rf"\begin{{longtable}}{{{''.join(map(side, columns))}}}",
+            rf"\begin{{longtable}}{{{_sides(table)}}}",
             rf"\caption{{{_inline(table.caption)}}} \\",
-            *(*header, r"\endfirsthead", *header, r"\endhead"),
-            *(_line([row[column] for column in columns]) for row in table.rows),
+            *(*top, r"\endfirsthead", *top, r"\endhead"),
+            *rows,
             *(r"\bottomrule", r"\end{longtable}", _inline(" ".join(table.notes))),
         ]
     )
 
 
-def _line(entries: list[str]) -> str:
-    return " & ".join(map(_inline, entries)) + r" \\"
+def _sides(table: Table) -> str:
+    """A letter for each column's alignment: numbers to the right, and text to the left."""
+    return "".join("r" if table.is_numeric(column) else "l" for column in table.columns)
+
+
+def _rows(table: Table, room: int) -> list[str]:
+    """The header and the rows, with the longest entries wrapped until the table fits the room."""
+    limit = room
+    while limit > _NARROWEST and _width(table, limit) > room:
+        limit -= 1
+    sides = _sides(table)
+    rows = [table.columns, *([row[column] for column in table.columns] for row in table.rows)]
+    return [
+        " & ".join(_entry(text, limit, side) for text, side in zip(row, sides, strict=True))
+        + r" \\"
+        for row in rows
+    ]
+
+
+def _width(table: Table, limit: int) -> int:
+    """A table's width in characters, if its entries are wrapped at this limit."""
+    width = 0
+    for column in table.columns:
+        entries = {column, *(row[column] for row in table.rows)}
+        width += _GAP + max(len(line) for entry in entries for line in _wrapped(entry, limit))
+    return width
+
+
+def _wrapped(text: str, limit: int) -> list[str]:
+    """Break text into lines at its spaces, but not within a short bracket."""
+    if len(text) <= limit:
+        return [text]
+    tied = _BRACKETED.sub(lambda bracket: bracket[0].replace(" ", "\N{NO-BREAK SPACE}"), text)
+    return textwrap.wrap(tied, limit, break_long_words=False, break_on_hyphens=False) or [""]
+
+
+def _entry(text: str, limit: int, side: str) -> str:
+    """An entry of a table. One of several lines is a table itself, which needs no package."""
+    bold = isinstance(text, Text) and text.bold
+    lines = [_inline(Text(line, bold=bold)) for line in _wrapped(text, limit)]
+    if len(lines) == 1:
+        return lines[0]
+    stacked = r" \\ ".join(lines)
+    return rf"\begin{{tabular}}[t]{{@{{}}{side}@{{}}}}{stacked}\end{{tabular}}"
 
 
 def _inline(text: str) -> str:

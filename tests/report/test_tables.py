@@ -9,7 +9,7 @@ import pytest
 from made_up import record
 
 from mwpbench import add_system, compare, make_table, write_report
-from mwpbench.report.blocks import Table
+from mwpbench.report.blocks import Table, Text
 from mwpbench.report.latex import latex_float
 
 AWKWARD = r"=50% $x_1$ & #1 {a}\b ~^ <米>|"
@@ -89,6 +89,14 @@ def test_the_front_page_has_findings_then_rankings_then_one_table_a_dataset(swee
 def test_latex_has_minus_signs_and_opening_quotes():
     table = Table([{"Solver": 'A-1 "x"', "Δ": "-1.5 [-2.0, +1.0]"}], "Change")
     assert r"A{-}1 ``x'' & $-$1.5 {[}$-$2.0, +1.0{]}" in latex_float(table, "change")
+
+
+def test_a_wide_latex_table_wraps_around_its_intervals_and_stays_bold():
+    row = {f"Set {number}": "23.5 [21.0, 25.9]" for number in range(6)}
+    row["Set 0"] = Text("-1.5 [-2.0, +1.0]", bold=True)
+    latex = latex_float(Table([row], "Scores"), "scores")
+    assert latex.count(r"23.5 \\ {[}21.0, 25.9{]}") == 5
+    assert r"\textbf{$-$1.5} \\ \textbf{{[}$-$2.0, +1.0{]}}" in latex
 
 
 def test_tuned_cells_meet_each_other_and_share_a_row_across_datasets(tmp_path):
