@@ -115,24 +115,30 @@ def _order_of_methods(boards: list[Board]) -> Iterator[str]:
     """Yield a sentence that ranks the answer-only methods on each board with more than two."""
     orders = []
     for board in boards:
-        scores = _mean_scores(board)
-        if len(scores) > 2 and not board.info.limit:
-            ranked = sorted(scores, key=lambda method: -scores[method])
-            order = ", ".join(f"{method} {percent(scores[method])}" for method in ranked)
-            orders.append(f"On {board.title}: {order}.")
+        by_method = _answer_only_cells(board)
+        if len(by_method) <= 2 or board.info.limit:
+            continue
+        shared = sorted(set.intersection(*map(set, by_method.values())))
+        if not shared:
+            continue
+        scores = {
+            method: fmean(cells[name].outcomes(board.info.metric).mean() for name in shared)
+            for method, cells in by_method.items()
+        }
+        ranked = sorted(scores, key=lambda method: -scores[method])
+        order = ", ".join(f"{method} {percent(scores[method])}" for method in ranked)
+        backbones = f"{len(shared)} backbones" if len(shared) > 1 else shared[0]
+        orders.append(f"On {board.title}, with {backbones}: {order}.")
     if orders:
-        yield " ".join(["From answers alone, these are the mean scores over backbones.", *orders])
+        opening = "From answers alone, these are the mean scores over the backbones that all have."
+        yield " ".join([opening, *orders])
 
 
-def _mean_scores(board: Board) -> dict[str, float]:
-    """Each answer-only method's mean score over the backbones that all of them have."""
+def _answer_only_cells(board: Board) -> dict[str, dict[str, CellRuns]]:
+    """A board's complete answer-only cells, by the title of the method and then of the backbone."""
     by_method: dict[str, dict[str, CellRuns]] = {}
     for cell in board.default_cells:
         if cell.complete and cell.info.supervision == "answers" and not cell.lacks_backbone:
-            by_method.setdefault(cell.info.titles.method, {})[cell.info.backbone] = cell
-    shared = set.intersection(*map(set, by_method.values())) if by_method else set()
-    return {
-        method: fmean(cells[name].outcomes(board.info.metric).mean() for name in shared)
-        for method, cells in by_method.items()
-        if shared
-    }
+            titles = cell.info.titles
+            by_method.setdefault(titles.method, {})[titles.backbone] = cell
+    return by_method

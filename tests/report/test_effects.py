@@ -181,6 +181,18 @@ def test_two_presets_keep_their_names_and_a_lone_variant_answers_to_the_plain_na
     assert "train.epochs=3" in found["first"]["title"] and found["published"] is None
 
 
+def test_the_order_of_answer_only_methods_says_which_backbones_it_rests_on(tmp_path):
+    def page():
+        return (write_report(tmp_path).folder / "README.md").read_text()
+
+    record(tmp_path, 1, dataset="svamp", method=["lbf", "mapo"], backbone="gts", seed=0)
+    record(tmp_path, 0, dataset="svamp", method=["lbf", "mapo"], backbone="seq2seq", seed=0)
+    record(tmp_path, 0, dataset="svamp", method="reinforce", backbone="gts", seed=0)
+    assert re.search(r"small, with GTS: \w+ 100.0, \w+ 100.0, REINFORCE 0.0", page())
+    record(tmp_path, 0, dataset="svamp", method="reinforce", backbone="seq2seq", seed=0)
+    assert re.search(r"small, with 2 backbones: \w+ 50.0, \w+ 50.0, REINFORCE 0.0", page())
+
+
 def test_findings_go_by_test_data_and_by_the_mean_that_they_state(tmp_path):
     for method, skill in ("ori", 0.3), ("leap", 0.9):
         record(tmp_path, skill, dataset="math23k", backbone=BACKBONES, method=method, validate=True)
