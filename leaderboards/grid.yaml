@@ -48,6 +48,8 @@
   method: [leap, wsfl, reinforce, mapo, lbf]
 - {dataset: math23k, backbone: [seq2seq, gts, graph2tree, hms, tsn-md, multi-ed], method: leap}
 - {dataset: math23k, backbone: [seq2seq, gts, graph2tree, hms, tsn-md, multi-ed], method: wsfl}
+- {dataset: math23k, backbone: [seq2seq, gts], method: reinforce}
+- {dataset: math23k, backbone: [seq2seq, gts], method: mapo}
 - {dataset: math23k, backbone: [seq2seq, gts, graph2tree, hms, tsn-md, multi-ed], method: lbf}
 - {dataset: math23k-cv, preset: medium, backbone: graph2tree, method: enum}
 - {dataset: mathqa, backbone: [seq2seq, gts, graph2tree], method: [ori, leap-ek]}
