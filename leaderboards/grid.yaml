@@ -42,15 +42,11 @@
 - {dataset: math23k, method: [ori, leap, leap-ek, wsfl, mapo, lbf, enum], seed: [1, 2]}
 - dataset: [mawps, math23k]
   backbone: [seq2seq, gts, graph2tree, hms, tsn-md, multi-ed]
-  method: [ori, leap-ek, enum]
+  method: [ori, leap, leap-ek, wsfl, lbf, enum]
 - dataset: mawps
   backbone: [seq2seq, gts, graph2tree, hms, tsn-md, multi-ed]
-  method: [leap, wsfl, reinforce, mapo, lbf]
-- {dataset: math23k, backbone: [seq2seq, gts, graph2tree, hms, tsn-md, multi-ed], method: leap}
-- {dataset: math23k, backbone: [seq2seq, gts, graph2tree, hms, tsn-md, multi-ed], method: wsfl}
-- {dataset: math23k, backbone: [seq2seq, gts], method: reinforce}
-- {dataset: math23k, backbone: [seq2seq, gts], method: mapo}
-- {dataset: math23k, backbone: [seq2seq, gts, graph2tree, hms, tsn-md, multi-ed], method: lbf}
+  method: [reinforce, mapo]
+- {dataset: math23k, backbone: seq2seq, method: [reinforce, mapo]}
 - {dataset: math23k-cv, preset: medium, backbone: graph2tree, method: enum}
 - {dataset: mathqa, backbone: [seq2seq, gts, graph2tree], method: [ori, leap-ek]}
 - dataset: mathqa

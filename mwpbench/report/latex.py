@@ -31,7 +31,7 @@ _MINUS = re.compile(r"(?<![^\s(\[])-(?=\d)")
 
 
 def latex_document(blocks: list[Block]) -> str:
-    shown = [block for block in blocks if isinstance(block, Heading) or _block(block)]
+    shown = [block for block in blocks if isinstance(block, Heading | Table) or _block(block)]
     # A section that had only figures has nothing left.
     parts = [
         _block(block)
