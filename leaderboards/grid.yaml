@@ -46,7 +46,8 @@
 - dataset: mawps
   backbone: [seq2seq, gts, graph2tree, hms, tsn-md, multi-ed]
   method: [reinforce, mapo]
-- {dataset: math23k, backbone: seq2seq, method: [reinforce, mapo]}
+- {dataset: math23k, backbone: [seq2seq, graph2tree, hms, tsn-md, multi-ed], method: reinforce}
+- {dataset: math23k, backbone: [seq2seq, multi-ed], method: mapo}
 - {dataset: math23k-cv, preset: medium, backbone: graph2tree, method: enum}
 - {dataset: mathqa, backbone: [seq2seq, gts, graph2tree], method: [ori, leap-ek]}
 - dataset: mathqa
