@@ -38,16 +38,10 @@
 - {dataset: mawps-1921, preset: paper}
 - {dataset: math23k, preset: medium, seed: [0, 1, 2]}
 - {dataset: math23k, preset: medium, train.bf16: true}
-- {dataset: math23k, method: all}
 - {dataset: math23k, method: [ori, leap, leap-ek, wsfl, mapo, lbf, enum], seed: [1, 2]}
 - dataset: [mawps, math23k]
   backbone: [seq2seq, gts, graph2tree, hms, tsn-md, multi-ed]
-  method: [ori, leap, leap-ek, wsfl, lbf, enum]
-- dataset: mawps
-  backbone: [seq2seq, gts, graph2tree, hms, tsn-md, multi-ed]
-  method: [reinforce, mapo]
-- {dataset: math23k, backbone: [seq2seq, graph2tree, hms, tsn-md, multi-ed], method: reinforce}
-- {dataset: math23k, backbone: [seq2seq, multi-ed], method: mapo}
+  method: all
 - {dataset: math23k-cv, preset: medium, backbone: graph2tree, method: enum}
 - {dataset: mathqa, backbone: [seq2seq, gts, graph2tree], method: [ori, leap-ek]}
 - dataset: mathqa
