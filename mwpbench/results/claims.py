@@ -36,7 +36,7 @@ def gather(paper: Paper, claim: Claim, boards: list[Board]) -> list[Evidence]:
         if is_relevant(board, paper, claim):
             for backbone in sorted({cell.info.backbone for cell in board.cells.values()}):
                 first, second = (_find(board, backbone, t) for t in (claim.first, claim.second))
-                if first and second:
+                if first and second and can_compare(claim, first, second):
                     found.append(_evidence(paper, claim, board, (first, second)))
     return found
 
@@ -61,10 +61,19 @@ def policy_score(cell: CellRuns, record: Record) -> float | None:
 
 
 def has_term(cell: CellRuns, backbone: str, term: Term) -> bool:
-    """Whether a cell is the backbone with the term's method, and with just the term's changes."""
+    """Whether a cell is the backbone with the term's method and settings, and no other change.
+
+    It may have those settings as changes, or as the defaults of its preset.
+    """
     if (cell.info.backbone, cell.info.method) != (backbone, term.method) or cell.is_external:
         return False
-    return {key: cell.settings.get(key) for key in cell.beyond_paper} == term.settings
+    has_settings = term.settings.items() <= cell.settings.items()
+    return has_settings and cell.beyond_paper.keys() <= term.settings.keys()
+
+
+def can_compare(claim: Claim, first: CellRuns, second: CellRuns) -> bool:
+    """Whether these cells can be a claim's two sides. Two settings take two cells."""
+    return first is not second or claim.first.settings == claim.second.settings
 
 
 def is_relevant(board: Board, paper: Paper, claim: Claim) -> bool:

@@ -5,7 +5,13 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from mwpbench.results.boards import Board, CellRuns
-from mwpbench.results.claims import SEEDS_NEEDED, differences_from_paper, has_term, is_relevant
+from mwpbench.results.claims import (
+    SEEDS_NEEDED,
+    can_compare,
+    differences_from_paper,
+    has_term,
+    is_relevant,
+)
 from mwpbench.results.papers import Claim, Paper, Term
 
 
@@ -42,8 +48,10 @@ def _measures(board: Board, claim: Claim) -> bool:
     """Whether some backbone has both terms, on all folds."""
     backbones = {cell.info.backbone for cell in board.cells.values()}
     return any(
-        _cells(board, backbone, claim.first) and _cells(board, backbone, claim.second)
+        can_compare(claim, first, second)
         for backbone in backbones
+        for first in _cells(board, backbone, claim.first)
+        for second in _cells(board, backbone, claim.second)
     )
 
 

@@ -19,7 +19,9 @@ class Term(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     method: str
     measure: str = "score"  # one of MEASURES, or a number in one of the method's analyses
     about: str | None = None  # words for the latter, with `{}` for the method
-    settings: dict[str, Any] = {}  # what it changes from the paper's own, by dotted name
+    # What its runs must have, by dotted name: its changes to the paper's own settings, and any
+    # of those settings without which the claim would be another.
+    settings: dict[str, Any] = {}
 
     def __post_init__(self) -> None:
         if self.measure not in MEASURES and not self.about:

@@ -29,11 +29,13 @@ def record(out, skill=0.5, *, done=True, group_size=None, epochs=0, **overrides)
         folder = Train(spec).folder(out)
         correct = np.random.default_rng(int(spec.id[-12:], 16)).random(PROBLEMS) < skill
         rows.setdefault(spec.seed, []).extend(correct)
+        headline = spec.corpus.dataset.metric
         predictions = [
             Outcome(
                 id=f"{spec.fold}-{row}",
                 answer=float(row + right),
                 correct=bool(right),
+                option_correct=bool(right) if headline == "option_accuracy" else None,
                 group=group_size and str(row // group_size),
             )
             for row, right in enumerate(correct)
@@ -48,7 +50,7 @@ def record(out, skill=0.5, *, done=True, group_size=None, epochs=0, **overrides)
         result = RunResult(
             run=spec.info(),
             settings=spec.shown_settings,
-            metrics={"answer_accuracy": correct.mean()},
+            metrics={"answer_accuracy": correct.mean(), headline: correct.mean()},
             problems=ProblemCounts(scored=PROBLEMS),
             seconds=Seconds(total=90.0),
             provenance=made_with | {"substitutes": {}},

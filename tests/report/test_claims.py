@@ -6,9 +6,10 @@ import made_up
 import numpy as np
 import pytest
 from made_up import record
+from msgspec.structs import replace
 from scipy import stats
 
-from mwpbench import MwpbenchError, write_report
+from mwpbench import MwpbenchError, estimate_sweep, write_report
 from mwpbench.api.extensions import check_names, load_papers
 from mwpbench.config.cell import Cell
 from mwpbench.config.components import CELL_AXES, load_component
@@ -208,3 +209,62 @@ def test_that_verdict_is_over_the_papers_backbones_and_one_seed_is_enough(tmp_pa
     record(tmp_path, 0.8, dataset="svamp", backbone=backbones, method="leap", seed=0)
     found = at_hand(tmp_path)
     assert (found.verdict, found.breadth) == ("supported", "3 backbones, 1 seed")
+
+
+def claim_named(text):
+    return next(claim for claim in WSFL.claims if claim.text == text)
+
+
+def with_measure(claim, measure):
+    """The claim with this measure on both sides. Made-up runs have no policy."""
+    first, second = (replace(term, measure=measure) for term in (claim.first, claim.second))
+    return replace(claim, first=first, second=second)
+
+
+def test_a_claim_about_annotations_is_not_measured_on_runs_without_them(tmp_path):
+    claim = with_measure(claim_named("With annotations, WSFL's policy beats REINFORCE."), "score")
+    cells = {"dataset": "mathqa", "backbone": "seq2seq", "method": ["wsfl", "reinforce"]}
+    record(tmp_path, **cells)
+    assert gather(WSFL, claim, collect([tmp_path])) == []
+
+    record(tmp_path, **cells, **{"method.pretrain": "annotations"})
+    (evidence,) = gather(WSFL, claim, collect([tmp_path]))
+    assert [cell.info.supervision for cell in evidence.cells] == ["annotations", "annotations"]
+
+
+def test_the_full_grid_promises_no_claim_about_annotations(tmp_path, monkeypatch):
+    monkeypatch.setattr("mwpbench.api.estimate.locate_inputs", lambda tasks: {})
+    ahead = estimate_sweep("full", {"preset": "small", "seed": 0}, out=tmp_path).claims
+    assert ahead and not [claim for claim in ahead if "annotations" in claim["claim"]]
+
+
+def test_a_terms_setting_may_be_the_default_of_a_cell(tmp_path):
+    claim = with_measure(claim_named("Its weight β matters little."), "score")
+    assert Cell.named("svamp", "small", "gts", "wsfl").defaults["method.beta"] == 0.5
+    record(tmp_path, dataset="svamp", method="wsfl")
+    record(tmp_path, dataset="svamp", method="wsfl", **{"method.beta": 2})
+    (evidence,) = gather(WSFL, claim, collect([tmp_path]))
+    assert [cell.settings["method.beta"] for cell in evidence.cells] == [0.5, 2]
+
+
+def test_one_cell_is_not_both_sides_of_a_claim_about_a_setting(tmp_path, monkeypatch):
+    """On SVAMP, β is 0.5 by default."""
+    sides = "first: {method: wsfl}, second: {method: wsfl, settings: {method.beta: 0.5}}"
+    (tmp_path / "claims").mkdir()
+    (tmp_path / "claims" / "mine.yaml").write_text(
+        f"{{title: T, preset: small, claims: [{{text: Mine, {sides}, where: {{svamp: [gts]}}}}]}}"
+    )
+    monkeypatch.setenv("MWPBENCH_PLUGINS", str(tmp_path))
+    monkeypatch.setattr("mwpbench.api.estimate.locate_inputs", lambda tasks: {})
+    (paper,) = (paper for paper in load_papers() if paper.title == "T")
+    cell, out = {"dataset": "svamp", "method": "wsfl"}, tmp_path / "out"
+
+    def is_measured():
+        ahead = estimate_sweep(None, cell, out=out).claims
+        promised = any(claim["claim"] == "Mine" for claim in ahead)
+        return promised, bool(gather(paper, paper.claims[0], collect([out])))
+
+    record(out, **cell)
+    assert is_measured() == (False, False)
+    record(out, **cell, **{"method.beta": 1})  # the value in WSFL's paper
+    assert is_measured() == (True, True)

@@ -43,12 +43,12 @@ claims:
     below: 2
     where: *gts
   - text: With annotations, WSFL's policy beats training on them alone.
-    first: {method: wsfl, measure: policy}
-    second: {method: reinforce, settings: {method.pretrain_share: 1}}
+    first: &annotated {method: wsfl, measure: policy, settings: {method.pretrain: annotations}}
+    second: {method: reinforce, settings: {method.pretrain: annotations, method.pretrain_share: 1}}
     where: &mathqa {mathqa: [seq2seq]}
     related: []
   - text: With annotations, WSFL's policy beats REINFORCE.
-    first: {method: wsfl, measure: policy}
-    second: {method: reinforce}
+    first: *annotated
+    second: {method: reinforce, settings: {method.pretrain: annotations}}
     where: *mathqa
     related: []
