@@ -44,7 +44,7 @@
   method: all
 - {dataset: math23k-cv, preset: medium, backbone: graph2tree, method: enum}
 - {dataset: mathqa, backbone: [seq2seq, gts, graph2tree, hms, tsn-md, multi-ed]}
-- {dataset: mathqa, backbone: [seq2seq, gts, graph2tree], method: leap-ek}
+- {dataset: mathqa, backbone: [seq2seq, gts, graph2tree, tsn-md, multi-ed], method: leap-ek}
 - dataset: mathqa
   backbone: seq2seq
   method: wsfl
