@@ -66,6 +66,35 @@ def test_each_trains_every_head_on_formulas_that_give_their_answers(make_solver,
         assert any(p.grad is not None and p.grad.any() for p in head.parameters())
 
 
+@pytest.mark.parametrize("follow_budget", [False, True])
+def test_a_warm_up_that_follows_the_budget_ends_before_the_search(make_solver, follow_budget):
+    """The attempts last for less than half of the epochs."""
+    # With each operator, one of these answers takes a constant and the 7.
+    need_constants = [example("Tom has 7 pens", answer) for answer in (8, 6, 700, 0.07)]
+    problems = [*need_constants, example("Ann doubles her 5 cups", 10)]
+    budget = 100
+    settings = {
+        "train.epochs": 30,
+        "method.attempts": budget,
+        "method.extra_operators": 1,
+        "method.constants_after": 0.5,
+        "method.follow_budget": follow_budget,
+    }
+    solver = make_solver("seq2seq", "lbf", settings)
+    solver.fit(problems, [])
+    log = solver.search_log(QUESTIONS)
+    dates = [find.attempts for find in log.finds if find.example < len(need_constants)]
+    assert log.attempts == budget
+    assert bool(dates) == follow_budget
+    assert all(date > budget / 2 for date in dates)
+
+
+@pytest.mark.parametrize("preset", ["small", "medium"])
+def test_lbfs_long_warm_up_follows_the_budget_on_mathqa(preset):
+    defaults = Cell.named("mathqa", preset, "gts", "lbf").defaults
+    assert defaults["method.constants_after"] == 0.5 and defaults["method.follow_budget"]
+
+
 @pytest.mark.parametrize("method", METHODS)
 def test_all_stop_at_one_budget_and_share_their_symbols(make_solver, method):
     solver = make_solver("gts", method, {"method.attempts": 320, "method.searches": 1})

@@ -74,6 +74,8 @@ class SetSizes(Online):
     def explore(self, model: Backbone, memory: Memory, ids: Array) -> Explored:
         """Have the first head write one tree of each size for each of the examples `ids`."""
         done = self.epoch / self.epochs
+        if self._schedule.follow_budget:
+            done = max(done, self.tracker.share_spent)
         warming = done < self._schedule.warm_up
         request = TreeRequest(
             self.symbols,

@@ -32,6 +32,11 @@ class SearchTracker:
         return self._budget - self.attempts
 
     @property
+    def share_spent(self) -> float:
+        """How much of the budget is used, from 0 to 1."""
+        return self.attempts / self._budget if self._budget else 1.0
+
+    @property
     def seconds(self) -> float:
         return _clock() - self._origin
 

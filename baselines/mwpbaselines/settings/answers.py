@@ -70,6 +70,11 @@ class SetSizeSettings(SearchSettings):
     constants_after: float = setting(
         0.01, "The share of the epochs in which no constant is explored.", min=0, max=1
     )
+    follow_budget: bool = setting(
+        False,
+        "Count `warm_up` and `constants_after` as shares of the attempts, if those go faster.",
+        neutral=False,
+    )
 
 
 class MapoSettings(SetSizeSettings):

@@ -14,3 +14,6 @@ when:
       method: {warm_up: 0.5, constants_after: 0.5, buffer: 1, pairs_a_step: 0}
     smoke:
       method: {pairs_a_step: 0}
+cases:
+  # On these, the attempts can run out before half of the epochs have passed.
+  - {preset: [small], dataset: [mathqa, own], method.follow_budget: true}
