@@ -43,18 +43,22 @@
   backbone: [seq2seq, gts, graph2tree, hms, tsn-md, multi-ed]
   method: all
 - {dataset: math23k-cv, preset: medium, backbone: graph2tree, method: enum}
-- {dataset: mathqa, backbone: [seq2seq, gts, graph2tree, hms, tsn-md, multi-ed]}
-- {dataset: mathqa, backbone: [seq2seq, gts, graph2tree, tsn-md, multi-ed], method: leap-ek}
 - dataset: mathqa
+  backbone: [seq2seq, gts, graph2tree, hms, tsn-md, multi-ed]
+  method: [ori, leap-ek]
+- {dataset: mathqa, backbone: [seq2seq, gts, graph2tree], method: lbf}
+- &annotated
+  dataset: mathqa
   backbone: seq2seq
-  method: wsfl
+  method: [wsfl, reinforce]
   method.pretrain: annotations
   method.extra_operators: 15
   method.max_operators: 15
+- {<<: *annotated, method: reinforce, method.pretrain_share: 1}
 - {dataset: mawps-1921, method: all, seed: [0, 1, 2]}
 - {dataset: mawps-1921, method: leap, method.alpha: [0, 0.4, 0.6]}
 - {dataset: mawps-1921, method: leap, method.prior_words: base, method.directed: true, seed: [0, 1, 2]}
 - {dataset: mawps-1921, method: leap, method.semantics: false}
 - {dataset: mawps-1921, method: leap, method.reasoning: false, seed: [0, 1, 2]}
-- {dataset: mawps-1921, method: wsfl, method.dbs: false}
-- {dataset: mawps-1921, method: wsfl, method.beta: 2}
+- {dataset: mawps-1921, method: wsfl, method.dbs: false, seed: [0, 1, 2]}
+- {dataset: mawps-1921, method: wsfl, method.beta: 2, seed: [0, 1, 2]}
