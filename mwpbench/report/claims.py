@@ -8,7 +8,7 @@ from mwpbench.results.boards import Board, CellRuns
 from mwpbench.results.claims import NOT_TESTED, SEEDS_NEEDED, Evidence, gather, verdict
 from mwpbench.results.claims_at_hand import UNDECIDED, ClaimAtHand, claim_at_hand
 from mwpbench.results.papers import MEASURES, Claim, Paper, Term
-from mwpbench.settings import as_typed
+from mwpbench.settings import as_overrides
 
 _INTRODUCTION = (
     "Each claim gets two verdicts. The first is under its paper's own settings. That needs runs "
@@ -117,6 +117,8 @@ def _formula(claim: Claim) -> str:
 
 
 def _described(term: Term, cell: CellRuns) -> str:
-    changes = (f" with {key}={as_typed(value)}" for key, value in term.settings.items())
+    method = cell.info.titles.method
+    if term.settings:
+        method += f" with {as_overrides(term.settings)}"
     words = term.about or MEASURES[term.measure]
-    return words.replace("{}", cell.info.titles.method + "".join(changes))
+    return words.replace("{}", method)
