@@ -133,31 +133,34 @@ def test_every_methods_departures_are_labelled_from_the_configs(tmp_path):
     assert "method.buffer=1 (0)" in (report.folder / "math23k-cv.md").read_text()
 
 
-def test_a_mistake_in_a_plugins_claims_is_named(tmp_path, monkeypatch):
-    (tmp_path / "claims").mkdir()
-    (tmp_path / "claims" / "mine.yaml").write_text("{title: T, preset: paper, claims: [{txet: a}]}")
-    monkeypatch.setenv("MWPBENCH_PLUGINS", str(tmp_path))
+@pytest.fixture
+def state_claim(tmp_path, monkeypatch):
+    """Install a plug-in whose paper, titled T, makes one claim, which is given as YAML."""
+
+    def state(claim):
+        (tmp_path / "claims").mkdir()
+        paper = f"{{title: T, preset: paper, claims: [{claim}]}}"
+        (tmp_path / "claims" / "mine.yaml").write_text(paper)
+        monkeypatch.setenv("MWPBENCH_PLUGINS", str(tmp_path))
+
+    return state
+
+
+def test_a_mistake_in_a_plugins_claims_is_named(state_claim):
+    state_claim("{txet: a}")
     with pytest.raises(MwpbenchError, match=r"mine\.yaml: .*txet.*claims\[0\]"):
         load_papers()
 
 
-def test_a_bound_that_yaml_reads_as_text_is_a_number(tmp_path, monkeypatch):
+def test_a_bound_that_yaml_reads_as_text_is_a_number(state_claim):
     claim = "{text: a, first: {method: leap}, second: {method: ori}, where: {}, above: 1e-1}"
-    (tmp_path / "claims").mkdir()
-    (tmp_path / "claims" / "mine.yaml").write_text(
-        f"{{title: T, preset: paper, claims: [{claim}]}}"
-    )
-    monkeypatch.setenv("MWPBENCH_PLUGINS", str(tmp_path))
+    state_claim(claim)
     assert [paper.claims[0].above for paper in load_papers() if paper.title == "T"] == [0.1]
 
 
-def test_a_misspelt_name_in_a_claim_is_refused(tmp_path, monkeypatch):
+def test_a_misspelt_name_in_a_claim_is_refused(state_claim):
     claim = "{text: a, first: {method: laep}, second: {method: ori}, where: {}}"
-    (tmp_path / "claims").mkdir()
-    (tmp_path / "claims" / "mine.yaml").write_text(
-        f"{{title: T, preset: paper, claims: [{claim}]}}"
-    )
-    monkeypatch.setenv("MWPBENCH_PLUGINS", str(tmp_path))
+    state_claim(claim)
     with pytest.raises(MwpbenchError, match=r"mine\.yaml: unknown method 'laep'.*leap"):
         load_papers()
 
@@ -247,14 +250,10 @@ def test_a_terms_setting_may_be_the_default_of_a_cell(tmp_path):
     assert [cell.settings["method.beta"] for cell in evidence.cells] == [0.5, 2]
 
 
-def test_one_cell_is_not_both_sides_of_a_claim_about_a_setting(tmp_path, monkeypatch):
+def test_one_cell_is_not_both_sides_of_a_claim_about_a_setting(tmp_path, monkeypatch, state_claim):
     """On SVAMP, β is 0.5 by default."""
     sides = "first: {method: wsfl}, second: {method: wsfl, settings: {method.beta: 0.5}}"
-    (tmp_path / "claims").mkdir()
-    (tmp_path / "claims" / "mine.yaml").write_text(
-        f"{{title: T, preset: small, claims: [{{text: Mine, {sides}, where: {{svamp: [gts]}}}}]}}"
-    )
-    monkeypatch.setenv("MWPBENCH_PLUGINS", str(tmp_path))
+    state_claim(f"{{text: Mine, {sides}, where: {{svamp: [gts]}}}}")
     monkeypatch.setattr("mwpbench.api.estimate.locate_inputs", lambda tasks: {})
     (paper,) = (paper for paper in load_papers() if paper.title == "T")
     cell, out = {"dataset": "svamp", "method": "wsfl"}, tmp_path / "out"
