@@ -70,3 +70,9 @@ def cli(capfd):
         return status, *capfd.readouterr()
 
     return call
+
+
+@pytest.fixture
+def all_at_hand(monkeypatch):
+    """Have a dry run take every input to be there."""
+    monkeypatch.setattr("mwpbench.api.estimate.locate_inputs", lambda tasks: {})

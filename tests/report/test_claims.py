@@ -235,8 +235,8 @@ def test_a_claim_about_annotations_is_not_measured_on_runs_without_them(tmp_path
     assert [cell.info.supervision for cell in evidence.cells] == ["annotations", "annotations"]
 
 
-def test_the_full_grid_promises_no_claim_about_annotations(tmp_path, monkeypatch):
-    monkeypatch.setattr("mwpbench.api.estimate.locate_inputs", lambda tasks: {})
+@pytest.mark.usefixtures("all_at_hand")
+def test_the_full_grid_promises_no_claim_about_annotations(tmp_path):
     ahead = estimate_sweep("full", {"preset": "small", "seed": 0}, out=tmp_path).claims
     assert ahead and not [claim for claim in ahead if "annotations" in claim["claim"]]
 
@@ -250,11 +250,11 @@ def test_a_terms_setting_may_be_the_default_of_a_cell(tmp_path):
     assert [cell.settings["method.beta"] for cell in evidence.cells] == [0.5, 2]
 
 
-def test_one_cell_is_not_both_sides_of_a_claim_about_a_setting(tmp_path, monkeypatch, state_claim):
+@pytest.mark.usefixtures("all_at_hand")
+def test_one_cell_is_not_both_sides_of_a_claim_about_a_setting(tmp_path, state_claim):
     """On SVAMP, β is 0.5 by default."""
     sides = "first: {method: wsfl}, second: {method: wsfl, settings: {method.beta: 0.5}}"
     state_claim(f"{{text: Mine, {sides}, where: {{svamp: [gts]}}}}")
-    monkeypatch.setattr("mwpbench.api.estimate.locate_inputs", lambda tasks: {})
     (paper,) = (paper for paper in load_papers() if paper.title == "T")
     cell, out = {"dataset": "svamp", "method": "wsfl"}, tmp_path / "out"
 

@@ -122,11 +122,6 @@ def test_mistakes_in_such_keys_are_refused(overrides, message):
         plan_sweep("full", overrides)
 
 
-@pytest.fixture
-def all_at_hand(monkeypatch):
-    monkeypatch.setattr("mwpbench.api.estimate.locate_inputs", lambda tasks: {})
-
-
 def settled(grid, out, **overrides):
     claims = estimate_sweep(grid, overrides, out=out).claims
     return {claim["claim"]: claim["settled_on"] for claim in claims if claim["settled_on"]}

@@ -34,7 +34,7 @@ class SearchTracker:
     @property
     def share_spent(self) -> float:
         """How much of the budget is used, from 0 to 1."""
-        return self.attempts / self._budget if self._budget else 1.0
+        return self.attempts / max(1, self._budget)
 
     @property
     def seconds(self) -> float:

@@ -192,8 +192,8 @@ class SearchLoop:
         return SolvedTemplates(store.formulas[solved], torch.cat(vectors))
 
     def _log(self, figures: dict[str, float]) -> None:
-        tracker, settings = self._tracker, self._settings
-        done = max(self._store.solved.mean(), tracker.attempts / max(1, settings.attempts))
+        tracker = self._tracker
+        done = max(self._store.solved.mean(), tracker.share_spent)
         line = {"model": "policy", "loop": self._position.loop, **figures, **tracker.figures()}
         self._context.log({**line, "progress": done})
 
